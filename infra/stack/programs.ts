@@ -47,7 +47,8 @@ export async function javaProperty(java: string, name: string): Promise<string> 
 export async function locate(program: Program): Promise<string> {
   const path = (await usableOnPath(program)) ?? (await fromConda(program)) ?? (await fromDebian(program));
   if (path !== undefined) return path;
-  throw new StackError(`Install ${program.description}: the stack needs \`${program.binary}\` on the PATH.`);
+  const needs = "the stack needs java (17 or later), mvn and redis-server on the PATH";
+  throw new StackError(`Install ${program.description}: ${needs}.`);
 }
 
 function onPath(binary: string): string | undefined {
