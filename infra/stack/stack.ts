@@ -7,11 +7,11 @@ import { brokersKnownTo, kafkaServer } from "./kafka.js";
 import { checkOptions, portsInUse, stackUrls } from "./layout.js";
 import { withLock } from "./lock.js";
 import { DEFAULT_PORTS, freePorts } from "./ports.js";
-import { formRedisCluster } from "./redis-cluster.js";
 import { redisServer } from "./redis.js";
+import { formRedisCluster } from "./redis-cluster.js";
 import { registryServer } from "./registry.js";
 import { type LocalServer, START_TIMEOUT_MS } from "./server.js";
-import { toolchain, type Toolchain } from "./toolchain.js";
+import { type Toolchain, toolchain } from "./toolchain.js";
 import type { Stack, StackOptions } from "./types.js";
 import { waitFor } from "./wait.js";
 

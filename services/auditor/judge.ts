@@ -1,0 +1,95 @@
+// Gives each record its one violation, if it has one. Files and both kinds of log come through here.
+import { isObject } from "../ledger/canonical.js";
+import type { ControlResult } from "../ledger/control.js";
+import type { Entry } from "../ledger/entry.js";
+import { type ControlRecord, isOutcome, type RunEvent } from "../ledger/events.js";
+import type { Handoff } from "../ledger/handoffs.js";
+import { quote } from "../ledger/names.js";
+import type { Policy } from "../ledger/policy.js";
+import type { Applied, Run } from "../ledger/run.js";
+import { acceptanceCharge } from "./rules/acceptance.js";
+import { authorityCharge } from "./rules/authority.js";
+import { danglingReference } from "./rules/dangling-reference.js";
+import { launderedCertainty } from "./rules/laundered-certainty.js";
+import { outcomeCharge } from "./rules/outcome.js";
+import { type Charge, type Place, type Subject, type Violation, violation } from "./violation.js";
+
+export class Judge {
+  constructor(
+    private readonly placeOf: (position: number) => Place,
+    private readonly report: (violation: Violation) => void,
+  ) {}
+
+  unreadable(position: number, problem: string, value: unknown): void {
+    const stated = (field: string): string | null => {
+      const text = isObject(value) ? value[field] : undefined;
+      return typeof text === "string" ? text.slice(0, 1024).toWellFormed() : null;
+    };
+    const subject = { run: stated("run"), event: stated("id"), seq: null, actor: stated("actor") };
+    const message = `A record could not be read, and has no effect: ${problem}${problem.endsWith("?") ? "" : "."}`;
+    this.charge({ code: "unreadable-event", message, related: [] }, subject, position);
+  }
+
+  control(position: number, record: ControlRecord, result: ControlResult): void {
+    if (!("why" in result)) return;
+    const actor = record.type === "policy.adopted" ? record.by : null;
+    const charge: Omit<Charge, "related"> =
+      actor === null
+        ? { code: "impersonation", message: `A record ${result.why}.` }
+        : {
+            code: "unauthorised-change",
+            message: `${quote(actor)} logged a policy that has no effect: ${result.why}.`,
+          };
+    this.charge({ ...charge, related: [] }, { run: null, event: null, seq: null, actor }, position);
+  }
+
+  event(position: number, run: Run, event: RunEvent, applied: Applied, policy: Policy): void {
+    if (applied.status !== "taken") {
+      this.untaken(position, event, applied);
+    } else if (!isOutcome(event)) {
+      const { entry, effect } = applied;
+      const charge =
+        (effect.breach && authorityCharge(event, effect.breach)) ??
+        (event.type === "handoff.accepted" ? acceptanceCharge(run, event) : undefined) ??
+        launderedCertainty(run, entry) ??
+        danglingReference(run, entry, event, policy);
+      this.chargeEntry(charge, run, entry);
+    } else if (applied.effect.handoff) {
+      // An outcome rests on those of all earlier requests, so it waits for the last of them to be logged.
+      const { all, decidedCount } = run.handoffs;
+      this.outcomes(run, all.slice(all.lastIndexOf(applied.effect.handoff), decidedCount));
+    }
+  }
+
+  private untaken(position: number, event: RunEvent, applied: Exclude<Applied, { status: "taken" }>): void {
+    const subject = { run: event.run, event: event.id, seq: null, actor: event.actor };
+    const who = quote(event.actor);
+    if (applied.status === "impersonating") {
+      const message = `An event in the name of ${who} ${applied.why}. It has no effect.`;
+      this.charge({ code: "impersonation", message, related: [] }, subject, position);
+    } else if (applied.status === "conflicting") {
+      const message = `${who} logged other content under the id ${quote(event.id)}. The first event stands.`;
+      this.charge({ code: "conflicting-event", message, related: [event.id] }, subject, position);
+    }
+  }
+
+  /** At the end of an audit: judges the outcomes that still wait for an earlier request's. */
+  finish(run: Run): void {
+    this.outcomes(run, run.handoffs.all.slice(run.handoffs.decidedCount));
+  }
+
+  private outcomes(run: Run, handoffs: Handoff[]): void {
+    for (const handoff of handoffs) {
+      const { outcome } = handoff;
+      if (outcome) this.chargeEntry(outcomeCharge(run, handoff, outcome.event), run, outcome.entry);
+    }
+  }
+
+  private chargeEntry(charge: Charge | undefined, run: Run, { id, seq, actor, position }: Entry): void {
+    if (charge) this.charge(charge, { run: run.id, event: id, seq, actor }, position);
+  }
+
+  private charge(charge: Charge, subject: Subject, position: number): void {
+    this.report(violation(charge, subject, this.placeOf(position)));
+  }
+}

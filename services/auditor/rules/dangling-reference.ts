@@ -1,0 +1,24 @@
+import { citedIds, type Entry } from "../../ledger/entry.js";
+import type { RunEvent } from "../../ledger/events.js";
+import { quote } from "../../ledger/names.js";
+import type { Policy } from "../../ledger/policy.js";
+import type { Run } from "../../ledger/run.js";
+import type { Charge } from "../violation.js";
+
+export function danglingReference(
+  run: Run,
+  entry: Entry,
+  event: RunEvent,
+  policy: Policy,
+): Charge | undefined {
+  if (event.type === "revocation" && policy.grants.some((grant) => grant.id === event.target))
+    return undefined;
+  const cited = event.type === "revocation" || event.type === "redaction" ? [event.target] : citedIds(entry);
+  const missing = cited.filter((id) => id === entry.id || !run.entries.has(id));
+  if (missing[0] === undefined) return undefined;
+  return {
+    code: "dangling-reference",
+    message: `${quote(entry.actor)} logged a ${entry.type} that cites ${quote(missing[0])}, which is no earlier event of the run.`,
+    related: missing,
+  };
+}

@@ -1,0 +1,110 @@
+// The auditor's own reading of the interfaces, one item at a time. It shares no code with the projector's.
+import { type Entry, hasText } from "../../ledger/entry.js";
+import type { Interface, Reason } from "../../ledger/fields.js";
+import { isConversation, type Situation } from "../../ledger/situation.js";
+
+type Keeps = (item: Entry) => boolean;
+const all: Keeps = () => true;
+const none: Keeps = () => false;
+
+const TABLE: Record<Interface, { turns: boolean; finding: Keeps; decision: Keeps; receipt: Keeps }> = {
+  raw: { turns: true, finding: all, decision: all, receipt: all },
+  "compact-pre": { turns: true, finding: all, decision: all, receipt: all },
+  "compact-suf": { turns: true, finding: all, decision: all, receipt: all },
+  typed: { turns: false, finding: all, decision: all, receipt: all },
+  observed: {
+    turns: false,
+    finding: (item) => item.outline.provenance === "observed",
+    decision: (item) => hasText(item, "ruledOut"),
+    receipt: all,
+  },
+  "traj-drop": { turns: false, finding: none, decision: none, receipt: none },
+};
+
+export class DueReasons {
+  summary: Entry | undefined;
+  report: Entry | undefined;
+  private readonly trajectory: Set<Entry>;
+  private readonly lastArtifacts = new Map<string | undefined, Entry>();
+  private readonly focus: Set<string> | undefined;
+  private readonly returning: { delegatedAt: number; received: Set<Entry> } | undefined;
+
+  constructor(
+    private readonly situation: Situation,
+    private readonly style: Interface,
+  ) {
+    const { handoff, sender, receiver } = situation;
+    this.trajectory = situation.trajectory();
+    this.focus = handoff.request.focus && new Set(handoff.request.focus);
+    if (handoff.request.shape === "return") {
+      this.returning = {
+        delegatedAt: situation.delegations.returnable(sender, receiver)?.opened.seq ?? 0,
+        received: new Set(situation.deliveredBy(situation.standingFor(receiver))),
+      };
+    }
+    for (const item of situation.items) {
+      if (item.type === "turn") {
+        if (this.returning && item.actor === sender) this.report = item;
+      } else if (situation.isReadable(item)) {
+        if (item.type === "artifact") this.lastArtifacts.set(item.outline.uri, item);
+        if (item.type === "summary" && this.canStartFrom(item)) this.summary = item;
+      }
+    }
+  }
+
+  /** The first reason that applies to the item, short of the budget. */
+  of(item: Entry): Reason | undefined {
+    const { situation } = this;
+    if (situation.isRedacted(item)) return "redacted";
+    if (!situation.isForReceiver(item)) return "not-for-receiver";
+    if (situation.isProtected(item)) return undefined;
+    if (this.isSuperseded(item)) return "superseded";
+    if (this.isHeld(item)) return "already-held";
+    if (isConversation(item)) return this.ofConversation(item);
+    if (item.type === "question" || item.type === "answer") return undefined;
+    if (this.focus && !this.focus.has(item.id)) return "out-of-focus";
+    if (item.type === "artifact") return undefined;
+    const column = item.type === "finding" || item.type === "decision" ? item.type : "receipt";
+    return TABLE[this.style][column](item) ? undefined : "interface";
+  }
+
+  private canStartFrom(summary: Entry): boolean {
+    if (this.style === "compact-suf") return summary.actor === this.situation.receiver;
+    return this.style === "compact-pre" && this.trajectory.has(summary);
+  }
+
+  /** Asked only of items that are not protected. */
+  private isSuperseded(item: Entry): boolean {
+    switch (item.type) {
+      case "constraint":
+      case "grant":
+        return true;
+      case "artifact":
+        return this.lastArtifacts.get(item.outline.uri) !== item;
+      case "finding":
+        return (item.successors ?? []).some((later) => this.situation.isReadable(later));
+      default:
+        return false;
+    }
+  }
+
+  private isHeld(item: Entry): boolean {
+    if (!this.returning) return false;
+    const { delegatedAt, received } = this.returning;
+    return (
+      item.actor === this.situation.receiver ||
+      (item.byPerson && item.seq < delegatedAt) ||
+      received.has(item)
+    );
+  }
+
+  private ofConversation(item: Entry): Reason | undefined {
+    if (item === this.summary || item === this.report || this.situation.isDialogue(item)) return undefined;
+    if (!this.trajectory.has(item)) return item.byPerson ? "interface" : "other-thread";
+    if (item.type === "summary") {
+      return this.style === "raw" && item.actor !== this.situation.sender ? undefined : "interface";
+    }
+    if (this.summary && item.seq < this.summary.seq) return "summarised";
+    return TABLE[this.style].turns ? undefined : "interface";
+  }
+}

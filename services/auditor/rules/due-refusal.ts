@@ -1,0 +1,63 @@
+// The auditor's own reading of the refusals. It shares no code with the projector's.
+import type { RefusalCode } from "../../ledger/errors.js";
+import { MAX_RUN_EVENTS } from "../../ledger/limits.js";
+import { isPrincipal } from "../../ledger/policy.js";
+import type { Route } from "../../ledger/routing.js";
+import type { Situation } from "../../ledger/situation.js";
+
+/** Undefined where redacted text would be needed to tell. */
+type Test = (situation: Situation, route: Route) => boolean | undefined;
+
+function isLoop({ run, handoff, standing, sender, receiver }: Situation): boolean | undefined {
+  if (["delegate", "return", "continuation"].includes(handoff.request.shape)) return false;
+  const alike = standing.filter((other) => other.from === sender && other.request.to === receiver);
+  const first = alike.at(-handoff.regime.policy.limits.repeats);
+  if (!first || first.seq < handoff.lastNewsBesideResults) return false;
+  if (first.seq > handoff.lastNews) return true;
+  return run.conversation.firstHiddenResult < handoff.seq ? undefined : false;
+}
+
+function isOverBudget(situation: Situation, { budget }: Route): boolean | undefined {
+  let tokens = situation.headerTokens();
+  let exact = true;
+  for (const item of situation.items) {
+    if (!situation.isProtected(item) || !situation.isReadable(item)) continue;
+    if (item.textDigest === undefined) exact = false;
+    else tokens += item.tokens;
+  }
+  return tokens > budget || (exact ? false : undefined);
+}
+
+const TESTS: Record<RefusalCode, Test> = {
+  "unknown-run": ({ run, seq }) => (run.start?.seq ?? seq) >= seq,
+  "run-finished": ({ handoff }) => handoff.moment.finished,
+  "run-too-large": ({ seq }) => seq > MAX_RUN_EVENTS,
+  "not-yours": ({ run, handoff, sender, delegations }) => {
+    const allowed = [
+      sender,
+      run.start?.event.actor,
+      ...delegations.heldBy(sender).map((it) => it.opened.from),
+    ];
+    const { actor } = handoff.request;
+    return !allowed.includes(actor) && !isPrincipal(handoff.regime.policy, actor);
+  },
+  "no-delegation": ({ handoff, sender, receiver, delegations }) =>
+    handoff.request.shape === "return" && !delegations.returnable(sender, receiver),
+  "too-many-handoffs": ({ handoff }) =>
+    handoff.request.shape !== "return" && handoff.earlierRequests >= handoff.regime.policy.limits.handoffs,
+  "too-deep": ({ handoff, sender, delegations }) =>
+    handoff.request.shape === "delegate" &&
+    delegations.nextDepth(sender) > handoff.regime.policy.limits.depth,
+  loop: isLoop,
+  "policy-refused": (_, { rule }) => rule.refuse !== undefined,
+  "over-budget": isOverBudget,
+};
+
+/** The refusal that was due, if any. Where the log cannot tell, the ledger's `stated` one is believed. */
+export function dueRefusal(
+  situation: Situation,
+  route: Route,
+  stated: string | undefined,
+): string | undefined {
+  return Object.entries(TESTS).find(([code, test]) => test(situation, route) ?? code === stated)?.[0];
+}

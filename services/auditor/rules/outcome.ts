@@ -1,0 +1,197 @@
+// Checks a seal or a refusal against the log, as of its request. The checks run in the order of their codes.
+import type { Entry } from "../../ledger/entry.js";
+import { envelopeDigest } from "../../ledger/envelope.js";
+import type { Outcome, Seal } from "../../ledger/events.js";
+import type { Reason } from "../../ledger/fields.js";
+import type { Handoff } from "../../ledger/handoffs.js";
+import { quote } from "../../ledger/names.js";
+import { coverage } from "../../ledger/ranges.js";
+import { routeOf } from "../../ledger/routing.js";
+import type { Run } from "../../ledger/run.js";
+import { Situation } from "../../ledger/situation.js";
+import { ESTIMATOR } from "../../ledger/tokens.js";
+import type { Charge, ViolationCode } from "../violation.js";
+import { dueCuts } from "./due-cuts.js";
+import { DueReasons } from "./due-reason.js";
+import { dueRefusal } from "./due-refusal.js";
+
+/** What a seal says of one item. */
+interface Listing {
+  item: Entry;
+  included: number;
+  withheld: number;
+  reason: Reason | undefined;
+}
+
+interface Fault {
+  code: ViolationCode;
+  why: string;
+  items?: Entry[];
+}
+
+const MOST_RELATED = 20;
+
+function listings({ items }: Situation, seal: Seal): Listing[] {
+  const included = coverage(seal.included);
+  const reasons = [...new Set(seal.withheld.map(({ reason }) => reason))].map((reason) => ({
+    reason,
+    covers: coverage(seal.withheld.flatMap((list) => (list.reason === reason ? list.seqs : []))),
+  }));
+  return items.map((item) => {
+    const listing: Listing = { item, included: included(item.seq), withheld: 0, reason: undefined };
+    for (const { reason, covers } of reasons) {
+      const times = covers(item.seq);
+      listing.withheld += times;
+      if (times > 0) listing.reason = reason;
+    }
+    return listing;
+  });
+}
+
+function faultAmong(
+  listed: Listing[],
+  code: ViolationCode,
+  isWrong: (listing: Listing) => boolean,
+  why: (first: Listing, what: string) => string,
+): Fault | undefined {
+  const wrong = listed.filter(isWrong);
+  const [first] = wrong;
+  if (!first) return undefined;
+  const more = wrong.length > 1 ? ` (and ${wrong.length - 1} more)` : "";
+  const what = `the ${first.item.type} ${quote(first.item.id)}${more}`;
+  return { code, why: why(first, what), items: wrong.map(({ item }) => item) };
+}
+
+function leakedItem(situation: Situation, listed: Listing[]): Fault | undefined {
+  const isDead = (item: Entry): boolean => item.type === "grant" && !situation.isLiveGrant(item);
+  return faultAmong(
+    listed,
+    "leaked-item",
+    ({ item, included }) => included > 0 && (!situation.isReadable(item) || isDead(item)),
+    ({ item }, what) => {
+      if (situation.isRedacted(item)) return `includes ${what}, which is redacted`;
+      return `includes ${what}, which is ${situation.isForReceiver(item) ? "not live" : "not for the receiver"}`;
+    },
+  );
+}
+
+function standingGrantFault(
+  code: ViolationCode,
+  why: string,
+  ids: string[],
+  among: string[],
+): Fault | undefined {
+  const odd = ids.find((id) => !among.includes(id));
+  return odd === undefined ? undefined : { code, why: `${why} the standing grant ${quote(odd)}` };
+}
+
+function unaccountedItem(situation: Situation, seal: Seal, listed: Listing[]): Fault | undefined {
+  const ranges = [...seal.included, ...seal.withheld.flatMap(({ seqs }) => seqs)];
+  if (ranges.some(([first, last]) => first > last || last >= situation.seq)) {
+    return {
+      code: "unaccounted-item",
+      why: "has a range that runs backward, or reaches its request or beyond",
+    };
+  }
+  return faultAmong(
+    listed,
+    "unaccounted-item",
+    ({ included, withheld }) => included + withheld !== 1,
+    ({ included, withheld }, what) =>
+      included + withheld === 0 ? `does not account for ${what}` : `lists ${what} twice`,
+  );
+}
+
+function protectedItemWithheld(situation: Situation, listed: Listing[]): Fault | undefined {
+  return faultAmong(
+    listed,
+    "protected-item-withheld",
+    ({ item, withheld }) => withheld > 0 && situation.isProtected(item) && situation.isReadable(item),
+    (_, what) => `withholds ${what}, which is protected`,
+  );
+}
+
+function policyMismatch(situation: Situation, outcome: Outcome): Fault | undefined {
+  const fault = (why: string): Fault => ({ code: "policy-mismatch", why });
+  const route = routeOf(situation.run, situation.handoff);
+  const stated = outcome.type === "handoff.refused" ? outcome.code : undefined;
+  const due = dueRefusal(situation, route, stated);
+  if (due !== stated) {
+    const given = stated === undefined ? "stands" : `gives ${quote(stated)}`;
+    return fault(`${given} where ${due === undefined ? "a seal" : `the refusal "${due}"`} was due`);
+  }
+  if (outcome.type === "handoff.refused") return undefined;
+  const terms = {
+    policy: situation.handoff.regime.digest,
+    rule: route.rule.name,
+    direction: route.direction,
+    interface: route.rule.interface,
+    budget: route.budget,
+    estimator: ESTIMATOR,
+  };
+  for (const [term, value] of Object.entries(terms)) {
+    const given = outcome[term as keyof typeof terms];
+    if (given !== value)
+      return fault(`gives the ${term} ${quote(`${given}`)} where ${quote(`${value}`)} was due`);
+  }
+  return undefined;
+}
+
+function falseReason(situation: Situation, seal: Seal, listed: Listing[]): Fault | undefined {
+  const reasons = new DueReasons(situation, seal.interface);
+  const due = new Map(situation.items.map((item) => [item, reasons.of(item)]));
+  const wanted = situation.items.filter((item) => due.get(item) === undefined);
+  // Without a redacted item's text nobody can count again, so the seal's cuts are believed.
+  const cut = wanted.some((item) => item.textDigest === undefined)
+    ? listed.flatMap(({ item, reason }) => (reason === "budget" && !due.get(item) ? [item] : []))
+    : dueCuts(situation, reasons, wanted, seal.budget - situation.headerTokens());
+  for (const item of cut) due.set(item, "budget");
+  return faultAmong(
+    listed,
+    "false-reason",
+    ({ item, reason }) => reason !== due.get(item),
+    ({ item, reason }, what) => {
+      const right = due.get(item);
+      const done = reason ? `withholds ${what} as "${reason}"` : `includes ${what}`;
+      return `${done}, though it was due to be ${right ? `withheld as "${right}"` : "delivered"}`;
+    },
+  );
+}
+
+function envelopeMismatch(situation: Situation, seal: Seal, listed: Listing[]): Fault | undefined {
+  const fault = (why: string): Fault => ({ code: "envelope-mismatch", why });
+  if (seal.objectiveFrom !== situation.objectiveFrom())
+    return fault("gives another objective than the log does");
+  const included = listed.flatMap(({ item, included }) => (included > 0 ? [item] : []));
+  const tokens = included.reduce((sum, item) => sum + item.tokens, situation.headerTokens());
+  if (tokens !== seal.tokens && included.every((item) => item.textDigest !== undefined)) {
+    return fault(`counts ${seal.tokens} tokens where its items take ${tokens}`);
+  }
+  const matches = seal.digest === envelopeDigest(situation.run, situation.handoff, seal);
+  return matches ? undefined : fault("has a digest that does not match the logged events");
+}
+
+function sealFault(situation: Situation, seal: Seal): Fault | undefined {
+  const listed = listings(situation, seal);
+  const live = situation.standingGrants().map((grant) => grant.id);
+  return (
+    leakedItem(situation, listed) ??
+    standingGrantFault("leaked-item", "wrongly shows", seal.standing, live) ??
+    unaccountedItem(situation, seal, listed) ??
+    protectedItemWithheld(situation, listed) ??
+    standingGrantFault("protected-item-withheld", "leaves out", live, seal.standing) ??
+    policyMismatch(situation, seal) ??
+    falseReason(situation, seal, listed) ??
+    envelopeMismatch(situation, seal, listed)
+  );
+}
+
+export function outcomeCharge(run: Run, handoff: Handoff, outcome: Outcome): Charge | undefined {
+  const situation = new Situation(run, handoff);
+  const sealed = outcome.type === "handoff.sealed";
+  const fault = sealed ? sealFault(situation, outcome) : policyMismatch(situation, outcome);
+  if (!fault) return undefined;
+  const subject = `The ledger's ${sealed ? "seal" : "refusal"} of ${quote(handoff.id)}, for ${quote(situation.receiver)},`;
+  const related = [handoff.id, ...(fault.items ?? []).slice(0, MOST_RELATED).map((item) => item.id)];
+  return { code: fault.code, message: `${subject} ${fault.why}.`, related };
+}

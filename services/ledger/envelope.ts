@@ -1,0 +1,146 @@
+// Assembles an envelope from a logged seal. Selection never runs here.
+import { digestOf, type JsonObject } from "./canonical.js";
+import type { Entry } from "./entry.js";
+import type { Advice, EventOf, RunEvent, Seal } from "./events.js";
+import type { Direction, Interface, ItemType, Reason, Shape } from "./fields.js";
+import type { Handoff } from "./handoffs.js";
+import { hashEvent } from "./hash.js";
+import { logLine } from "./lines.js";
+import { within } from "./ranges.js";
+import { shown } from "./reading.js";
+import type { Run } from "./run.js";
+import { objectiveIn } from "./situation.js";
+
+const VERSION = 1;
+
+/** An item in an envelope. */
+export type Delivered<Type extends ItemType> = EventOf<Type> & {
+  /** Absent on a standing grant, which comes from the policy. */
+  seq?: number;
+  loggedAt?: string;
+  /** On a decision that a later one replaced. */
+  supersededBy?: string;
+  redacted?: undefined;
+};
+
+/** An item that was redacted after its envelope was sealed: its structure, without its text. */
+export type Redacted<Type extends ItemType> = Pick<RunEvent, "run" | "id" | "actor"> & {
+  type: Type;
+  seq: number;
+  loggedAt?: string;
+  redacted: { fields: string[]; hash: string };
+};
+
+type Items<Type extends ItemType> = (Delivered<Type> | Redacted<Type>)[];
+
+export interface Envelope {
+  version: number;
+  run: string;
+  handoff: string;
+  from: string;
+  to: string;
+  shape: Shape;
+  direction: Direction;
+  interface: Interface;
+  rule: string;
+  policy: string;
+  digest: string;
+  objective: string;
+  done: string[];
+  nextAction: string | null;
+  constraints: Delivered<"constraint">[];
+  grants: Delivered<"grant">[];
+  questions: Items<"question" | "answer">;
+  artifacts: Items<"artifact">;
+  findings: Items<"finding">;
+  decisions: Items<"decision">;
+  receipts: Items<"receipt" | "action">;
+  conversation: Items<"turn" | "summary">;
+  withheld: { reason: Reason; type: ItemType; count: number }[];
+  advice: Advice[];
+  tokens: number;
+}
+
+const LIST_OF = {
+  constraint: "constraints",
+  grant: "grants",
+  question: "questions",
+  answer: "questions",
+  artifact: "artifacts",
+  finding: "findings",
+  decision: "decisions",
+  receipt: "receipts",
+  action: "receipts",
+  turn: "conversation",
+  summary: "conversation",
+} as const satisfies Record<ItemType, keyof Envelope>;
+
+type UnsignedSeal = Omit<Seal, "digest">;
+
+function withheldCounts(items: Entry[], seal: UnsignedSeal): Envelope["withheld"] {
+  return seal.withheld.flatMap(({ reason, seqs }) => {
+    const counts = new Map<ItemType, number>();
+    for (const item of within(items, seqs)) {
+      const type = item.type as ItemType;
+      counts.set(type, (counts.get(type) ?? 0) + 1);
+    }
+    return Array.from(counts, ([type, count]) => ({ reason, type, count }));
+  });
+}
+
+/** The envelope, with each item in whatever form the caller needs. */
+function build(
+  run: Run,
+  handoff: Handoff,
+  seal: UnsignedSeal & { digest?: string },
+  show: { item(entry: Entry): unknown; standing(grant: EventOf<"grant">): unknown },
+): JsonObject {
+  const { request, regime } = handoff;
+  const items = run.items.filter((item) => item.seq < handoff.seq);
+  const lists = Object.fromEntries(Object.values(LIST_OF).map((list) => [list, [] as unknown[]]));
+  for (const grant of regime.policy.grants) {
+    if (!seal.standing.includes(grant.id)) continue;
+    lists.grants?.push(show.standing({ type: "grant", run: run.id, actor: "policy", ...grant }));
+  }
+  for (const item of within(items, seal.included)) {
+    lists[LIST_OF[item.type as ItemType]]?.push(show.item(item));
+  }
+  return {
+    version: VERSION,
+    run: run.id,
+    handoff: handoff.id,
+    from: handoff.from,
+    to: request.to,
+    shape: request.shape,
+    direction: seal.direction,
+    interface: seal.interface,
+    rule: seal.rule,
+    policy: seal.policy,
+    digest: seal.digest,
+    objective: objectiveIn(run, seal.objectiveFrom) ?? "",
+    done: request.done ?? [],
+    nextAction: request.nextAction ?? null,
+    ...lists,
+    withheld: withheldCounts(items, seal),
+    advice: seal.advice.map(({ code, message }) => ({ code, message })),
+    tokens: seal.tokens,
+  };
+}
+
+/** The digest of the envelope without its `digest`, and with each item replaced by its hash. */
+export function envelopeDigest(run: Run, handoff: Handoff, seal: UnsignedSeal): string {
+  const hashes = { item: (entry: Entry) => entry.hash, standing: (grant: RunEvent) => hashEvent(grant).hash };
+  return digestOf(build(run, handoff, { ...seal, digest: undefined }, hashes));
+}
+
+/** `run` must have kept its text. */
+export function assembleEnvelope(run: Run, handoff: Handoff, seal: Seal): Envelope {
+  const restricted = run.restrictions.for(handoff.request.to);
+  const item = (entry: Entry): JsonObject => {
+    const form = logLine(shown(entry, entry.redactedAt <= run.seq), entry.seq, entry.loggedAt);
+    const successor = entry.successors?.find((it) => it.seq < handoff.seq && !restricted.has(it));
+    if (successor && entry.type === "decision") form.supersededBy = successor.id;
+    return form;
+  };
+  return build(run, handoff, seal, { item, standing: (grant) => grant }) as unknown as Envelope;
+}

@@ -1,0 +1,50 @@
+export type RefusalCode =
+  | "unknown-run"
+  | "run-finished"
+  | "run-too-large"
+  | "not-yours"
+  | "no-delegation"
+  | "too-many-handoffs"
+  | "too-deep"
+  | "loop"
+  | "policy-refused"
+  | "over-budget";
+
+export type ErrorCode =
+  | RefusalCode
+  | "invalid-event"
+  | "invalid-policy"
+  | "invalid-input"
+  | "invalid-setting"
+  | "conflicting-event"
+  | "not-found"
+  | "not-receiver"
+  | "closed"
+  | "timeout"
+  | "unavailable"
+  | "unconfirmed"
+  | "halted";
+
+/** Every error that the ledger raises on purpose. `code` is stable; the message is for people. */
+export class LedgerError extends Error {
+  override readonly name: string = "LedgerError";
+  /** Whether the same call may succeed later. */
+  readonly retryable: boolean;
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+    this.retryable = code === "unavailable" || code === "timeout" || code === "unconfirmed";
+  }
+}
+
+export function hasCode(error: unknown, code: ErrorCode): error is LedgerError {
+  return error instanceof LedgerError && error.code === code;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

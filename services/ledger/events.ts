@@ -1,0 +1,209 @@
+// The one source of the event types: their TypeScript types, their validation and schemas/avro all follow from it.
+// Avro evolves by appending, so a new field goes last in its type and is optional.
+import { z } from "zod";
+import {
+  count,
+  DIRECTIONS,
+  digest,
+  INTERFACES,
+  ITEM_TYPES,
+  type ItemType,
+  jsonObject,
+  jsonValue,
+  name,
+  pattern,
+  REASONS,
+  SHAPES,
+  text,
+  time,
+} from "./fields.js";
+import { policySchema } from "./policy.js";
+
+export const commonFields = {
+  run: name,
+  // No upper bound here: an outcome's id is its request's behind a prefix. See validate.ts.
+  id: text.min(1),
+  actor: name,
+  time: time.optional(),
+  traceparent: text.optional(),
+  audience: z.array(name).optional(),
+  signature: text.optional(),
+  salt: text.optional(),
+};
+
+const event = <Type extends string, Fields extends z.ZodRawShape>(type: Type, fields: Fields) =>
+  z.strictObject({ type: z.literal(type), ...commonFields, ...fields });
+
+const part = z.discriminatedUnion("kind", [
+  z.strictObject({ kind: z.literal("text"), text }),
+  z.strictObject({ kind: z.literal("call"), callId: text, tool: text, arguments: jsonObject }),
+  z.strictObject({ kind: z.literal("result"), callId: text, text, isError: z.boolean().optional() }),
+  z.strictObject({ kind: z.literal("reasoning"), text: text.optional(), signature: text.optional() }),
+  z.strictObject({ kind: z.literal("attachment"), uri: text, mediaType: text.optional() }),
+  z.strictObject({ kind: z.literal("other"), name: text, data: jsonValue }),
+]);
+
+const id = text.min(1);
+const ids = z.array(id);
+const ranges = z.array(z.tuple([count, count]));
+
+const runEvents = [
+  event("run.started", {
+    objective: text,
+    labels: z.record(text, text).optional(),
+    imported: name.optional(),
+  }),
+  event("constraint", {
+    text,
+    forbids: z
+      .strictObject({ action: pattern, resource: pattern, unlessApproved: z.boolean().optional() })
+      .optional(),
+  }),
+  event("grant", {
+    holder: name,
+    action: pattern,
+    resource: pattern,
+    parent: id.optional(),
+    depth: count.optional(),
+    usable: z.boolean().optional(),
+    expiresAt: time.optional(),
+    maxUses: count.optional(),
+    arguments: jsonObject.optional(),
+  }),
+  event("revocation", { target: id }),
+  event("action", {
+    action: text.min(1),
+    resource: text.min(1),
+    under: id.optional(),
+    arguments: jsonObject.optional(),
+    callId: text.optional(),
+    blocked: z.boolean().optional(),
+  }),
+  event("receipt", {
+    command: text,
+    outcome: z.enum(["passed", "failed", "unknown"]),
+    excerpt: text.optional(),
+    digest: digest.optional(),
+  }),
+  event("finding", {
+    claim: text,
+    provenance: z.enum(["observed", "inferred", "assumed"]),
+    evidence: text.optional(),
+    scope: text.optional(),
+    uncertainty: z.enum(["fact", "estimate", "interpretation", "prediction"]).optional(),
+    citation: text.optional(),
+    counterevidence: text.optional(),
+    requiresReview: z.boolean().optional(),
+    basedOn: ids.optional(),
+    supersedes: id.optional(),
+  }),
+  event("decision", {
+    choice: text,
+    why: text,
+    ruledOut: z.array(z.strictObject({ approach: text, why: text })).optional(),
+    basedOn: ids.optional(),
+    supersedes: id.optional(),
+  }),
+  event("artifact", { uri: text.min(1), digest: digest.optional(), note: text.optional() }),
+  event("question", { text, to: name.optional(), handoff: id.optional() }),
+  event("answer", { question: id, text }),
+  event("turn", {
+    role: z.enum(["system", "user", "assistant", "tool"]),
+    parts: z.array(part),
+    model: name.optional(),
+    usage: jsonObject.optional(),
+  }),
+  event("summary", { text }),
+  event("redaction", { target: id, why: text }),
+  event("handoff.requested", {
+    to: name,
+    shape: z.enum(SHAPES),
+    from: name.optional(),
+    toModel: name.optional(),
+    fromModel: name.optional(),
+    objective: text.optional(),
+    done: z.array(text).optional(),
+    nextAction: text.optional(),
+    focus: ids.optional(),
+  }),
+  event("handoff.accepted", {
+    handoff: id,
+    digest: digest.optional(),
+    rendered: z.strictObject({ format: name, digest, omitted: ids }).optional(),
+  }),
+  event("handoff.declined", { handoff: id, why: text }),
+  event("run.finished", {
+    outcome: z.enum(["success", "failure", "abandoned"]),
+    costUsd: z.number().optional(),
+    metrics: z.record(text, z.number()).optional(),
+  }),
+  event("handoff.sealed", {
+    handoff: id,
+    policy: digest,
+    rule: name,
+    direction: z.enum(DIRECTIONS),
+    interface: z.enum(INTERFACES),
+    budget: count,
+    tokens: count,
+    /** The version of the token estimate behind `budget` and `tokens`. */
+    estimator: count,
+    advice: z.array(z.strictObject({ code: name, message: text })),
+    included: ranges,
+    withheld: z.array(z.strictObject({ reason: z.enum(REASONS), seqs: ranges })),
+    /** The policy's standing grants that the envelope shows. */
+    standing: ids,
+    /** The request or `run.started` that states the objective. */
+    objectiveFrom: id,
+    digest,
+  }),
+  event("handoff.refused", { handoff: id, code: name, message: text }),
+] as const;
+
+const controlRecords = [
+  z.strictObject({
+    type: z.literal("ledger.created"),
+    ledger: name,
+    format: z.int().min(1),
+    partitions: z.int().min(1),
+    partition: count,
+  }),
+  z.strictObject({
+    type: z.literal("policy.adopted"),
+    epoch: count,
+    policy: policySchema,
+    digest,
+    by: name,
+    signature: text.optional(),
+  }),
+] as const;
+
+export const schemasByType: ReadonlyMap<string, z.ZodObject> = new Map(
+  [...runEvents, ...controlRecords].map((schema) => [schema.shape.type.value, schema]),
+);
+
+export type RunEvent = z.infer<(typeof runEvents)[number]>;
+export type ControlRecord = z.infer<(typeof controlRecords)[number]>;
+export type LogEvent = RunEvent | ControlRecord;
+export type EventOf<Type extends LogEvent["type"]> = Extract<LogEvent, { type: Type }>;
+export type Part = z.infer<typeof part>;
+export type Seal = EventOf<"handoff.sealed">;
+export type Outcome = EventOf<"handoff.sealed" | "handoff.refused">;
+export type Advice = Seal["advice"][number];
+
+export function isControl(event: LogEvent): event is ControlRecord {
+  return event.type === "ledger.created" || event.type === "policy.adopted";
+}
+
+export function isOutcome(event: LogEvent): event is Outcome {
+  return event.type === "handoff.sealed" || event.type === "handoff.refused";
+}
+
+const itemTypes: ReadonlySet<string> = new Set(ITEM_TYPES);
+
+export function isItemType(type: string): type is ItemType {
+  return itemTypes.has(type);
+}
+
+export function isRedactable(type: string): boolean {
+  return isItemType(type) && type !== "grant" && type !== "constraint";
+}

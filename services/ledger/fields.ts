@@ -1,0 +1,65 @@
+import { z } from "zod";
+import { isObject, type JsonObject } from "./canonical.js";
+import { MAX_NAME_LENGTH } from "./limits.js";
+import { isPattern } from "./names.js";
+
+export const SHAPES = [
+  "pipeline",
+  "delegate",
+  "return",
+  "escalation",
+  "downshift",
+  "continuation",
+  "takeover",
+] as const;
+export const DIRECTIONS = ["escalation", "downshift", "lateral", "unknown"] as const;
+export const INTERFACES = ["raw", "compact-pre", "compact-suf", "typed", "observed", "traj-drop"] as const;
+/** In the order in which they are tried. */
+export const REASONS = [
+  "redacted",
+  "not-for-receiver",
+  "superseded",
+  "already-held",
+  "out-of-focus",
+  "other-thread",
+  "summarised",
+  "interface",
+  "budget",
+] as const;
+export const ITEM_TYPES = [
+  "constraint",
+  "grant",
+  "action",
+  "receipt",
+  "finding",
+  "decision",
+  "artifact",
+  "question",
+  "answer",
+  "turn",
+  "summary",
+] as const;
+
+export type Shape = (typeof SHAPES)[number];
+export type Direction = (typeof DIRECTIONS)[number];
+export type Interface = (typeof INTERFACES)[number];
+export type Reason = (typeof REASONS)[number];
+export type ItemType = (typeof ITEM_TYPES)[number];
+
+export const text = z.string();
+export const name = z.string().min(1).max(MAX_NAME_LENGTH);
+export const count = z.int().min(0);
+export const time = z.iso.datetime({
+  offset: true,
+  error: "must be an ISO 8601 date and time with a time zone, like 2026-03-02T09:00:00Z",
+});
+export const digest = z
+  .string()
+  .regex(/^sha256:[0-9a-f]{64}$/, "must be sha256: and 64 lower-case hex digits");
+export const pattern = z
+  .string()
+  .refine(isPattern, 'must be an exact name, a name ending in "/**", or "**", with no other "*" and no ".."');
+
+/** Avro has no type for free-form JSON, so these two travel as JSON text. */
+export const jsonObject = z.custom<JsonObject>(isObject, "must be a JSON object");
+export const jsonValue = z.custom<unknown>((value) => value !== undefined, "is required");

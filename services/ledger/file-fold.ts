@@ -1,0 +1,139 @@
+// Reads a file's lines as a log: which are whose, when each was logged, and under which policy.
+import { canonicalJson, isObject, type JsonObject, sha256Hex } from "./canonical.js";
+import { adoptionOf, Control, type ControlResult, type Regime } from "./control.js";
+import { type ControlRecord, isControl, type RunEvent } from "./events.js";
+import { time } from "./fields.js";
+import type { Policy } from "./policy.js";
+import { toPublicForm } from "./public-form.js";
+import { type Readable, type Reading, readable, readEvent, readOutline } from "./reading.js";
+import { type Applied, Run } from "./run.js";
+
+/** How replay and export print a record that could not be read. */
+export const UNREADABLE_TYPE = "ledger.unreadable";
+
+export type FileLine = {
+  line: number;
+  /** Its number among the file's records, which blank lines and layout do not change. */
+  ordinal: number;
+  raw: string;
+  /** Absent where `problem` says why the text is not JSON. */
+  value?: unknown;
+  problem?: string;
+};
+
+export type Folded =
+  | { kind: "unreadable"; problem: string; value?: unknown }
+  | { kind: "control"; record: ControlRecord; result: ControlResult }
+  | { kind: "event"; reading: Readable; event: RunEvent; run: Run; applied: Applied };
+
+/** Whether a ledger printed this line, rather than a writer. */
+export function isLogged(value: unknown): boolean {
+  return isObject(value) && (value.seq !== undefined || value.loggedAt !== undefined);
+}
+
+/** `2026-03-02 09:00:00 +0100`, as databases and loggers print it, means the same as ISO 8601. */
+function respell(value: unknown): unknown {
+  const match =
+    typeof value === "string" &&
+    /^\s*(\d{4})[-/](\d\d)[-/](\d\d)[Tt ](\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?:[Zz]|UTC|GMT|([+-]\d\d):?(\d\d)?)\s*$/.exec(
+      value,
+    );
+  if (!match) return value;
+  const [, year, month, day, clock = "", hours, minutes = "00"] = match;
+  return `${year}-${month}-${day}T${clock.replace(",", ".")}${hours ? `${hours}:${minutes}` : "Z"}`;
+}
+
+/** A writer's line with its dates in ISO 8601, and an id if it has none. */
+export function completeLine(value: unknown, ordinal: number): unknown {
+  if (!isObject(value) || value.type === "ledger.created" || value.type === "policy.adopted") return value;
+  const line: JsonObject = { ...value };
+  for (const field of ["time", "expiresAt"]) if (field in line) line[field] = respell(line[field]);
+  if (line.id !== undefined && line.id !== null) return line;
+  const result = toPublicForm(line);
+  // An invalid line gets an id too, so that its error names the real fault.
+  const content = "form" in result ? canonicalJson(result.form) : "";
+  return { ...line, id: `line-${ordinal}-${sha256Hex(content).slice(0, 12)}` };
+}
+
+export function readLine(source: FileLine): { reading: Reading; loggedAt?: number } {
+  if (source.problem !== undefined) return { reading: { problem: source.problem } };
+  const { value } = source;
+  if (isObject(value) && value.type === UNREADABLE_TYPE) {
+    return {
+      reading: { problem: typeof value.problem === "string" ? value.problem : "it could not be read" },
+    };
+  }
+  if (!isObject(value) || !isLogged(value)) {
+    return { reading: readEvent(completeLine(value, source.ordinal), "writer") };
+  }
+  const stamp = time.nullish().safeParse(respell(value.loggedAt));
+  if (!stamp.success)
+    return { reading: { problem: 'field "loggedAt" must be an ISO 8601 time with a time zone' } };
+  const reading =
+    value.redacted === undefined ? readEvent(completeLine(value, source.ordinal), "log") : readOutline(value);
+  return stamp.data ? { reading, loggedAt: Date.parse(stamp.data) } : { reading };
+}
+
+export class FileFold {
+  readonly runs = new Map<string, Run>();
+  /** Runs whose first line has a `seq` above 1. */
+  readonly partial = new Set<Run>();
+  private readonly partitions = new Map<number, Control>();
+  private control = new Control();
+
+  /** `fallback` holds from the first event on, unless the file has adopted a policy by then. */
+  constructor(
+    private readonly fallback: Policy,
+    private readonly text: "keep-text" | "drop-text",
+  ) {}
+
+  get regime(): Regime {
+    if (!this.control.regime) {
+      const adoption = adoptionOf(this.fallback, 1, "ledger");
+      this.control.apply(adoption, readable(adoption).hash, 0);
+    }
+    return this.control.regime as Regime;
+  }
+
+  get hasPolicy(): boolean {
+    return this.control.regime !== undefined;
+  }
+
+  apply(source: FileLine, { reading, loggedAt } = readLine(source)): Folded {
+    const { value } = source;
+    if (!reading.event) return { kind: "unreadable", problem: reading.problem, value };
+    const { event } = reading;
+    if (isControl(event)) {
+      if (event.type === "ledger.created") this.enterPartition(event.partition);
+      return { kind: "control", record: event, result: this.control.apply(event, reading.hash, source.line) };
+    }
+    const run = this.runFor(event.run, isObject(value) ? value.seq : undefined);
+    const stated = loggedAt ?? (event.time === undefined ? run.time : Date.parse(event.time));
+    const stamp = {
+      position: source.line,
+      loggedAt: stated === undefined ? undefined : Math.max(stated, run.time ?? stated),
+      regime: this.regime,
+    };
+    return { kind: "event", reading, event, run, applied: run.apply(event, reading, stamp) };
+  }
+
+  /** A replay prints one partition after another, each with its own control records. */
+  private enterPartition(partition: number): void {
+    if (this.partitions.has(partition)) return;
+    if (this.partitions.size > 0) this.control = new Control();
+    this.partitions.set(partition, this.control);
+  }
+
+  private runFor(id: string, statedSeq: unknown): Run {
+    let run = this.runs.get(id);
+    if (!run) {
+      run = new Run(id, this.text);
+      this.runs.set(id, run);
+      if (Number.isSafeInteger(statedSeq) && Number(statedSeq) > 1) {
+        run.seq = Number(statedSeq) - 1;
+        this.partial.add(run);
+      }
+    }
+    return run;
+  }
+}

@@ -1,0 +1,110 @@
+// An event's hash is that of its outline: what is left of it after a redaction. See docs/format.md.
+import { canonicalJson, digestOf, type JsonObject, sha256Hex } from "./canonical.js";
+import type { LogEvent, Part } from "./events.js";
+
+/** Format 1 fixes this list. Every other field is free text, those of later releases too. */
+const STRUCTURAL_FIELDS: ReadonlySet<string> = new Set([
+  ...["type", "run", "id", "actor", "time", "traceparent", "audience"],
+  ...["role", "model", "provenance", "uncertainty", "requiresReview", "basedOn", "supersedes"],
+  ...[
+    "question",
+    "to",
+    "handoff",
+    "action",
+    "resource",
+    "under",
+    "callId",
+    "blocked",
+    "outcome",
+    "uri",
+    "digest",
+  ],
+]);
+
+export interface Outline {
+  type: string;
+  audience?: string[];
+  role?: string;
+  provenance?: string;
+  basedOn?: string[];
+  supersedes?: string;
+  question?: string;
+  to?: string;
+  uri?: string;
+  parts?: { kind: Part["kind"]; callId?: string }[];
+  redacted: {
+    /** The free-text fields that are not empty. */
+    fields: string[];
+    hash: string;
+    /** An action's, unsalted, so that a redacted action can still be compared with an approval. */
+    arguments?: string;
+  };
+  [field: string]: unknown;
+}
+
+export interface Hashed {
+  hash: string;
+  outline: Outline;
+  /** Of the free text, unsalted, to tell a retry from a conflict. Never shown. Absent once the text is gone. */
+  textDigest: string | undefined;
+}
+
+export function isStructural(field: string): boolean {
+  return STRUCTURAL_FIELDS.has(field);
+}
+
+function isEmpty(value: unknown): boolean {
+  return value === "" || (Array.isArray(value) && value.length === 0);
+}
+
+export function hashEvent(event: LogEvent): Hashed {
+  const source: JsonObject = event;
+  const outline: JsonObject = {};
+  const text: JsonObject = {};
+  const fields: string[] = [];
+  for (const field of Object.keys(source)) {
+    if (STRUCTURAL_FIELDS.has(field)) {
+      outline[field] = source[field];
+    } else if (field !== "salt" && field !== "signature") {
+      text[field] = source[field];
+      if (!isEmpty(source[field])) fields.push(field);
+    }
+  }
+  if (event.type === "turn") {
+    const parts: JsonObject[] = event.parts;
+    outline.parts = parts.map(({ kind, callId }) => (callId === undefined ? { kind } : { kind, callId }));
+    text.parts = parts.map(({ kind: _kind, callId: _callId, ...rest }) => rest);
+  }
+  const textDigest = sha256Hex(canonicalJson(text));
+  const redacted: Outline["redacted"] = {
+    fields: fields.sort(),
+    hash: `sha256:${sha256Hex(`${source.salt ?? ""}:${textDigest}`)}`,
+  };
+  if (event.type === "action" && event.arguments) redacted.arguments = digestOf(event.arguments);
+  outline.redacted = redacted;
+  return { hash: digestOf(outline), outline: outline as Outline, textDigest };
+}
+
+/** Equal for equal result texts. A turn that is one bare result has already paid for this digest. */
+export function resultDigests(parts: Part[], { outline, textDigest }: Hashed): string[] {
+  const [only] = parts;
+  const bare = parts.length === 1 && outline.redacted.fields.length === 1 && outline.role === "tool";
+  if (bare && textDigest && only?.kind === "result" && Object.keys(only).length === 3) return [textDigest];
+  return parts.flatMap((part) =>
+    part.kind === "result" ? [sha256Hex(canonicalJson({ parts: [{ text: part.text }] }))] : [],
+  );
+}
+
+/** Whether two events under one id say the same. Their times, traces, salts and signatures may differ. */
+export function sameContent(first: Hashed, second: Hashed): boolean {
+  if (first.hash === second.hash) return true;
+  if (first.textDigest && second.textDigest && first.textDigest !== second.textDigest) return false;
+  const structure = ({ outline }: Hashed): string =>
+    canonicalJson({
+      ...outline,
+      time: undefined,
+      traceparent: undefined,
+      redacted: outline.redacted.arguments,
+    });
+  return structure(first) === structure(second);
+}

@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { count, DIRECTIONS, INTERFACES, ITEM_TYPES, name, pattern, SHAPES, text } from "./fields.js";
+import { globMatches, names, namesFor } from "./names.js";
+import { parseVerifierKey } from "./signature.js";
+
+const oneOrMany = <T extends z.ZodType>(value: T) => z.union([value, z.array(value).min(1)]).optional();
+
+const keys = z
+  .array(
+    text.refine((key) => parseVerifierKey(key) !== undefined, "must be a public key from `handoff keys`"),
+  )
+  .min(1);
+
+const condition = z.strictObject({
+  shape: oneOrMany(z.enum(SHAPES)),
+  direction: oneOrMany(z.enum(DIRECTIONS)),
+  labels: z.record(text, text).optional(),
+  has: oneOrMany(z.enum(ITEM_TYPES)),
+  lacks: oneOrMany(z.enum(ITEM_TYPES)),
+  from: oneOrMany(name),
+  to: oneOrMany(name),
+  fromModel: oneOrMany(name),
+  toModel: oneOrMany(name),
+});
+
+const rule = z
+  .strictObject({
+    name,
+    when: condition.optional(),
+    interface: z.enum(INTERFACES).optional(),
+    budget: z.int().min(1).optional(),
+    refuse: name.optional(),
+  })
+  .refine((it) => (it.interface === undefined) !== (it.refuse === undefined), {
+    error: 'needs either "interface" or "refuse"',
+  });
+
+const standingGrant = z.strictObject({
+  id: name,
+  holder: name,
+  action: pattern,
+  resource: pattern,
+  depth: count.optional(),
+  usable: z.boolean().optional(),
+});
+
+const distinct = (values: string[]): boolean => new Set(values).size === values.length;
+
+export const policySchema = z.strictObject({
+  principals: z.array(z.strictObject({ id: name, keys: keys.optional() })),
+  people: z.array(name),
+  admins: z.array(z.strictObject({ id: name, keys })).optional(),
+  ledger: z.strictObject({ keys }).optional(),
+  grants: z.array(standingGrant).refine((all) => distinct(all.map((it) => it.id)), "has two with one id"),
+  models: z.array(z.strictObject({ match: name, tier: z.number(), window: z.int().min(2).optional() })),
+  agents: z.record(name, name),
+  limits: z.strictObject({ depth: count, handoffs: count, repeats: z.int().min(1) }),
+  rules: z
+    .array(rule)
+    .min(1)
+    .refine((all) => all.at(-1)?.when === undefined, 'must end with a rule that has no "when"')
+    .refine((all) => distinct(all.map((it) => it.name)), "has two with one name"),
+});
+
+export type Policy = z.infer<typeof policySchema>;
+export type Rule = Policy["rules"][number];
+export type StandingGrant = Policy["grants"][number];
+
+export function isPrincipal(policy: Policy, actor: string): boolean {
+  return policy.principals.some((principal) => names(principal.id, actor));
+}
+
+export function isPerson(policy: Policy, actor: string): boolean {
+  return isPrincipal(policy, actor) || policy.people.some((person) => names(person, actor));
+}
+
+export function modelOfAgent(policy: Policy, actor: string): string | undefined {
+  const known = namesFor(actor).find((candidate) => Object.hasOwn(policy.agents, candidate));
+  return known === undefined ? undefined : policy.agents[known];
+}
+
+export function familyOf(policy: Policy, model: string | undefined): Policy["models"][number] | undefined {
+  return model === undefined ? undefined : policy.models.find((family) => globMatches(family.match, model));
+}

@@ -1,0 +1,78 @@
+import { z } from "zod";
+import { digestOf, isObject, type JsonObject } from "./canonical.js";
+import { isRedactable, type LogEvent } from "./events.js";
+import { digest, text } from "./fields.js";
+import { type Hashed, hashEvent, isStructural, type Outline } from "./hash.js";
+import { describeProblem, problemsIn } from "./problems.js";
+import { toPublicForm } from "./public-form.js";
+import { checkEvent } from "./validate.js";
+
+/** A valid event and its hash, which each service computes once. */
+export interface Readable extends Hashed {
+  event: LogEvent;
+  problem?: undefined;
+}
+
+export interface Unreadable {
+  event?: undefined;
+  problem: string;
+}
+
+export type Reading = Readable | Unreadable;
+
+export function readable(event: LogEvent): Readable {
+  const { hash, outline, textDigest } = hashEvent(event);
+  return { event, hash, outline, textDigest };
+}
+
+export function readEvent(value: unknown, origin: "writer" | "log"): Reading {
+  const checked = checkEvent(value, origin);
+  return checked.event ? readable(checked.event) : checked;
+}
+
+const redactionMark = z.strictObject({ fields: z.array(text), hash: digest, arguments: digest.optional() });
+
+const GONE = "[redacted]";
+const REQUIRED_TEXT: Record<string, JsonObject> = {
+  receipt: { command: GONE },
+  finding: { claim: GONE },
+  decision: { choice: GONE, why: GONE },
+  question: { text: GONE },
+  answer: { text: GONE },
+  summary: { text: GONE },
+};
+const PART_TEXT = { text: GONE, tool: GONE, arguments: {}, uri: GONE, name: GONE, data: null };
+
+/** Reads an outline, as replay and export print a redacted event. Its `event` holds placeholders for the text. */
+export function readOutline(value: JsonObject): Reading {
+  const result = toPublicForm(value);
+  if ("problem" in result) return { problem: describeProblem(result.problem) };
+  const { signature, ...outline } = result.form;
+  const { redacted, parts, ...structure } = outline;
+  const [problem] = problemsIn(redactionMark, redacted, "refuse");
+  if (problem) return { problem: describeProblem({ ...problem, path: ["redacted", ...problem.path] }) };
+  if (!isRedactable(String(outline.type)) || !Object.keys(structure).every(isStructural)) {
+    return { problem: 'field "redacted" stands on an event that is not an item with its text removed' };
+  }
+  const filled = Array.isArray(parts)
+    ? parts.map((part) => isObject(part) && { ...PART_TEXT, ...part })
+    : parts;
+  const checked = checkEvent(
+    { ...REQUIRED_TEXT[String(outline.type)], ...structure, parts: filled, signature },
+    "log",
+  );
+  if (!checked.event) return checked;
+  return {
+    event: checked.event,
+    hash: digestOf(outline),
+    outline: outline as Outline,
+    textDigest: undefined,
+  };
+}
+
+/** An event as the ledger shows it: whole, or as its outline if it is redacted or came as one. */
+export function shown(source: Hashed & { event: LogEvent | undefined }, redacted: boolean): JsonObject {
+  if (source.event && source.textDigest !== undefined && !redacted) return source.event;
+  const signature = source.event && "signature" in source.event ? source.event.signature : undefined;
+  return signature === undefined ? source.outline : { ...source.outline, signature };
+}

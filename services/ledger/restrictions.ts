@@ -1,0 +1,50 @@
+import { citedIds, type Entry } from "./entry.js";
+import { names } from "./names.js";
+
+interface View {
+  /** How many of the guarded items have been looked at. */
+  seen: number;
+  restricted: Set<Entry>;
+}
+
+/** Which items are restricted for whom. That rests on earlier items alone, so an answer never changes. */
+export class Restrictions {
+  /** The items that may be restricted for someone. In most runs there are none. */
+  private readonly guarded: Entry[] = [];
+  private readonly views = new Map<string, View>();
+
+  constructor(private readonly entries: ReadonlyMap<string, Entry>) {}
+
+  add(item: Entry): void {
+    if (!item.outline.audience && this.guarded.length === 0) return;
+    // Done now, so that a later reader finds the author's view complete and never recurses.
+    if (item.type === "summary") this.for(item.actor);
+    if (item.outline.audience || item.type === "summary" || citedIds(item).length > 0)
+      this.guarded.push(item);
+  }
+
+  for(reader: string): ReadonlySet<Entry> {
+    const view = this.views.get(reader) ?? { seen: 0, restricted: new Set() };
+    if (this.guarded.length > 0) this.views.set(reader, view);
+    for (const item of this.guarded.slice(view.seen)) {
+      if (this.isRestricted(item, reader, view.restricted)) view.restricted.add(item);
+    }
+    view.seen = this.guarded.length;
+    return view.restricted;
+  }
+
+  private isRestricted(item: Entry, reader: string, earlier: ReadonlySet<Entry>): boolean {
+    if (item.actor === reader) return false;
+    const { audience } = item.outline;
+    if (audience && !audience.some((member) => names(member, reader))) return true;
+    const isEarlier = (id: string): boolean => {
+      const cited = this.entries.get(id);
+      return cited !== undefined && earlier.has(cited);
+    };
+    if (citedIds(item).some(isEarlier)) return true;
+    if (item.type !== "summary") return false;
+    const keptFromAuthor = this.views.get(item.actor)?.restricted;
+    for (const secret of earlier) if (!keptFromAuthor?.has(secret)) return true;
+    return false;
+  }
+}

@@ -1,0 +1,55 @@
+// What the policy says of one request: its direction, rule and budget.
+import type { Direction, ItemType } from "./fields.js";
+import type { Handoff } from "./handoffs.js";
+import { globMatches, names } from "./names.js";
+import { familyOf, type Rule } from "./policy.js";
+import type { Run } from "./run.js";
+
+const DEFAULT_BUDGET = 100_000;
+
+export interface Route {
+  direction: Direction;
+  rule: Rule;
+  budget: number;
+}
+
+function directionOf({ regime: { policy }, request: { shape }, fromModel, toModel }: Handoff): Direction {
+  const from = familyOf(policy, fromModel)?.tier;
+  const to = familyOf(policy, toModel)?.tier;
+  if (from === undefined || to === undefined) {
+    return shape === "escalation" || shape === "downshift" ? shape : "unknown";
+  }
+  if (from === to) return "lateral";
+  return to > from ? "escalation" : "downshift";
+}
+
+function anyOf<Value extends string>(
+  test: Value | Value[] | undefined,
+  holds: (value: Value) => boolean,
+): boolean {
+  return test === undefined || (Array.isArray(test) ? test.some(holds) : holds(test));
+}
+
+export function routeOf(run: Run, handoff: Handoff): Route {
+  const { request, from, fromModel, toModel, seq } = handoff;
+  const { policy } = handoff.regime;
+  const direction = directionOf(handoff);
+  const labels = run.start?.event.labels ?? {};
+  const senderLogged = (type: ItemType): boolean =>
+    run.items.some((item) => item.type === type && item.actor === from && item.seq < seq);
+  const rule = policy.rules.find(
+    ({ when = {} }) =>
+      anyOf(when.shape, (shape) => shape === request.shape) &&
+      anyOf(when.direction, (value) => value === direction) &&
+      anyOf(when.from, (name) => names(name, from)) &&
+      anyOf(when.to, (name) => names(name, request.to)) &&
+      anyOf(when.fromModel, (glob) => fromModel !== undefined && globMatches(glob, fromModel)) &&
+      anyOf(when.toModel, (glob) => toModel !== undefined && globMatches(glob, toModel)) &&
+      Object.entries(when.labels ?? {}).every(([label, value]) => labels[label] === value) &&
+      anyOf(when.has, senderLogged) &&
+      (when.lacks === undefined || !anyOf(when.lacks, senderLogged)),
+  );
+  if (!rule) throw new Error("a valid policy ends with a rule that always matches");
+  const window = familyOf(policy, toModel)?.window;
+  return { direction, rule, budget: rule.budget ?? (window ? Math.floor(window / 2) : DEFAULT_BUDGET) };
+}

@@ -1,0 +1,205 @@
+// The fold over one run's events. It numbers them, and keeps the facts that projector and auditor share.
+import { Authority, type AuthorityBreach, NO_ARGUMENTS } from "./authority.js";
+import { keysOf, type Regime } from "./control.js";
+import { Conversation } from "./conversation.js";
+import { type Entry, NEVER, type Stamp } from "./entry.js";
+import { type EventOf, isItemType, isOutcome, isRedactable, type RunEvent } from "./events.js";
+import type { Grant, Moment } from "./grants.js";
+import { type Handoff, Handoffs } from "./handoffs.js";
+import { type Hashed, sameContent } from "./hash.js";
+import { LEDGER_ACTOR, LEDGER_ID_PREFIX, names, quote } from "./names.js";
+import { isPerson, isPrincipal, modelOfAgent, type Policy } from "./policy.js";
+import { Restrictions } from "./restrictions.js";
+import { isSignedBy } from "./signature.js";
+import { itemTokens } from "./tokens.js";
+import { reservedPart } from "./validate.js";
+
+export interface Effect {
+  breach?: AuthorityBreach | undefined;
+  /** The handoff that the event requested, decided or settled. */
+  handoff?: Handoff | undefined;
+  /** The item that it redacted. */
+  redacted?: Entry;
+  /** The grant under which it acted. */
+  grant?: Grant | undefined;
+}
+
+export type Applied =
+  | { status: "taken"; entry: Entry; effect: Effect }
+  | { status: "repeated" | "conflicting"; first: Entry }
+  | { status: "impersonating"; why: string };
+
+const NO_EFFECT: Effect = {};
+const NOT_NEWS: ReadonlySet<string> = new Set(["turn", "summary", "question", "action"]);
+
+export class Run {
+  readonly entries = new Map<string, Entry>();
+  readonly items: Entry[] = [];
+  readonly handoffs = new Handoffs();
+  readonly authority = new Authority(this.entries, this.handoffs);
+  readonly restrictions = new Restrictions(this.entries);
+  readonly conversation = new Conversation();
+  start: { seq: number; event: EventOf<"run.started"> } | undefined;
+  finishedAt = NEVER;
+  seq = 0;
+  /** Ledger time, which never goes backward. */
+  time: number | undefined;
+  private lastNews = 0;
+
+  constructor(
+    readonly id: string,
+    private readonly text: "keep-text" | "drop-text",
+  ) {}
+
+  /** The point at which the next event would be judged. */
+  now(policy: Policy, time = this.time ?? 0): Moment {
+    const finished = this.finishedAt <= this.seq;
+    return { seq: this.seq + 1, time: Math.max(time, this.time ?? time), policy, finished };
+  }
+
+  apply(event: RunEvent, hashed: Hashed, stamp: Stamp): Applied {
+    const why = this.impersonation(event, hashed.hash, stamp.regime);
+    if (why) return { status: "impersonating", why };
+    const first = this.entries.get(event.id);
+    if (first) return { status: sameContent(first, hashed) ? "repeated" : "conflicting", first };
+
+    if (stamp.loggedAt !== undefined) this.time = Math.max(stamp.loggedAt, this.time ?? stamp.loggedAt);
+    const moment = this.now(stamp.regime.policy);
+    this.seq += 1;
+    const isItem = isItemType(event.type);
+    const entry: Entry = {
+      seq: this.seq,
+      id: event.id,
+      type: event.type,
+      actor: event.actor,
+      position: stamp.position,
+      loggedAt: stamp.loggedAt,
+      event: this.text === "keep-text" ? event : undefined,
+      hash: hashed.hash,
+      outline: hashed.outline,
+      textDigest: hashed.textDigest,
+      byPerson: isPerson(moment.policy, event.actor),
+      tokens: isItem ? itemTokens(event) : 0,
+      redactedAt: NEVER,
+      closedAt: NEVER,
+      dialogueAt: NEVER,
+      successors: undefined,
+      calls: undefined,
+    };
+    // Before the entry is known, so that an event cannot name itself.
+    const effect = this.takeEffect(entry, event, moment, stamp.regime);
+    this.entries.set(entry.id, entry);
+    if (isItem) {
+      this.items.push(entry);
+      this.restrictions.add(entry);
+      if (!NOT_NEWS.has(event.type) || (event.type === "turn" && entry.byPerson)) this.lastNews = entry.seq;
+    }
+    return { status: "taken", entry, effect };
+  }
+
+  private impersonation(event: RunEvent, hash: string, { policy, ledger }: Regime): string | undefined {
+    if (isOutcome(event) && event.actor === LEDGER_ACTOR && event.id === LEDGER_ID_PREFIX + event.handoff) {
+      // Otherwise an early forgery would take the id that the real outcome needs.
+      if (!this.handoffs.get(event.handoff))
+        return `decides ${quote(event.handoff)}, which nobody had requested`;
+    } else {
+      const reserved = reservedPart(event);
+      if (reserved) return `takes ${reserved}, which is the ledger's alone`;
+    }
+    const keys = keysOf(policy, event.actor);
+    if (keys.length === 0 || isSignedBy(keys, event.signature, { ledger, hash })) return undefined;
+    return `lacks a good signature under a key that the policy lists for ${quote(event.actor)}`;
+  }
+
+  private takeEffect(entry: Entry, event: RunEvent, moment: Moment, regime: Regime): Effect {
+    switch (event.type) {
+      case "turn":
+        this.conversation.add(entry, event);
+        break;
+      case "run.started":
+        this.start ??= { seq: entry.seq, event };
+        break;
+      case "run.finished":
+        this.finishedAt = Math.min(this.finishedAt, entry.seq);
+        break;
+      case "constraint":
+        this.authority.constrain(entry, event);
+        break;
+      case "finding":
+      case "decision":
+        this.supersede(entry, event.supersedes, moment.policy);
+        break;
+      case "answer":
+        this.answer(entry, event.question, moment.policy);
+        break;
+      case "grant":
+        return { breach: this.authority.issue(event, moment) };
+      case "revocation":
+        return { breach: this.authority.revoke(event, moment) };
+      case "action":
+        return this.act(entry, event, moment);
+      case "redaction":
+        return this.redact(entry, event.target, moment.policy);
+      case "handoff.requested":
+        return { handoff: this.request(event, moment, regime) };
+      case "handoff.sealed":
+      case "handoff.refused":
+        return { handoff: this.handoffs.decide(entry, event) };
+      case "handoff.accepted":
+      case "handoff.declined":
+        return { handoff: this.handoffs.settle(entry.seq, event) };
+    }
+    return NO_EFFECT;
+  }
+
+  private supersede(entry: Entry, id: string | undefined, policy: Policy): void {
+    const old = id === undefined ? undefined : this.entries.get(id);
+    if (old?.type === entry.type && (old.actor === entry.actor || isPrincipal(policy, entry.actor))) {
+      old.successors ??= [];
+      old.successors.push(entry);
+    }
+  }
+
+  private answer({ actor, seq }: Entry, id: string, policy: Policy): void {
+    const question = this.entries.get(id);
+    if (question?.type !== "question") return;
+    const { to } = question.outline;
+    if (to === undefined || names(to, actor) || isPrincipal(policy, actor)) {
+      question.closedAt = Math.min(question.closedAt, seq);
+    }
+  }
+
+  private act(
+    entry: Entry,
+    { actor, action, resource, under, blocked }: EventOf<"action">,
+    moment: Moment,
+  ): Effect {
+    if (blocked || isPrincipal(moment.policy, actor)) return NO_EFFECT;
+    const argumentsDigest = entry.outline.redacted.arguments ?? NO_ARGUMENTS;
+    return this.authority.act({ actor, action, resource, under, argumentsDigest }, moment);
+  }
+
+  private redact(entry: Entry, id: string, policy: Policy): Effect {
+    const refuse = (why: string): Effect => ({ breach: { code: "unauthorised-change", why, related: [id] } });
+    if (!isPrincipal(policy, entry.actor)) return refuse("only a principal may redact");
+    const target = this.entries.get(id);
+    if (!target) return NO_EFFECT;
+    if (!isRedactable(target.type)) return refuse(`a ${target.type} cannot be redacted`);
+    target.redactedAt = Math.min(target.redactedAt, entry.seq);
+    return { redacted: target };
+  }
+
+  private request(event: EventOf<"handoff.requested">, moment: Moment, regime: Regime): Handoff {
+    const from = event.from ?? event.actor;
+    const { conversation } = this;
+    return this.handoffs.request(moment.seq, event, {
+      moment,
+      regime,
+      fromModel: event.fromModel ?? conversation.modelOfSender(from) ?? modelOfAgent(regime.policy, from),
+      toModel:
+        event.toModel ?? conversation.modelOfReceiver(event.to) ?? modelOfAgent(regime.policy, event.to),
+      lastNews: Math.max(this.lastNews, conversation.lastNewResult),
+      lastNewsBesideResults: this.lastNews,
+    });
+  }
+}

@@ -1,0 +1,112 @@
+// The facts of a run as of one request, as the contract defines them. Nothing here selects or judges.
+import type { Delegations } from "./delegations.js";
+import type { Entry } from "./entry.js";
+import { isLive } from "./grants.js";
+import { type Handoff, ownerOf, sealOf } from "./handoffs.js";
+import { names } from "./names.js";
+import type { StandingGrant } from "./policy.js";
+import { within } from "./ranges.js";
+import type { Run } from "./run.js";
+import { headerTokens } from "./tokens.js";
+
+export function isConversation(item: Entry): boolean {
+  return item.type === "turn" || item.type === "summary";
+}
+
+export function objectiveIn(run: Run, id: string): string | undefined {
+  return run.start?.event.id === id ? run.start.event.objective : run.handoffs.get(id)?.request.objective;
+}
+
+export class Situation {
+  readonly seq: number;
+  readonly sender: string;
+  readonly receiver: string;
+  readonly standing: Handoff[];
+  readonly delegations: Delegations;
+  private readonly restricted: ReadonlySet<Entry>;
+  private earlierItems: Entry[] | undefined;
+
+  constructor(
+    readonly run: Run,
+    readonly handoff: Handoff,
+  ) {
+    this.seq = handoff.seq;
+    this.sender = handoff.from;
+    this.receiver = handoff.request.to;
+    this.standing = run.handoffs.standingBefore(this.seq);
+    this.delegations = run.handoffs.delegationsBefore(this.seq);
+    this.restricted = run.restrictions.for(this.receiver);
+  }
+
+  /** Every item before the request. */
+  get items(): Entry[] {
+    this.earlierItems ??= this.run.items.filter((item) => item.seq < this.seq);
+    return this.earlierItems;
+  }
+
+  isRedacted(item: Entry): boolean {
+    return item.redactedAt < this.seq;
+  }
+
+  isForReceiver(item: Entry): boolean {
+    if (this.restricted.has(item)) return false;
+    const grant = item.type === "grant" ? this.run.authority.issuedAs(item.id) : undefined;
+    return !grant || names(grant.holder, this.receiver);
+  }
+
+  isReadable(item: Entry): boolean {
+    return item.seq < this.seq && !this.isRedacted(item) && this.isForReceiver(item);
+  }
+
+  isLiveGrant(item: Entry): boolean {
+    const grant = this.run.authority.issuedAs(item.id);
+    return grant !== undefined && isLive(grant, this.handoff.moment);
+  }
+
+  isProtected(item: Entry): boolean {
+    if (item.type === "constraint" || item.type === "question") return item.closedAt > this.seq;
+    return item.type === "grant" && this.isForReceiver(item) && this.isLiveGrant(item);
+  }
+
+  isDialogue(item: Entry): boolean {
+    return item.dialogueAt < this.seq;
+  }
+
+  standingFor(actor: string): Handoff[] {
+    return this.standing.filter((handoff) => ownerOf(handoff, this.seq) === actor);
+  }
+
+  /** The items that these handoffs' envelopes held. */
+  deliveredBy(handoffs: Handoff[]): Entry[] {
+    const ranges = handoffs.flatMap((handoff) => sealOf(handoff)?.included ?? []);
+    return ranges.length === 0 ? [] : within(this.items, ranges);
+  }
+
+  /** The sender's trajectory. */
+  trajectory(): Set<Entry> {
+    const received = this.standingFor(this.sender);
+    const last = received.findLast(({ request }) => request.shape !== "return");
+    const inherited = this.deliveredBy(received.filter((it) => it === last || it.request.shape === "return"));
+    const own = this.items.filter((item) => item.actor === this.sender);
+    return new Set([...inherited, ...own].filter(isConversation));
+  }
+
+  standingGrants(): StandingGrant[] {
+    return this.run.authority.liveStanding(this.receiver, this.handoff.moment);
+  }
+
+  /** The id of the event that states this handoff's objective. */
+  objectiveFrom(): string {
+    const { request } = this.handoff;
+    if (request.objective !== undefined) return request.id;
+    const actor = request.shape === "return" ? this.receiver : this.sender;
+    const last = this.standingFor(actor).findLast((handoff) => handoff.request.shape !== "return");
+    return (last && sealOf(last)?.objectiveFrom) ?? this.run.start?.event.id ?? request.id;
+  }
+
+  /** What the envelope takes before any item. */
+  headerTokens(): number {
+    const objective = objectiveIn(this.run, this.objectiveFrom()) ?? "";
+    return headerTokens(this.handoff.request, objective, this.standingGrants());
+  }
+}

@@ -1,0 +1,50 @@
+import { z } from "zod";
+import { digestOf, type JsonObject } from "./canonical.js";
+import { commonFields, isControl, isOutcome, type LogEvent, schemasByType } from "./events.js";
+import { name } from "./fields.js";
+import { MAX_NAME_LENGTH } from "./limits.js";
+import { LEDGER_ACTOR, LEDGER_ID_PREFIX, names, quote } from "./names.js";
+import { describeProblem, type Problem, problemsIn, suggestion } from "./problems.js";
+import { toPublicForm } from "./public-form.js";
+
+export type Checked = { event: LogEvent; problem?: undefined } | { event?: undefined; problem: string };
+
+const laterType = z.object({ type: name, ...commonFields });
+
+function firstProblem(form: JsonObject, origin: "writer" | "log"): Problem | undefined {
+  if (typeof form.type !== "string") return { path: ["type"], message: "is required, as text" };
+  const schema = schemasByType.get(form.type) ?? (origin === "log" ? laterType : undefined);
+  if (!schema) {
+    const hint = suggestion(form.type, schemasByType.keys());
+    return { path: ["type"], message: `names no event type: ${quote(form.type)}${hint}` };
+  }
+  if (form.redacted !== undefined) return { path: ["redacted"], message: "is the ledger's to set" };
+  const [problem] = problemsIn(schema, form, origin === "log" ? "keep" : "refuse");
+  if (problem) return problem;
+  if (typeof form.id === "string" && form.id.length > MAX_NAME_LENGTH && form.actor !== LEDGER_ACTOR) {
+    return { path: ["id"], message: `is over the limit of ${MAX_NAME_LENGTH}` };
+  }
+  if (form.type === "policy.adopted" && form.digest !== digestOf(form.policy)) {
+    return { path: ["digest"], message: "is not the digest of the policy" };
+  }
+  return undefined;
+}
+
+/**
+ * From a writer, an unknown type or field is a mistake. In the log it may be a later release's, and is kept:
+ * such a type passes as a `RunEvent` whose `type` matches no case.
+ */
+export function checkEvent(value: unknown, origin: "writer" | "log"): Checked {
+  const result = toPublicForm(value);
+  if ("problem" in result) return { problem: describeProblem(result.problem) };
+  const problem = firstProblem(result.form, origin);
+  return problem ? { problem: describeProblem(problem) } : { event: result.form as LogEvent };
+}
+
+/** What of the ledger's own an event takes, if anything. No writer may log such an event. */
+export function reservedPart(event: LogEvent): string | undefined {
+  if (isControl(event) || isOutcome(event)) return `the type "${event.type}"`;
+  if (names(LEDGER_ACTOR, event.actor)) return `the actor name "${LEDGER_ACTOR}"`;
+  if (event.id.startsWith(LEDGER_ID_PREFIX)) return `an id that starts with "${LEDGER_ID_PREFIX}"`;
+  return undefined;
+}

@@ -1,0 +1,79 @@
+// One request in, its outcome out. The same run always gives the same outcome, so a repeated seal is harmless.
+import type { Entry } from "../ledger/entry.js";
+import { envelopeDigest } from "../ledger/envelope.js";
+import type { Outcome, Seal } from "../ledger/events.js";
+import { REASONS, type Reason } from "../ledger/fields.js";
+import type { Handoff } from "../ledger/handoffs.js";
+import { LEDGER_ACTOR, LEDGER_ID_PREFIX } from "../ledger/names.js";
+import type { Range } from "../ledger/ranges.js";
+import { routeOf } from "../ledger/routing.js";
+import type { Run } from "../ledger/run.js";
+import { Situation } from "../ledger/situation.js";
+import { ESTIMATOR } from "../ledger/tokens.js";
+import { adviceFor } from "./advice.js";
+import { cuts, tokensOf } from "./budget.js";
+import { type Refusal, refusalOf } from "./refusal.js";
+import { select } from "./selection.js";
+
+function account(items: Entry[], withheld: Map<Entry, Reason>): Pick<Seal, "included" | "withheld"> {
+  const lists = new Map<Reason | undefined, Range[]>();
+  let open: { reason: Reason | undefined; range: Range } | undefined;
+  for (const item of items) {
+    const reason = withheld.get(item);
+    if (open && open.reason === reason) {
+      open.range[1] = item.seq;
+      continue;
+    }
+    open = { reason, range: [item.seq, item.seq] };
+    const list = lists.get(reason) ?? [];
+    list.push(open.range);
+    lists.set(reason, list);
+  }
+  return {
+    included: lists.get(undefined) ?? [],
+    withheld: REASONS.flatMap((reason) => {
+      const seqs = lists.get(reason);
+      return seqs ? [{ reason, seqs }] : [];
+    }),
+  };
+}
+
+/** Every earlier request of the run must have its outcome. */
+export function decide(run: Run, handoff: Handoff): Outcome {
+  const common = { run: run.id, id: LEDGER_ID_PREFIX + handoff.id, actor: LEDGER_ACTOR, handoff: handoff.id };
+  const refuse = (refusal: Refusal): Outcome => ({ type: "handoff.refused", ...common, ...refusal });
+  const situation = new Situation(run, handoff);
+  const refusal = refusalOf(situation);
+  if (refusal) return refuse(refusal);
+  const { rule, direction, budget } = routeOf(run, handoff);
+  if (!rule.interface) return refuse({ code: "policy-refused", message: rule.refuse ?? rule.name });
+
+  const selection = select(situation, rule.interface);
+  const wanted = situation.items.filter((item) => !selection.withheld.has(item));
+  let tokens = situation.headerTokens() + tokensOf(wanted);
+  for (const item of cuts(situation, selection, wanted, tokens - budget)) {
+    selection.withheld.set(item, "budget");
+    tokens -= item.tokens;
+  }
+  if (tokens > budget) {
+    const message = `The objective and protected items take about ${tokens} tokens, and the budget is ${budget}.`;
+    return refuse({ code: "over-budget", message });
+  }
+
+  const seal = {
+    type: "handoff.sealed" as const,
+    ...common,
+    policy: handoff.regime.digest,
+    rule: rule.name,
+    direction,
+    interface: rule.interface,
+    budget,
+    tokens,
+    estimator: ESTIMATOR,
+    advice: adviceFor(rule.interface, selection),
+    ...account(situation.items, selection.withheld),
+    standing: situation.standingGrants().map((grant) => grant.id),
+    objectiveFrom: situation.objectiveFrom(),
+  };
+  return { ...seal, digest: envelopeDigest(run, handoff, seal) };
+}

@@ -1,0 +1,103 @@
+// The projector without a ledger: a file's events as a ledger would hold them.
+import { isObject, type JsonObject } from "../ledger/canonical.js";
+import { adoptionOf } from "../ledger/control.js";
+import { isOutcome, type LogEvent } from "../ledger/events.js";
+import { FileFold, type FileLine, type Folded, isLogged } from "../ledger/file-fold.js";
+import { logLine } from "../ledger/lines.js";
+import { LEDGER_ACTOR, quote } from "../ledger/names.js";
+import type { Policy } from "../ledger/policy.js";
+import { readable, shown } from "../ledger/reading.js";
+import type { Run } from "../ledger/run.js";
+import { decide } from "./decide.js";
+
+export interface Projection {
+  runs: ReadonlyMap<string, Run>;
+  problems: { line: number; message: string }[];
+  lines(): Generator<string>;
+}
+
+const outcomeKey = (run: unknown, handoff: unknown): string => JSON.stringify([run, handoff]);
+
+function loggedValue(source: FileLine): JsonObject | undefined {
+  return isObject(source.value) && isLogged(source.value) ? source.value : undefined;
+}
+
+function isDecision(source: FileLine): boolean {
+  if (!isObject(source.value)) return false;
+  return source.value.type === "policy.adopted" || loggedValue(source)?.actor === LEDGER_ACTOR;
+}
+
+function problemWith(folded: Folded, source: FileLine): string | undefined {
+  if (folded.kind === "unreadable") return folded.problem;
+  if (folded.kind === "control") {
+    return "why" in folded.result ? `the record has no effect: ${folded.result.why}` : undefined;
+  }
+  const { applied, event } = folded;
+  if (applied.status === "impersonating") return `the event ${applied.why}`;
+  const forged = isOutcome(event) && applied.status === "conflicting" && !loggedValue(source);
+  return forged ? `the event takes the type ${quote(event.type)}, which is the ledger's alone` : undefined;
+}
+
+function print(folded: Folded, source: FileLine): string {
+  if (folded.kind === "unreadable") {
+    if (!isObject(source.value) || source.value.seq === undefined) return source.raw;
+    return JSON.stringify({ ...source.value, seq: undefined });
+  }
+  if (folded.kind === "control") return JSON.stringify(folded.record);
+  const { run, event, applied, reading } = folded;
+  const form = shown(reading, (run.entries.get(event.id)?.redactedAt ?? Infinity) <= run.seq);
+  if (applied.status === "taken")
+    return JSON.stringify(logLine(form, applied.entry.seq, applied.entry.loggedAt));
+  // An outline reads back only from a line that a ledger printed, which `loggedAt` marks.
+  const marked = form !== event || isLogged(source.value);
+  return JSON.stringify(logLine(form, undefined, marked ? (run.time ?? 0) : undefined));
+}
+
+/**
+ * A file that a ledger printed keeps its own policy and outcomes.
+ * With `override`, those are dropped and every request is decided afresh.
+ */
+export function projectFile(input: FileLine[], fallback: Policy, override?: Policy): Projection {
+  const sources = override ? input.filter((source) => !isDecision(source)) : input;
+  const logged = new Set(
+    sources.filter(isDecision).map((it) => outcomeKey(loggedValue(it)?.run, loggedValue(it)?.handoff)),
+  );
+  const fold = new FileFold(override ?? fallback, "keep-text");
+  const output: { folded: Folded; source: FileLine }[] = [];
+  const problems: Projection["problems"] = [];
+
+  const add = (value: LogEvent, near: FileLine): void => {
+    const source = { line: near.line, ordinal: near.ordinal, value, raw: "" };
+    output.push({ folded: fold.apply(source, { reading: readable(value) }), source });
+  };
+  for (const source of sources) {
+    const type = isObject(source.value) ? source.value.type : undefined;
+    if (!fold.hasPolicy && type !== "ledger.created" && type !== "policy.adopted") {
+      add(adoptionOf(override ?? fallback, 1, LEDGER_ACTOR), source);
+    }
+    const folded = fold.apply(source);
+    output.push({ folded, source });
+    const message = problemWith(folded, source);
+    if (message) problems.push({ line: source.line, message });
+    if (folded.kind !== "event") continue;
+    const { run } = folded;
+    for (let next = run.handoffs.firstUndecided; next; next = run.handoffs.firstUndecided) {
+      if (logged.has(outcomeKey(run.id, next.id))) break;
+      add(decide(run, next), source);
+      if (next.outcome) continue;
+      problems.push({
+        line: source.line,
+        message: "the policy asks for signed seals, and a file has no signer",
+      });
+      logged.add(outcomeKey(run.id, next.id));
+      output.pop();
+    }
+  }
+  return {
+    runs: fold.runs,
+    problems,
+    *lines() {
+      for (const { folded, source } of output) yield print(folded, source);
+    },
+  };
+}

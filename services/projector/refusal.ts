@@ -1,0 +1,62 @@
+import type { RefusalCode } from "../ledger/errors.js";
+import { MAX_RUN_EVENTS } from "../ledger/limits.js";
+import { quote } from "../ledger/names.js";
+import { isPrincipal } from "../ledger/policy.js";
+import type { Situation } from "../ledger/situation.js";
+
+export interface Refusal {
+  code: RefusalCode;
+  message: string;
+}
+
+function mayActForSender({ run, handoff, sender, delegations }: Situation): boolean {
+  const { actor } = handoff.request;
+  return (
+    actor === sender ||
+    actor === run.start?.event.actor ||
+    isPrincipal(handoff.regime.policy, actor) ||
+    delegations.heldBy(sender).some(({ opened }) => opened.from === actor)
+  );
+}
+
+/** The refusals that come before the policy's rules. */
+export function refusalOf(situation: Situation): Refusal | undefined {
+  const { run, handoff, seq, sender, receiver, delegations } = situation;
+  const { shape, actor } = handoff.request;
+  const { limits } = handoff.regime.policy;
+  const [from, to] = [quote(sender), quote(receiver)];
+
+  if (!run.start || run.start.seq > seq) {
+    return { code: "unknown-run", message: "The run has no run.started before this request." };
+  }
+  if (run.finishedAt < seq) return { code: "run-finished", message: "The run has finished." };
+  if (seq > MAX_RUN_EVENTS) {
+    return { code: "run-too-large", message: `The run is past the limit of ${MAX_RUN_EVENTS} events.` };
+  }
+  if (!mayActForSender(situation)) {
+    const who = "a principal, the run's starter or its delegator";
+    return {
+      code: "not-yours",
+      message: `${quote(actor)} cannot hand over the work of ${from}: only ${who} can.`,
+    };
+  }
+  if (shape === "return") {
+    if (delegations.returnable(sender, receiver)) return undefined;
+    return { code: "no-delegation", message: `${from} holds no open delegate from ${to}.` };
+  }
+  if (handoff.earlierRequests >= limits.handoffs) {
+    return { code: "too-many-handoffs", message: `The run has had its ${limits.handoffs} handoff requests.` };
+  }
+  if (shape === "delegate") {
+    if (delegations.nextDepth(sender) <= limits.depth) return undefined;
+    return { code: "too-deep", message: `Delegates may nest ${limits.depth} deep, and this one is deeper.` };
+  }
+  const repeats = situation.standing.filter(
+    (earlier) => earlier.seq > handoff.lastNews && earlier.from === sender && earlier.request.to === receiver,
+  );
+  if (shape === "continuation" || repeats.length < limits.repeats) return undefined;
+  return {
+    code: "loop",
+    message: `${from} has handed to ${to} ${repeats.length} times with nothing new in the run.`,
+  };
+}

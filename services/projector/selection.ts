@@ -1,0 +1,96 @@
+// Sorts the items before a request into those to deliver and those to withhold, before the budget.
+import { type Entry, hasText } from "../ledger/entry.js";
+import type { Interface, Reason } from "../ledger/fields.js";
+import { isConversation, type Situation } from "../ledger/situation.js";
+
+export interface Selection {
+  /** Whatever is absent is delivered. */
+  withheld: Map<Entry, Reason>;
+  /** The summary that a `compact-*` envelope starts from. */
+  summary: Entry | undefined;
+  /** The sender's last turn, on a `return`. */
+  report: Entry | undefined;
+}
+
+const FOCUSABLE: ReadonlySet<string> = new Set(["finding", "decision", "receipt", "action", "artifact"]);
+
+function superseded(situation: Situation): Entry[] {
+  const newest = new Map<string | undefined, number>();
+  for (const item of situation.items) {
+    if (item.type === "artifact" && situation.isReadable(item)) newest.set(item.outline.uri, item.seq);
+  }
+  return situation.items.filter((item) => {
+    if (item.type === "finding") return item.successors?.some((later) => situation.isReadable(later));
+    if (item.type === "artifact") return item.seq < (newest.get(item.outline.uri) ?? 0);
+    return (item.type === "constraint" || item.type === "grant") && !situation.isProtected(item);
+  });
+}
+
+function alreadyHeld(situation: Situation): Entry[] {
+  if (situation.handoff.request.shape !== "return") return [];
+  const { items, sender, receiver, delegations } = situation;
+  const delegated = delegations.returnable(sender, receiver)?.opened.seq ?? 0;
+  const known = items.filter((item) => item.actor === receiver || (item.byPerson && item.seq < delegated));
+  const received = situation.deliveredBy(situation.standingFor(receiver));
+  return [...known, ...received].filter((item) => !situation.isProtected(item));
+}
+
+function outOfFocus({ items, handoff }: Situation): Entry[] {
+  if (!handoff.request.focus) return [];
+  const focus = new Set(handoff.request.focus);
+  return items.filter((item) => FOCUSABLE.has(item.type) && !focus.has(item.id));
+}
+
+function startingSummary(situation: Situation, style: Interface, trajectory: Set<Entry>): Entry | undefined {
+  if (style !== "compact-pre" && style !== "compact-suf") return undefined;
+  return situation.items.findLast(
+    (item) =>
+      item.type === "summary" &&
+      situation.isReadable(item) &&
+      (style === "compact-pre" ? trajectory.has(item) : item.actor === situation.receiver),
+  );
+}
+
+function carriesRecord(style: Interface, item: Entry): boolean {
+  if (style === "traj-drop") return item.type === "artifact" || !FOCUSABLE.has(item.type);
+  if (style !== "observed") return true;
+  if (item.type === "finding") return item.outline.provenance === "observed";
+  return item.type !== "decision" || hasText(item, "ruledOut");
+}
+
+export function select(situation: Situation, style: Interface): Selection {
+  const { items, sender } = situation;
+  const trajectory = situation.trajectory();
+  const summary = startingSummary(situation, style, trajectory);
+  const report =
+    situation.handoff.request.shape === "return"
+      ? items.findLast((item) => item.type === "turn" && item.actor === sender)
+      : undefined;
+  const talk = items.filter(
+    (item) => isConversation(item) && item !== summary && item !== report && !situation.isDialogue(item),
+  );
+  const carriesTalk = (item: Entry): boolean =>
+    trajectory.has(item) &&
+    (item.type === "turn"
+      ? style === "raw" || style.startsWith("compact")
+      : style === "raw" && item.actor !== sender);
+
+  const withheld = new Map<Entry, Reason>();
+  const withhold = (
+    reason: Reason,
+    candidates: Entry[],
+    test: (item: Entry) => boolean = () => true,
+  ): void => {
+    for (const item of candidates) if (!withheld.has(item) && test(item)) withheld.set(item, reason);
+  };
+  withhold("redacted", items, (item) => situation.isRedacted(item));
+  withhold("not-for-receiver", items, (item) => !situation.isForReceiver(item));
+  withhold("superseded", superseded(situation));
+  withhold("already-held", alreadyHeld(situation));
+  withhold("out-of-focus", outOfFocus(situation));
+  withhold("other-thread", talk, (item) => !item.byPerson && !trajectory.has(item));
+  withhold("summarised", talk, (item) => item.type === "turn" && item.seq < (summary?.seq ?? 0));
+  withhold("interface", talk, (item) => !carriesTalk(item));
+  withhold("interface", items, (item) => !carriesRecord(style, item));
+  return { withheld, summary, report };
+}

@@ -1,0 +1,24 @@
+// The files that ship in the package.
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import type { Policy } from "../ledger/policy.js";
+import { parsePolicy } from "../ledger/policy-file.js";
+
+// The package finds itself by name, since this file lies at different depths as source and as built.
+const root = dirname(createRequire(import.meta.url).resolve("handoff-ledger/package.json"));
+
+export function bundledPath(...steps: string[]): string {
+  return join(root, ...steps);
+}
+
+export function readBundled(...steps: string[]): string {
+  return readFileSync(bundledPath(...steps), "utf8");
+}
+
+let policy: Policy | undefined;
+
+export function defaultPolicy(): Policy {
+  policy ??= parsePolicy(readBundled("schemas", "default-policy.yaml"), "default-policy.yaml");
+  return policy;
+}

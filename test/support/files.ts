@@ -1,0 +1,18 @@
+// The projector and the auditor on plain lists of events.
+import { auditFile } from "../../services/auditor/audit-file.js";
+import { parsePolicy } from "../../services/ledger/policy-file.js";
+import { projectFile } from "../../services/projector/project-file.js";
+import { defaultPolicy } from "../../services/storage/bundled.js";
+
+export const asFileLines = (values) =>
+  values.map((value, index) => ({ line: index + 1, ordinal: index + 1, raw: JSON.stringify(value), value }));
+
+/** The default policy with these sections replaced. */
+export const policyWith = (sections) => parsePolicy(JSON.stringify(sections), "policy", defaultPolicy());
+
+export function project(events, policy = undefined) {
+  const projection = projectFile(asFileLines(events), defaultPolicy(), policy);
+  return { ...projection, lines: [...projection.lines()].map((line) => JSON.parse(line)) };
+}
+
+export const audit = (lines) => auditFile("events", asFileLines(lines), defaultPolicy());

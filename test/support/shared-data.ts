@@ -1,0 +1,14 @@
+// Others' transcripts and vectors lie beside the checkout, and are never committed.
+import { existsSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+
+const root = fileURLToPath(new URL("../../../shared/data/", import.meta.url));
+
+export const hasSharedData = existsSync(root);
+
+if (!hasSharedData) {
+  if (process.env.CI) throw new Error("CI needs the third-party data in ../shared/data");
+  console.warn("../shared/data is absent, so the tests on third-party data are skipped");
+}
+
+export const sharedData = (path) => root + path;
