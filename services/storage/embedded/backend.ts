@@ -1,0 +1,32 @@
+import type { Access, Backend } from "../backend.js";
+import { retrying } from "../waiting.js";
+import { Changes } from "./changes.js";
+import { Database } from "./database.js";
+import { Election } from "./election.js";
+import { EmbeddedLog } from "./embedded-log.js";
+import { EmbeddedStore } from "./store.js";
+
+function open(folder: string, access: Access): Backend {
+  const database = new Database(folder, access);
+  const changes = new Changes(database);
+  try {
+    return {
+      kind: "embedded",
+      log: new EmbeddedLog(database, changes, access),
+      state: new EmbeddedStore(database, changes),
+      join: (service, assign) => new Election(database, service, assign),
+      async close() {
+        changes.close();
+        database.close();
+      },
+    };
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+}
+
+/** Processes that create the file at the same moment can fail at once, whatever the busy time-out. */
+export function openEmbeddedBackend(folder: string, access: Access): Promise<Backend> {
+  return retrying(Date.now() + 6000, async () => open(folder, access));
+}

@@ -1,0 +1,200 @@
+// A log of one partition in SQLite, with each event as JSON.
+import { randomUUID } from "node:crypto";
+import { setImmediate as yieldToOthers } from "node:timers/promises";
+import { requireKnownFormat } from "../../ledger/control.js";
+import { LedgerError } from "../../ledger/errors.js";
+import type { LogEvent } from "../../ledger/events.js";
+import { FORMAT } from "../../ledger/limits.js";
+import { checkEvent } from "../../ledger/validate.js";
+import type { Access } from "../backend.js";
+import { genesis } from "../genesis.js";
+import type { Batch, Decoded, Feed, Follower, Log, Outgoing, RawRecord } from "../log.js";
+import type { Changes } from "./changes.js";
+import { blob, type Database } from "./database.js";
+
+const PAGE_ROWS = 500;
+/** Up to this many runs are read through the index, one by one. */
+const INDEXED_RUNS = 8;
+const APPENDED = "log";
+
+type Row = [position: number, loggedAt: number, run: Buffer | null, record: Buffer];
+const COLUMNS = "position, logged_at, CAST(run AS BLOB), CAST(record AS BLOB)";
+
+function toRecord([offset, loggedAt, run, bytes]: Row): RawRecord {
+  return { offset, loggedAt, key: run?.toString() ?? null, bytes };
+}
+
+function decodeOne({ bytes }: RawRecord): Decoded {
+  try {
+    return { value: JSON.parse(bytes.toString()) };
+  } catch {
+    return { problem: "it is not JSON" };
+  }
+}
+
+export class EmbeddedLog implements Log {
+  readonly created: Log["created"];
+
+  constructor(
+    private readonly database: Database,
+    private readonly changes: Changes,
+    access: Access,
+  ) {
+    if (access !== "read") {
+      database.transaction("durable", () => {
+        if (this.last()) return;
+        const created = {
+          type: "ledger.created",
+          ledger: randomUUID(),
+          format: FORMAT,
+          partitions: 1,
+        } as const;
+        this.insert(genesis(created, 0).map((record) => ({ key: null, bytes: this.encode(record) })));
+      });
+    }
+    this.created = this.creation();
+  }
+
+  partitionOf(): number {
+    return 0;
+  }
+
+  async partitions(): Promise<number[]> {
+    return [0];
+  }
+
+  encode(event: LogEvent): Buffer {
+    return blob(JSON.stringify(event));
+  }
+
+  async decode(_partition: number, records: RawRecord[]): Promise<Decoded[]> {
+    return records.map(decodeOne);
+  }
+
+  async append(_partition: number, records: Outgoing[]): Promise<void> {
+    this.database.transaction("durable", () => this.insert(records));
+    this.changes.announce(APPENDED);
+    // SQLite is synchronous, and a busy writer would otherwise starve timers and signals.
+    await yieldToOthers();
+  }
+
+  async end(): Promise<number> {
+    return (this.last()?.[0] ?? -1) + 1;
+  }
+
+  async *read(
+    _partition: number,
+    from: number,
+    to: number,
+    keys?: ReadonlySet<string | null>,
+  ): AsyncGenerator<Batch> {
+    if (from > (await this.end())) throw this.lost(from);
+    for (let next = from; next < to; ) {
+      const batch = keys && keys.size <= INDEXED_RUNS ? this.pageOfRuns(next, to, keys) : this.page(next, to);
+      next = batch.next;
+      yield keys ? { records: batch.records.filter((record) => keys.has(record.key)), next } : batch;
+      await yieldToOthers();
+    }
+  }
+
+  follow(_partition: number, from: number, follower: Follower): () => void {
+    let next = from;
+    let state: "idle" | "reading" | "stopped" = "idle";
+    const readOn = async (): Promise<void> => {
+      await yieldToOthers();
+      while (state === "reading") {
+        const { records } = this.page(next, Number.MAX_SAFE_INTEGER);
+        const last = records.at(-1);
+        if (!last) {
+          state = "idle";
+          return;
+        }
+        next = last.offset + 1;
+        await follower.batch({ records, next });
+        if (records.length === PAGE_ROWS) await yieldToOthers();
+      }
+    };
+    const wake = (): void => {
+      if (state !== "idle") return;
+      state = "reading";
+      readOn().catch((error) => state !== "stopped" && follower.fail(error));
+    };
+    const stopListening = this.changes.listen(APPENDED, wake);
+    wake();
+    return () => {
+      if (state !== "stopped") stopListening();
+      state = "stopped";
+    };
+  }
+
+  async publish(feed: Feed, entries: { key: string; text: string }[]): Promise<void> {
+    this.database.transaction("durable", () => {
+      for (const { key, text } of entries) {
+        this.database.run("INSERT OR REPLACE INTO feeds VALUES (?, ?, ?)", feed, key, blob(text));
+      }
+    });
+  }
+
+  async published(feed: Feed): Promise<Map<string, string>> {
+    const sql = "SELECT key, CAST(entry AS BLOB) FROM feeds WHERE feed = ? ORDER BY rowid";
+    return new Map(
+      this.database.rows<[string, Buffer]>(sql, feed).map(([key, entry]) => [key, entry.toString()]),
+    );
+  }
+
+  async checkIntact(): Promise<void> {
+    if (this.creation().ledger !== this.created.ledger) throw this.lost(0);
+  }
+
+  async close(): Promise<void> {}
+
+  private lost(offset: number): LedgerError {
+    return new LedgerError(
+      "halted",
+      `the log in ${this.database.folder} no longer holds record ${offset}: it was altered`,
+    );
+  }
+
+  private creation(): Log["created"] {
+    const [first] = this.page(0, 1).records;
+    const { event } = checkEvent(first && decodeOne(first).value, "log");
+    if (event?.type !== "ledger.created") throw this.lost(0);
+    requireKnownFormat(event);
+    return event;
+  }
+
+  private last(): [position: number, loggedAt: number] | undefined {
+    return this.database.rows<[number, number]>(
+      "SELECT position, logged_at FROM log ORDER BY position DESC LIMIT 1",
+    )[0];
+  }
+
+  private insert(records: Outgoing[]): void {
+    const [last, lastTime] = this.last() ?? [-1, 0];
+    const now = Math.max(Date.now(), lastTime);
+    for (const [index, { key, bytes }] of records.entries()) {
+      const run = key === null ? null : blob(key);
+      this.database.run("INSERT INTO log VALUES (?, ?, ?, ?)", last + 1 + index, now, run, bytes);
+    }
+  }
+
+  private page(from: number, to: number): Batch {
+    const sql = `SELECT ${COLUMNS} FROM log WHERE position >= ? AND position < ? ORDER BY position LIMIT ${PAGE_ROWS}`;
+    const records = this.database.rows<Row>(sql, from, to).map(toRecord);
+    return { records, next: (records[PAGE_ROWS - 1]?.offset ?? to - 1) + 1 };
+  }
+
+  private pageOfRuns(from: number, to: number, keys: ReadonlySet<string | null>): Batch {
+    const sql = `SELECT ${COLUMNS} FROM log INDEXED BY log_by_run
+      WHERE run IS ? AND position >= ? AND position < ? ORDER BY position LIMIT ${PAGE_ROWS}`;
+    const pages = [...keys].map((key) =>
+      this.database.rows<Row>(sql, key === null ? null : blob(key), from, to),
+    );
+    const next = Math.min(...pages.map((rows) => (rows[PAGE_ROWS - 1]?.[0] ?? to - 1) + 1));
+    const records = pages.flat().map(toRecord);
+    return {
+      records: records.filter(({ offset }) => offset < next).sort((a, b) => a.offset - b.offset),
+      next,
+    };
+  }
+}

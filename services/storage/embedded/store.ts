@@ -1,0 +1,75 @@
+import type { Claim, HandoffAddress, Ownership, ServiceName, StateStore, Topic } from "../state.js";
+import type { Changes } from "./changes.js";
+import { blob, type Database } from "./database.js";
+import { EmbeddedOwnership, readProgress, readStub, topicName } from "./ownership.js";
+
+const READY = "EXISTS (SELECT 1 FROM progress WHERE service = 'projector' AND ready = 1)";
+
+export class EmbeddedStore implements StateStore {
+  constructor(
+    private readonly database: Database,
+    private readonly changes: Changes,
+  ) {}
+
+  async acquire(service: ServiceName): Promise<Ownership> {
+    return new EmbeddedOwnership(this.database, this.changes, service);
+  }
+
+  /** Stubs only grow, so reading them after the offset misses nothing before it. */
+  async locate(_partition: number, runs: string[]): ReturnType<StateStore["locate"]> {
+    const progress = readProgress(this.database, "projector");
+    return { ...progress, stubs: runs.map((run) => readStub(this.database, "projector", run)) };
+  }
+
+  async handoff({ run, handoff }: HandoffAddress): ReturnType<StateStore["handoff"]> {
+    const sql = `SELECT status, envelope FROM handoffs LEFT JOIN envelopes USING (run, handoff)
+      WHERE run = ? AND handoff = ? AND ${READY}`;
+    const [row] = this.database.rows<[Buffer, Buffer | null]>(sql, blob(run), blob(handoff));
+    return row && { status: JSON.parse(row[0].toString()), envelope: row[1]?.toString() };
+  }
+
+  async claim(partition: number, inbox: string, leaseMs: number): Promise<Claim | undefined> {
+    const { database } = this;
+    const sql = `SELECT run, handoff, attempts, envelope FROM handoffs JOIN envelopes USING (run, handoff)
+      WHERE inbox = ? AND free_at <= ? AND ${READY} ORDER BY free_at LIMIT 1`;
+    const oldest = () => database.rows<[Buffer, Buffer, number, Buffer]>(sql, blob(inbox), Date.now())[0];
+    // Looking first spares idle subscribers the write lock.
+    if (!oldest()) return undefined;
+    return database.transaction("derived", () => {
+      const row = oldest();
+      if (!row) return undefined;
+      const [run, handoff, attempts, envelope] = row;
+      const lease = "UPDATE handoffs SET free_at = ?, attempts = attempts + 1 WHERE run = ? AND handoff = ?";
+      database.run(lease, Date.now() + leaseMs, run, handoff);
+      return {
+        partition,
+        inbox,
+        run: `${run}`,
+        handoff: `${handoff}`,
+        attempt: attempts + 1,
+        envelope: `${envelope}`,
+      };
+    });
+  }
+
+  async renew({ run, handoff, attempt }: Claim, leaseMs: number): Promise<void> {
+    const sql = "UPDATE handoffs SET free_at = ? WHERE run = ? AND handoff = ? AND attempts = ?";
+    this.database.run(sql, Date.now() + leaseMs, blob(run), blob(handoff), attempt);
+  }
+
+  async offers(partition: number, inbox: string): Promise<HandoffAddress[]> {
+    const sql = `SELECT run, handoff FROM handoffs WHERE inbox = ? AND ${READY} ORDER BY free_at`;
+    const rows = this.database.rows<[Buffer, Buffer]>(sql, blob(inbox));
+    return rows.map(([run, handoff]) => ({ partition, run: `${run}`, handoff: `${handoff}` }));
+  }
+
+  async offerCount(): Promise<number> {
+    return this.database.rows<[number]>("SELECT count(*) FROM handoffs WHERE inbox IS NOT NULL")[0]?.[0] ?? 0;
+  }
+
+  async watch(topic: Topic, wake: () => void): Promise<() => void> {
+    return this.changes.listen(topicName(topic), wake);
+  }
+
+  async close(): Promise<void> {}
+}

@@ -1,0 +1,10 @@
+import { adoptionOf } from "../ledger/control.js";
+import type { ControlRecord } from "../ledger/events.js";
+import { LEDGER_ACTOR } from "../ledger/names.js";
+import { defaultPolicy } from "./bundled.js";
+import type { Log } from "./log.js";
+
+/** The first records of a partition. */
+export function genesis(created: Log["created"], partition: number): ControlRecord[] {
+  return [{ ...created, partition }, adoptionOf(defaultPolicy(), 1, LEDGER_ACTOR)];
+}

@@ -1,0 +1,46 @@
+import { readdirSync } from "node:fs";
+import { bundledPath, readBundled } from "../bundled.js";
+
+export type AvroSchema = string | AvroSchema[] | AvroComplex;
+
+export interface AvroComplex {
+  type: AvroSchema;
+  name?: string;
+  namespace?: string;
+  fields?: AvroField[];
+  items?: AvroSchema;
+  values?: AvroSchema;
+  symbols?: string[];
+  size?: number;
+}
+
+export interface AvroField {
+  name: string;
+  type: AvroSchema;
+  default?: unknown;
+  /** "application/json" on a string that holds free-form JSON. */
+  contentMediaType?: string;
+}
+
+export const JSON_MEDIA_TYPE = "application/json";
+
+export interface OwnSchema {
+  type: string;
+  subject: string;
+  schema: AvroComplex;
+  /** Without white space, since some registries tell schemas apart by their exact text. */
+  text: string;
+}
+
+/** The event type that a schema is for: the default of its `type` field. */
+export function typeOfSchema(schema: AvroComplex): unknown {
+  return schema.fields?.find((field) => field.name === "type")?.default;
+}
+
+export function ownSchemas(): OwnSchema[] {
+  return readdirSync(bundledPath("schemas", "avro")).map((file) => {
+    const schema: AvroComplex = JSON.parse(readBundled("schemas", "avro", file));
+    const subject = `${schema.namespace}.${schema.name}`;
+    return { type: String(typeOfSchema(schema)), subject, schema, text: JSON.stringify(schema) };
+  });
+}

@@ -1,0 +1,114 @@
+// The ledger's own record of what each schema id means, in a topic of one partition. It only grows, and the
+// first entry that fits a record decides it, so a record reads the same for ever, whatever the registry says later.
+import { isObject } from "../../ledger/canonical.js";
+import type { Decoded, RawRecord } from "../log.js";
+import { compileReader, MalformedAvro } from "./avro-reader.js";
+import { typeOfSchema } from "./avro-schemas.js";
+import { FRAME_BYTES } from "./avro-writer.js";
+import type { KafkaConnection } from "./connection.js";
+import { patiently, readRange } from "./topic-reader.js";
+
+export interface Meaning {
+  id: number;
+  schema: string;
+}
+
+/** Records of this id that fit no earlier meaning, up to this point of a partition, are unreadable for good. */
+export interface Dismissal {
+  id: number;
+  partition: number;
+  offset: number;
+  loggedAt: number;
+}
+
+type Entry = (Meaning & { read(bytes: Buffer): unknown }) | Dismissal;
+
+function readerFor(text: string): (bytes: Buffer) => unknown {
+  const schema = JSON.parse(text);
+  const read = compileReader(schema);
+  const type = typeOfSchema(schema);
+  return (bytes) => {
+    const value = read(bytes, FRAME_BYTES);
+    if (type !== undefined && isObject(value) && value.type !== type)
+      throw new MalformedAvro("it is of another type");
+    return value;
+  };
+}
+
+export class SchemaRecord {
+  private readonly entries = new Map<number, Entry[]>();
+  private offset = 0;
+  private refreshing: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly connection: KafkaConnection,
+    private readonly topic: string,
+  ) {}
+
+  has({ id, schema }: Meaning): boolean {
+    return this.entries.get(id)?.some((entry) => "schema" in entry && entry.schema === schema) ?? false;
+  }
+
+  /** `final` is false while an entry that is yet to come could make the record readable. */
+  read(partition: number, record: RawRecord, id: number): Decoded & { final: boolean } {
+    let problem = `its schema id ${id} is unknown`;
+    for (const entry of this.entries.get(id) ?? []) {
+      if ("read" in entry) {
+        try {
+          return { value: entry.read(record.bytes), final: true };
+        } catch (error) {
+          if (!(error instanceof MalformedAvro)) throw error;
+          problem = `it is not Avro of schema ${id}: ${error.message}`;
+        }
+      } else if (
+        entry.partition === partition &&
+        record.offset <= entry.offset &&
+        record.loggedAt <= entry.loggedAt
+      ) {
+        return { problem, final: true };
+      }
+    }
+    return { problem, final: false };
+  }
+
+  refresh(): Promise<void> {
+    const refreshed = this.refreshing.then(async () => {
+      const { connection, topic } = this;
+      const to = await patiently(() => connection.offset(topic, 0, "end"));
+      for await (const { records, next } of readRange(connection, {
+        topic,
+        partition: 0,
+        from: this.offset,
+        to,
+      })) {
+        for (const { bytes } of records) this.remember(bytes.toString());
+        this.offset = next;
+      }
+    });
+    this.refreshing = refreshed.catch(() => {});
+    return refreshed;
+  }
+
+  async append(entries: (Meaning | Dismissal)[]): Promise<void> {
+    for (let start = 0; start < entries.length; start += 100) {
+      const messages = entries
+        .slice(start, start + 100)
+        .map((entry) => ({ key: null, value: JSON.stringify(entry) }));
+      await patiently(() => this.connection.produce(this.topic, 0, messages));
+    }
+    if (entries.length > 0) await this.refresh();
+  }
+
+  /** Takes an entry into this process only. One that makes no sense decides nothing. */
+  remember(json: string): void {
+    try {
+      const entry: Meaning | Dismissal = JSON.parse(json);
+      if ("schema" in entry && this.has(entry)) return;
+      const known = this.entries.get(entry.id) ?? [];
+      known.push("schema" in entry ? { ...entry, read: readerFor(entry.schema) } : entry);
+      this.entries.set(entry.id, known);
+    } catch {
+      // The records that it was meant for are reported as unreadable.
+    }
+  }
+}

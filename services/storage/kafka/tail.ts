@@ -1,0 +1,142 @@
+// Follows partitions with one long poll for each broker.
+import { hasCode, messageOf } from "../../ledger/errors.js";
+import type { Logger } from "../backend.js";
+import type { Batch, Follower } from "../log.js";
+import { Bell, backoff, pause } from "../waiting.js";
+import { type KafkaConnection, kafkaErrorType } from "./connection.js";
+import { lostRecords } from "./topic-reader.js";
+
+const LONG_POLL_MS = 400;
+/** While a busy partition is left out of a fetch, it must not wait long for the next one. */
+const SHORT_POLL_MS = 5;
+const MOST_OUTSTANDING = 2;
+/** After a pause this long, the topic may have been replaced without any fetch failing. */
+const SUSPICIOUS_GAP_MS = 5000;
+
+interface Cursor {
+  partition: number;
+  offset: number;
+  outstanding: number;
+  follower: Follower;
+  /** The broker whose loop reads it. */
+  leader: number | undefined;
+}
+
+export class Tail {
+  private readonly cursors = new Set<Cursor>();
+  private readonly loops = new Map<number, Bell>();
+  private placing = false;
+  private failures = 0;
+
+  constructor(
+    private readonly connection: KafkaConnection,
+    private readonly topic: string,
+    private readonly checkIntact: () => Promise<void>,
+    private readonly logger: Logger,
+  ) {}
+
+  follow(partition: number, offset: number, follower: Follower): () => void {
+    const cursor: Cursor = { partition, offset, outstanding: 0, follower, leader: undefined };
+    this.cursors.add(cursor);
+    void this.place();
+    return () => this.cursors.delete(cursor);
+  }
+
+  async close(): Promise<void> {
+    this.cursors.clear();
+    await this.connection.close();
+  }
+
+  private readBy(leader: number | undefined): Cursor[] {
+    return [...this.cursors].filter((cursor) => cursor.leader === leader);
+  }
+
+  private fail(cursors: Cursor[], error: Error): void {
+    for (const cursor of cursors) if (this.cursors.delete(cursor)) cursor.follower.fail(error);
+  }
+
+  /** Finds a leader for each cursor that has none. */
+  private async place(): Promise<void> {
+    if (this.placing) return;
+    this.placing = true;
+    while (this.readBy(undefined).length > 0) {
+      try {
+        if (this.failures > 0) {
+          await pause(backoff(this.failures));
+          await this.checkIntact();
+        }
+        const leaders = await this.connection.leaders(this.topic, true);
+        for (const cursor of this.readBy(undefined)) {
+          const leader = leaders.get(cursor.partition) ?? -1;
+          if (leader < 0) continue;
+          cursor.leader = leader;
+          if (this.loops.has(leader)) this.loops.get(leader)?.ring();
+          else void this.loop(leader);
+        }
+        if (this.readBy(undefined).length > 0) this.failures += 1;
+      } catch (error) {
+        this.note(error);
+      }
+    }
+    this.placing = false;
+  }
+
+  private note(error: unknown): void {
+    if (hasCode(error, "halted") || hasCode(error, "closed")) {
+      this.fail([...this.cursors], error);
+    } else {
+      this.failures += 1;
+      this.logger.warn({ cause: messageOf(error) }, "cannot read the log; retrying");
+    }
+  }
+
+  private async loop(leader: number): Promise<void> {
+    const bell = new Bell();
+    this.loops.set(leader, bell);
+    for (let all = this.readBy(leader); all.length > 0; all = this.readBy(leader)) {
+      // Two followers of one partition cannot share a request, so the one that is further behind goes first.
+      const free = all
+        .filter((cursor) => cursor.outstanding < MOST_OUTSTANDING)
+        .sort((a, b) => b.offset - a.offset);
+      if (free.length === 0) {
+        await bell.wait(LONG_POLL_MS);
+        continue;
+      }
+      const from = new Map(free.map((cursor) => [cursor.partition, cursor.offset]));
+      const asked = free.filter((cursor) => from.get(cursor.partition) === cursor.offset);
+      try {
+        const startedAt = Date.now();
+        const waitMs = asked.length < all.length ? SHORT_POLL_MS : LONG_POLL_MS;
+        const batches = await this.connection.fetch(this.topic, from, { waitMs });
+        if (Date.now() - startedAt > SUSPICIOUS_GAP_MS) await this.checkIntact();
+        this.failures = 0;
+        for (const cursor of asked) this.deliver(cursor, batches.get(cursor.partition), bell);
+      } catch (error) {
+        this.recover(all, error);
+      }
+    }
+    this.loops.delete(leader);
+  }
+
+  private deliver(cursor: Cursor, batch: Batch | undefined, bell: Bell): void {
+    if (!batch || batch.next === cursor.offset || !this.cursors.has(cursor)) return;
+    cursor.offset = batch.next;
+    cursor.outstanding += 1;
+    void cursor.follower.batch(batch).finally(() => {
+      cursor.outstanding -= 1;
+      bell.ring();
+    });
+  }
+
+  private recover(cursors: Cursor[], error: unknown): void {
+    if (kafkaErrorType(error) === "OFFSET_OUT_OF_RANGE") {
+      const { partition } = (error as { cause: { partition?: number } }).cause;
+      const lost = cursors.find((cursor) => cursor.partition === partition) ?? cursors[0];
+      if (lost) this.fail([lost], lostRecords(this.topic, lost.partition, lost.offset));
+      return;
+    }
+    this.note(error);
+    for (const cursor of cursors) cursor.leader = undefined;
+    void this.place();
+  }
+}

@@ -1,0 +1,87 @@
+import kafkajs, { type Admin } from "kafkajs";
+import { LedgerError } from "../../ledger/errors.js";
+import { createKafka, kafkaErrorType, kafkaFailure } from "./connection.js";
+import type { KafkaSettings } from "./settings.js";
+
+export type TopicKind = "events" | "schemas" | "violations" | "checkpoints";
+
+export function topicName({ prefix }: KafkaSettings, kind: TopicKind): string {
+  return `${prefix}.${kind}`;
+}
+
+/** The values that keep the log whole and readable. A new topic gets the first of each. */
+const REQUIRED: Record<string, string[]> = {
+  "retention.ms": ["-1"],
+  "retention.bytes": ["-1"],
+  "cleanup.policy": ["delete"],
+  "message.timestamp.type": ["LogAppendTime"],
+  // Otherwise one producer's snappy, lz4 or zstd batch would be unreadable to kafkajs.
+  "compression.type": ["uncompressed", "gzip"],
+  "unclean.leader.election.enable": ["false"],
+};
+
+async function withAdmin<Result>(
+  settings: KafkaSettings,
+  work: (admin: Admin) => Promise<Result>,
+): Promise<Result> {
+  const admin = createKafka(settings).admin();
+  try {
+    await admin.connect();
+    return await work(admin);
+  } catch (error) {
+    throw kafkaFailure(settings, error);
+  } finally {
+    await admin.disconnect().catch(() => {});
+  }
+}
+
+export function missingTopics(settings: KafkaSettings): Promise<TopicKind[]> {
+  return withAdmin(settings, async (admin) => {
+    const present = await admin.listTopics();
+    const kinds: TopicKind[] = ["schemas", "violations", "checkpoints", "events"];
+    return kinds.filter((kind) => !present.includes(topicName(settings, kind)));
+  });
+}
+
+export function createTopics(settings: KafkaSettings, kinds: TopicKind[]): Promise<void> {
+  return withAdmin(settings, async (admin) => {
+    const replicationFactor = Math.min(3, (await admin.describeCluster()).brokers.length);
+    const config = {
+      ...Object.fromEntries(Object.entries(REQUIRED).map(([name, [value = ""]]) => [name, value])),
+      "min.insync.replicas": replicationFactor === 3 ? "2" : "1",
+      // Avro can be longer than the JSON on which the limit for an event is measured.
+      "max.message.bytes": `${2 * 1024 * 1024}`,
+    };
+    const topics = kinds.map((kind) => ({
+      topic: topicName(settings, kind),
+      numPartitions: kind === "events" ? settings.partitions : 1,
+      replicationFactor,
+      configEntries: Object.entries(config).map(([name, value]) => ({ name, value })),
+    }));
+    await admin.createTopics({ topics, waitForLeaders: false }).catch((error) => {
+      if (kafkaErrorType(error) !== "TOPIC_ALREADY_EXISTS") throw error;
+    });
+  });
+}
+
+export function checkTopicSettings(settings: KafkaSettings): Promise<void> {
+  return withAdmin(settings, async (admin) => {
+    const { resources } = await admin.describeConfigs({
+      includeSynonyms: false,
+      resources: (["events", "schemas"] as const).map((kind) => ({
+        type: kafkajs.ConfigResourceTypes.TOPIC,
+        name: topicName(settings, kind),
+        configNames: Object.keys(REQUIRED),
+      })),
+    });
+    const faults = resources.flatMap(({ resourceName, configEntries }) =>
+      configEntries
+        .filter(({ configName, configValue }) => !REQUIRED[configName]?.includes(configValue))
+        .map(
+          (it) =>
+            `${resourceName} has ${it.configName}=${it.configValue} and needs ${REQUIRED[it.configName]?.join(" or ")}`,
+        ),
+    );
+    if (faults.length > 0) throw new LedgerError("invalid-setting", `the topic ${faults.join("; ")}`);
+  });
+}

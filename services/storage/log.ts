@@ -1,0 +1,53 @@
+// What the services need of a log. Kafka and the embedded store both implement it.
+import type { EventOf, LogEvent } from "../ledger/events.js";
+
+export interface Outgoing {
+  /** The run. Control records have none. */
+  key: string | null;
+  bytes: Buffer;
+}
+
+export interface RawRecord extends Outgoing {
+  offset: number;
+  loggedAt: number;
+}
+
+export interface Batch {
+  records: RawRecord[];
+  /** Where to go on. Transactions leave gaps, so this may lie beyond the last record. */
+  next: number;
+}
+
+export type Decoded = { value: unknown; problem?: undefined } | { value?: undefined; problem: string };
+
+export interface Follower {
+  /** Called in order. At most two batches are outstanding. */
+  batch(batch: Batch): Promise<void>;
+  /** The log can never again give what comes next. */
+  fail(error: Error): void;
+}
+
+/** Streams beside the log, in which the last value of a key stands. */
+export type Feed = "violations" | "checkpoints";
+
+export interface Log {
+  readonly created: Omit<EventOf<"ledger.created">, "partition">;
+  partitionOf(run: string): number;
+  /** Those that exist, which is more than `created.partitions` if someone added some. */
+  partitions(): Promise<number[]>;
+  encode(event: LogEvent): Buffer;
+  /** Throws only on an outage; a bad record gives a `problem`. */
+  decode(partition: number, records: RawRecord[]): Promise<Decoded[]>;
+  /** One attempt. After a rejection the records may or may not be in the log. */
+  append(partition: number, records: Outgoing[]): Promise<void>;
+  end(partition: number): Promise<number>;
+  /** From `from` up to but not including `to`. With `keys`, only the records under them. */
+  read(partition: number, from: number, to: number, keys?: ReadonlySet<string | null>): AsyncIterable<Batch>;
+  /** Returns the function that stops it. */
+  follow(partition: number, from: number, follower: Follower): () => void;
+  publish(feed: Feed, entries: { key: string; text: string }[]): Promise<void>;
+  published(feed: Feed): Promise<Map<string, string>>;
+  /** Rejects with `halted` if records were destroyed since it was opened. */
+  checkIntact(): Promise<void>;
+  close(): Promise<void>;
+}

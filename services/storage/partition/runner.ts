@@ -1,0 +1,160 @@
+// Keeps a worker running on each partition that a service is assigned, and replaces one that breaks.
+import { hasCode, LedgerError, messageOf } from "../../ledger/errors.js";
+import type { Backend, Logger, Membership } from "../backend.js";
+import { Fenced, type ServiceName } from "../state.js";
+import { backoff, pause } from "../waiting.js";
+import { RunMemory } from "./memory.js";
+import type { ServiceFactory } from "./service.js";
+import { PartitionWorker } from "./worker.js";
+
+const TICK_MS = 1000;
+const INTACT_CHECK_MS = 10_000;
+
+export interface RunnerSettings {
+  logger: Logger;
+  /** How long a run lies idle before it leaves memory and Redis. */
+  idleMs: number;
+  memoryBytes: number;
+}
+
+interface Seat {
+  leaving: AbortController;
+  worker?: PartitionWorker | undefined;
+  done?: Promise<void>;
+}
+
+export class Runner {
+  /** Resolves with the reason if going on would mean working from a log that has lost records. */
+  readonly halted: Promise<LedgerError>;
+  private halt: (reason: LedgerError) => void = () => {};
+  private readonly seats = new Map<number, Seat>();
+  private readonly leavers = new Set<Promise<void>>();
+  private readonly memory: RunMemory;
+  private readonly membership: Membership;
+  private readonly timer: NodeJS.Timeout;
+  private assigned = false;
+  private stopped = false;
+
+  constructor(
+    private readonly backend: Backend,
+    readonly name: ServiceName,
+    private readonly service: ServiceFactory,
+    private readonly settings: RunnerSettings,
+  ) {
+    this.halted = new Promise((resolve) => {
+      this.halt = (reason) => {
+        this.assign([]);
+        this.stopped = true;
+        resolve(reason);
+      };
+    });
+    this.memory = new RunMemory(settings.memoryBytes);
+    this.membership = backend.join(name, (partitions) => this.assign(partitions));
+    this.timer = setInterval(() => this.checkIn(), INTACT_CHECK_MS).unref();
+  }
+
+  get ready(): boolean {
+    return this.assigned && !this.stopped && [...this.seats.values()].every((seat) => seat.worker?.ready);
+  }
+
+  /** For each partition in hand, the next offset to read. */
+  get offsets(): Map<number, number> {
+    return new Map(
+      [...this.seats].flatMap(([partition, { worker }]) => (worker ? [[partition, worker.offset]] : [])),
+    );
+  }
+
+  get reloading(): number {
+    return [...this.seats.values()].reduce((sum, { worker }) => sum + (worker?.reloading ?? 0), 0);
+  }
+
+  async stop(): Promise<void> {
+    clearInterval(this.timer);
+    this.assign([]);
+    this.stopped = true;
+    await Promise.all(this.leavers);
+    await this.membership.leave();
+  }
+
+  private checkIn(): void {
+    if (this.seats.size === 0) return;
+    this.membership.reportProgress(this.offsets);
+    this.backend.log.checkIntact().catch((error) => hasCode(error, "halted") && this.halt(error));
+  }
+
+  private assign(partitions: number[]): void {
+    if (this.stopped) return;
+    this.assigned = true;
+    for (const [partition, { leaving, done }] of this.seats) {
+      if (partitions.includes(partition)) continue;
+      this.seats.delete(partition);
+      leaving.abort();
+      if (done) this.leavers.add(done);
+      void done?.then(() => this.leavers.delete(done));
+    }
+    for (const partition of partitions) {
+      if (this.seats.has(partition)) continue;
+      const seat: Seat = { leaving: new AbortController() };
+      this.seats.set(partition, seat);
+      seat.done = this.occupy(partition, seat);
+    }
+  }
+
+  private async occupy(partition: number, seat: Seat): Promise<void> {
+    const { signal } = seat.leaving;
+    for (let failures = 0; !signal.aborted; failures += 1) {
+      try {
+        await this.work(partition, seat);
+      } catch (error) {
+        if (seat.worker?.ready) failures = 0;
+        seat.worker = undefined;
+        if (signal.aborted) return;
+        if (hasCode(error, "halted")) return this.halt(error);
+        this.settings.logger.warn(
+          { service: this.name, partition, cause: messageOf(error) },
+          "restarting partition",
+        );
+        // If another process took it, the group says so within this time, and the two do not fight over it.
+        await pause(error instanceof Fenced ? TICK_MS : backoff(failures), signal);
+      }
+    }
+  }
+
+  private async work(partition: number, seat: Seat): Promise<void> {
+    const { log, state } = this.backend;
+    await log.checkIntact();
+    if (seat.leaving.signal.aborted) return;
+    const ownership = await state.acquire(this.name, partition);
+    const readyAt = await log.end(partition);
+    if (ownership.offset > readyAt) {
+      // A leader that has just started reports an old end, so only a failed fetch proves the loss.
+      for await (const _ of log.read(partition, ownership.offset, ownership.offset + 1)) break;
+      throw new LedgerError("unavailable", `partition ${partition} ends before the stored offset`);
+    }
+    const worker = new PartitionWorker({
+      log,
+      partition,
+      ownership,
+      readyAt,
+      memory: this.memory,
+      service: this.service,
+    });
+    seat.worker = worker;
+    const unfollow = log.follow(partition, worker.offset, {
+      batch: (batch) => worker.process(batch),
+      fail: (error) => void worker.stop(error),
+    });
+    const leave = (): void => void worker.stop();
+    seat.leaving.signal.addEventListener("abort", leave);
+    if (seat.leaving.signal.aborted) leave();
+    worker.stopped.addEventListener("abort", unfollow);
+    while (!worker.stopped.aborted) {
+      await worker.tick(this.settings.idleMs);
+      await pause(TICK_MS, worker.stopped, { keepAlive: false });
+    }
+    unfollow();
+    seat.leaving.signal.removeEventListener("abort", leave);
+    await worker.stop();
+    throw worker.stopped.reason;
+  }
+}

@@ -1,0 +1,72 @@
+// Folds a partition once, in bounded memory, and stores nothing: for replay, audit and verify.
+import type { Range } from "../../ledger/ranges.js";
+import type { Log } from "../log.js";
+import type { Ownership } from "../state.js";
+import { RunMemory } from "./memory.js";
+import type { PartitionService } from "./service.js";
+import { PartitionWorker } from "./worker.js";
+
+const MEMORY_BYTES = 512 * 1024 * 1024;
+
+function scratchOwnership(): Ownership {
+  const spans = new Map<string, Range[]>();
+  return {
+    offset: 0,
+    snapshot: undefined,
+    owed: new Map(),
+    stubs: async (runs) =>
+      runs.map((run) => {
+        const found = spans.get(run);
+        return found && { spans: found, retired: false };
+      }),
+    journal: async () => [],
+    retire: async () => [],
+    async commit({ runs }) {
+      for (const change of runs) spans.set(change.run, change.spans);
+    },
+  };
+}
+
+export interface ScanRange {
+  partition: number;
+  end: number;
+  /** Only these runs, and the control records. */
+  runs?: readonly string[] | undefined;
+}
+
+/** Yields the offset reached after each batch, once all before it has gone to `service`. */
+export async function* scanPartition(
+  log: Log,
+  range: ScanRange,
+  service: PartitionService,
+): AsyncGenerator<number> {
+  const { partition, end, runs } = range;
+  const memory = new RunMemory(MEMORY_BYTES);
+  const ownership = scratchOwnership();
+  const worker = new PartitionWorker({
+    log,
+    partition,
+    ownership,
+    readyAt: Infinity,
+    memory,
+    service: () => service,
+  });
+  try {
+    for await (const batch of log.read(partition, 0, end, runs && new Set([null, ...runs]))) {
+      await worker.process(batch);
+      await worker.settled();
+      yield batch.next;
+    }
+  } finally {
+    await worker.stop();
+  }
+}
+
+/** The partitions to scan, each up to its end as of now. */
+export async function scanRanges(log: Log, run?: string): Promise<ScanRange[]> {
+  const partitions = run === undefined ? await log.partitions() : [log.partitionOf(run)];
+  const runs = run === undefined ? undefined : [run];
+  return Promise.all(
+    partitions.map(async (partition) => ({ partition, end: await log.end(partition), runs })),
+  );
+}

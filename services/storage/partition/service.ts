@@ -1,0 +1,36 @@
+import type { ControlResult, Regime } from "../../ledger/control.js";
+import type { ControlRecord, RunEvent } from "../../ledger/events.js";
+import type { Applied, Run } from "../../ledger/run.js";
+import type { LogRecord } from "../records.js";
+import type { HandoffChange } from "../state.js";
+
+export interface Step {
+  record: LogRecord;
+  event: RunEvent;
+  run: Run;
+  applied: Applied;
+  regime: Regime;
+}
+
+/** What one service does with one partition. The worker brings it whole runs, and stores what it returns. */
+export interface PartitionService {
+  readonly text: "keep-text" | "drop-text";
+  /** Every record, in log order. */
+  record?(record: LogRecord): void;
+  unreadable?(record: LogRecord, problem: string): void;
+  control?(record: LogRecord, event: ControlRecord, result: ControlResult): void;
+  /** In order within a run. A run that is being reloaded falls behind the others. */
+  event(step: Step): void;
+  /** Whether the run has work outstanding that no further record will prompt. */
+  owes?(run: Run): boolean;
+  /** Called, again and again, for each run that it owes, once the worker has caught up. */
+  pay?(run: Run, regime: Regime): void;
+  /** What to store for a run that changed. */
+  changes?(run: Run): HandoffChange[];
+  /** Before each commit. What it returns comes back to the next owner as `saved`. */
+  save?(): Promise<unknown>;
+  /** About once a second, with everything so far committed. */
+  idle?(): Promise<void>;
+}
+
+export type ServiceFactory = (partition: number, saved: unknown) => PartitionService;

@@ -1,0 +1,251 @@
+// Folds one partition for one service, and commits the results with the offset.
+import { Control, type ControlState } from "../../ledger/control.js";
+import { isControl } from "../../ledger/events.js";
+import type { Range } from "../../ledger/ranges.js";
+import { Run } from "../../ledger/run.js";
+import type { Batch, Log } from "../log.js";
+import { type LogRecord, readRecords } from "../records.js";
+import type { Ownership, RunChange, Stub } from "../state.js";
+import type { RunMemory, Slot } from "./memory.js";
+import { Reloader } from "./reloader.js";
+import type { PartitionService, ServiceFactory } from "./service.js";
+import { extendSpans } from "./spans.js";
+
+const ENTRY_BYTES = 700;
+const MOST_WAKING = 256;
+
+export const BEFORE_CREATION = "it was logged before the ledger had a policy";
+
+export interface Snapshot {
+  control?: ControlState;
+  saved?: unknown;
+}
+
+export interface WorkerSetup {
+  log: Log;
+  partition: number;
+  ownership: Ownership;
+  /** The end of the partition when it was taken. Nothing is decided or offered before it. */
+  readyAt: number;
+  memory: RunMemory;
+  service: ServiceFactory;
+}
+
+export class PartitionWorker {
+  offset: number;
+  ready = false;
+  private readonly control: Control;
+  private readonly service: PartitionService;
+  private readonly reloader: Reloader;
+  private readonly slots = new Map<string, Slot>();
+  private readonly touched = new Set<Slot>();
+  private readonly reloads = new Map<Slot, Promise<void>>();
+  private readonly owed: Map<string, number>;
+  private readonly stopping = new AbortController();
+  private controlChanged = false;
+  private lastLoggedAt = 0;
+  private turn: Promise<void> = Promise.resolve();
+
+  constructor(private readonly setup: WorkerSetup) {
+    const { log, partition, ownership } = setup;
+    const snapshot: Snapshot = JSON.parse(ownership.snapshot ?? "{}");
+    this.offset = ownership.offset;
+    this.owed = ownership.owed;
+    this.control = new Control(snapshot.control);
+    this.service = setup.service(partition, snapshot.saved);
+    this.reloader = new Reloader(log, partition, ownership, this.stopping.signal);
+  }
+
+  /** Aborts when the worker stops, or with the error that broke it. A broken worker is replaced, never mended. */
+  get stopped(): AbortSignal {
+    return this.stopping.signal;
+  }
+
+  get reloading(): number {
+    return this.reloads.size;
+  }
+
+  process(batch: Batch): Promise<void> {
+    return this.inTurn(async () => {
+      const records = await readRecords(this.setup.log, this.setup.partition, batch.records);
+      const runs = records.flatMap(({ reading: { event } }) =>
+        event && !isControl(event) ? [event.run] : [],
+      );
+      await this.open(new Set(runs));
+      for (const record of records) this.route(record);
+      this.offset = batch.next;
+      await this.commit();
+    });
+  }
+
+  /** Notices a flush, and lets go of runs that have been idle for `idleMs`. */
+  tick(idleMs: number): Promise<void> {
+    return this.inTurn(async () => {
+      if (!this.ready || this.owed.size > 0) await this.commit();
+      const before = (this.offset < this.setup.readyAt ? this.lastLoggedAt : Date.now()) - idleMs;
+      for (const run of await this.setup.ownership.retire(before)) this.slots.get(run)?.evict();
+      for (const slot of this.slots.values()) {
+        if (slot.activeAt < before && !this.owed.has(slot.run.id)) slot.evict();
+      }
+      await this.service.idle?.();
+    });
+  }
+
+  /** Resolves when every record so far has reached the service. */
+  async settled(): Promise<void> {
+    while (this.reloads.size > 0 && !this.stopped.aborted) await Promise.all(this.reloads.values());
+    this.stopped.throwIfAborted();
+  }
+
+  async stop(error?: unknown): Promise<void> {
+    this.stopping.abort(error);
+    await this.turn;
+    for (const slot of this.slots.values()) slot.evict();
+  }
+
+  private inTurn(work: () => Promise<void>): Promise<void> {
+    this.turn = this.turn
+      .then(() => (this.stopped.aborted ? undefined : work()))
+      .catch((error) => this.stopping.abort(error));
+    return this.turn;
+  }
+
+  private touch(slot: Slot): void {
+    this.setup.memory.hold(slot);
+    this.touched.add(slot);
+  }
+
+  /** Gives each run a slot, and starts reloading those that have a history. */
+  private async open(runs: Iterable<string>): Promise<void> {
+    const absent: string[] = [];
+    for (const run of runs) {
+      const slot = this.slots.get(run);
+      if (slot) this.touch(slot);
+      else absent.push(run);
+    }
+    if (absent.length === 0) return;
+    const stubs = await this.setup.ownership.stubs(absent);
+    for (const [index, id] of absent.entries()) {
+      const stub = stubs[index];
+      const slot: Slot = {
+        run: new Run(id, this.service.text),
+        spans: stub?.spans ?? [],
+        activeAt: 0,
+        weight: 0,
+        unsaved: [],
+        waking: undefined,
+        evict: () => {
+          this.setup.memory.hold(slot);
+          this.slots.delete(id);
+        },
+      };
+      this.slots.set(id, slot);
+      this.touch(slot);
+      if (stub) this.wake(slot, stub);
+    }
+  }
+
+  private wake(slot: Slot, { spans, retired }: Stub): void {
+    const owedFrom = retired ? 0 : (this.owed.get(slot.run.id) ?? this.offset);
+    const waking = { parked: [], owedFrom };
+    slot.waking = waking;
+    const history = spans.map((span): Range => [...span]);
+    const finish = async (): Promise<void> => {
+      for (const record of waking.parked) this.apply(slot, record, true);
+      slot.waking = undefined;
+      this.reloads.delete(slot);
+      this.touch(slot);
+      await this.commit();
+    };
+    const reload = this.reloader
+      .reload(slot.run.id, history, (record) => this.apply(slot, record, record.offset >= owedFrom))
+      .then(
+        () => this.inTurn(finish),
+        (error) => this.stopping.abort(error),
+      );
+    this.reloads.set(slot, reload);
+  }
+
+  private route(record: LogRecord): void {
+    const { reading, offset } = record;
+    this.lastLoggedAt = record.loggedAt;
+    this.service.record?.(record);
+    if (!reading.event) {
+      this.service.unreadable?.(record, reading.problem);
+    } else if (isControl(reading.event)) {
+      const result = this.control.apply(reading.event, reading.hash, offset);
+      this.controlChanged ||= result.status === "taken";
+      this.service.control?.(record, reading.event, result);
+    } else if (!this.control.regime) {
+      this.service.unreadable?.(record, BEFORE_CREATION);
+    } else {
+      const slot = this.slots.get(reading.event.run) as Slot;
+      extendSpans(slot.spans, offset);
+      slot.unsaved.push(record);
+      slot.activeAt = Math.max(slot.activeAt, record.loggedAt);
+      if (slot.waking) slot.waking.parked.push(record);
+      else this.apply(slot, record, true);
+    }
+  }
+
+  private apply(slot: Slot, record: LogRecord, isNews: boolean): void {
+    const { reading, offset, loggedAt } = record;
+    const regime = this.control.regimeAt(offset);
+    if (!reading.event || isControl(reading.event) || !regime) return;
+    const { event } = reading;
+    const { run } = slot;
+    const applied = run.apply(event, reading, { position: offset, loggedAt, regime });
+    slot.activeAt = Math.max(slot.activeAt, loggedAt);
+    slot.weight += ENTRY_BYTES + (this.service.text === "keep-text" ? record.bytes.length : 0);
+    if (isNews) this.service.event({ record, event, run, applied, regime });
+  }
+
+  private changeOf(slot: Slot): RunChange {
+    const { run, spans, activeAt, waking } = slot;
+    const owedFrom = waking?.owedFrom ?? (this.service.owes?.(run) ? this.offset : undefined);
+    if (owedFrom === undefined) this.owed.delete(run.id);
+    else this.owed.set(run.id, owedFrom);
+    const journal = !waking && run.finishedAt <= run.seq ? "drop" : slot.unsaved;
+    slot.unsaved = [];
+    return { run: run.id, spans, activeAt, owedFrom, journal };
+  }
+
+  private async commit(): Promise<void> {
+    const { service, control, owed } = this;
+    const caughtUp = this.offset >= this.setup.readyAt;
+    const unloaded = caughtUp ? [...owed.keys()].filter((run) => !this.slots.has(run)) : [];
+    if (unloaded.length > 0) await this.open(unloaded.slice(0, Math.max(0, MOST_WAKING - this.reloads.size)));
+
+    const slots = [...this.touched].filter((slot) => slot.spans.length > 0);
+    const runs = slots.map((slot) => this.changeOf(slot));
+    for (const id of caughtUp ? owed.keys() : []) {
+      const slot = this.slots.get(id);
+      if (slot && !slot.waking && control.regime) service.pay?.(slot.run, control.regime);
+    }
+    const handoffs = slots.flatMap((slot) => (slot.waking ? [] : (service.changes?.(slot.run) ?? [])));
+    const saved = await service.save?.();
+    const snapshot: Snapshot = { control: control.state, saved };
+    // A run that is still being reloaded may hold the acceptance of something on offer.
+    const ready =
+      this.ready ||
+      (caughtUp &&
+        unloaded.length === 0 &&
+        [...this.reloads.keys()].every(({ waking }) => (waking?.owedFrom ?? 0) >= this.setup.readyAt));
+    await this.setup.ownership.commit({
+      offset: this.offset,
+      ready,
+      snapshot: this.controlChanged || saved !== undefined ? JSON.stringify(snapshot) : undefined,
+      runs,
+      handoffs,
+    });
+    this.ready = ready;
+    this.controlChanged = false;
+
+    for (const slot of this.touched) {
+      const { run } = slot;
+      if (slot.waking || (caughtUp && owed.has(run.id))) continue;
+      this.setup.memory.release(slot, run.finishedAt <= run.seq && !owed.has(run.id));
+    }
+    this.touched.clear();
+  }
+}

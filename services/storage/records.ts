@@ -1,0 +1,38 @@
+import { isControl } from "../ledger/events.js";
+import { quote } from "../ledger/names.js";
+import { type Reading, readEvent } from "../ledger/reading.js";
+import type { Log, RawRecord } from "./log.js";
+
+export interface LogRecord extends RawRecord {
+  reading: Reading;
+  /** What it decoded to, valid or not. */
+  value: unknown;
+}
+
+function misplacement(log: Log, partition: number, key: string | null, reading: Reading): string | undefined {
+  const { event } = reading;
+  if (!event) return undefined;
+  if (partition >= log.created.partitions) return "it sits in a partition that was added to the topic later";
+  if (isControl(event)) {
+    if (key !== null) return "a control record takes no key";
+    return event.type === "ledger.created" && event.partition !== partition
+      ? "it names another partition"
+      : undefined;
+  }
+  if (key !== event.run) return `its key is not its run, ${quote(event.run)}`;
+  const home = log.partitionOf(event.run);
+  return home === partition
+    ? undefined
+    : `its run lives in partition ${home}; producers must partition by murmur2`;
+}
+
+/** Decodes, validates and hashes. */
+export async function readRecords(log: Log, partition: number, records: RawRecord[]): Promise<LogRecord[]> {
+  const decoded = await log.decode(partition, records);
+  return records.map(({ offset, loggedAt, key, bytes }, index) => {
+    const { value, problem } = decoded[index] ?? {};
+    const reading = problem === undefined ? readEvent(value, "log") : { problem };
+    const misplaced = misplacement(log, partition, key, reading);
+    return { offset, loggedAt, key, bytes, value, reading: misplaced ? { problem: misplaced } : reading };
+  });
+}

@@ -1,0 +1,73 @@
+// Every Redis key. The partition is the hash tag, so one script can write all that a batch changes.
+import type { ServiceName, Topic } from "../state.js";
+
+/** Percent-encodes all but letters, digits and `-._~`, so a name can hold no separator, tag or glob. */
+export function encodeName(name: string): string {
+  if (/^[\w.~-]*$/.test(name)) return name;
+  return encodeURIComponent(name.toWellFormed()).replace(
+    /[!'()*]/g,
+    (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
+}
+
+/** How an inbox names a handoff. The envelope's key ends in it. */
+export function offerName(run: string, handoff: string): string {
+  return `${encodeName(run)}:${encodeName(handoff)}`;
+}
+
+export function parseOfferName(name: string): { run: string; handoff: string } {
+  const [run = "", handoff = ""] = name.split(":").map(decodeURIComponent);
+  return { run, handoff };
+}
+
+export function channelOf(prefix: string, topic: Topic): string {
+  return "run" in topic
+    ? `${prefix}:run:${encodeName(topic.run)}`
+    : `${prefix}:inbox:${encodeName(topic.inbox)}`;
+}
+
+export class Keys {
+  private readonly base: string;
+  readonly envelopes: string;
+  /** Each offer of the partition, with the number of times that it was leased. */
+  readonly offers: string;
+  readonly active: string;
+
+  constructor(
+    readonly prefix: string,
+    readonly partition: number,
+  ) {
+    this.base = `${prefix}:{${partition}}`;
+    this.envelopes = `${this.base}:envelope:`;
+    this.offers = `${this.base}:offers`;
+    this.active = `${this.base}:projector:active`;
+  }
+
+  progress(service: ServiceName): string {
+    return `${this.base}:${service}`;
+  }
+
+  stubs(service: ServiceName): string {
+    return `${this.base}:${service}:runs`;
+  }
+
+  owed(service: ServiceName): string {
+    return `${this.base}:${service}:owed`;
+  }
+
+  journal(run: string): string {
+    return `${this.base}:projector:journal:${encodeName(run)}`;
+  }
+
+  statuses(run: string): string {
+    return `${this.base}:handoffs:${encodeName(run)}`;
+  }
+
+  envelope(run: string, handoff: string): string {
+    return this.envelopes + offerName(run, handoff);
+  }
+
+  inbox(receiver: string): string {
+    return `${this.base}:inbox:${encodeName(receiver)}`;
+  }
+}

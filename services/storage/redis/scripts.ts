@@ -1,0 +1,96 @@
+// KEYS[1] is always the progress hash of a service in a partition. Any script may run twice after a reconnect.
+
+const FENCE = `
+local owner, version = unpack(redis.call('HMGET', KEYS[1], 'owner', 'version'))
+if owner ~= ARGV[1] then return false end
+`;
+
+const READY = `
+local ledger, ready = unpack(redis.call('HMGET', KEYS[1], 'ledger', 'ready'))
+if ledger ~= ARGV[1] or ready ~= '1' then return false end
+`;
+
+const NOW = `
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+`;
+
+/** Appends a stub and whether its run is active, for each run from ARGV[first] on. */
+const STUBS = `
+for i = first, #ARGV do
+  reply[#reply + 1] = redis.call('HGET', KEYS[2], ARGV[i]) or ''
+  reply[#reply + 1] = redis.call('ZSCORE', KEYS[3], ARGV[i]) or ''
+end
+return reply
+`;
+
+export const SCRIPTS = {
+  /** KEYS: progress, owed. ARGV: owner, ledger. */
+  acquire: `
+local ledger, offset, snapshot = unpack(redis.call('HMGET', KEYS[1], 'ledger', 'offset', 'snapshot'))
+if ledger and ledger ~= ARGV[2] then return { ledger } end
+redis.call('HSET', KEYS[1], 'owner', ARGV[1], 'ledger', ARGV[2], 'version', '0', 'ready', '0')
+return { ARGV[2], offset or '0', snapshot or '', redis.call('HGETALL', KEYS[2]) }`,
+
+  /**
+   * ARGV: owner, version, next version, then commands, each behind its number of words.
+   * Scripts do not roll back, so the commands are idempotent and the offset is the last of them.
+   * The version counts an owner's commits: it shows a rewind as the previous offset would, and a resend too.
+   */
+  commit: `${FENCE}
+if version == ARGV[3] then return 1 end
+if version ~= ARGV[2] then return false end
+local i = 4
+while i <= #ARGV do
+  local words = tonumber(ARGV[i])
+  redis.call(unpack(ARGV, i + 1, i + words))
+  i = i + words + 1
+end
+redis.call('HSET', KEYS[1], 'version', ARGV[3])
+return 1`,
+
+  /** KEYS: progress, stubs, active. ARGV: owner, version, runs. */
+  stubs: `${FENCE}
+if version ~= ARGV[2] then return false end
+local reply, first = {}, 3
+${STUBS}`,
+
+  /** KEYS: progress, stubs, active. ARGV: ledger, runs. */
+  locate: `
+local ledger, offset, snapshot = unpack(redis.call('HMGET', KEYS[1], 'ledger', 'offset', 'snapshot'))
+if ledger ~= ARGV[1] then return false end
+local reply, first = { offset or '0', snapshot or '' }, 2
+${STUBS}`,
+
+  /** KEYS: progress, active, owed. ARGV: owner, version, time, count. */
+  idle: `${FENCE}
+if version ~= ARGV[2] then return false end
+local reply = {}
+for _, run in ipairs(redis.call('ZRANGEBYSCORE', KEYS[2], '-inf', '(' .. ARGV[3], 'LIMIT', 0, ARGV[4])) do
+  if redis.call('HEXISTS', KEYS[3], run) == 0 then reply[#reply + 1] = run end
+end
+return reply`,
+
+  /** KEYS: progress, statuses, envelope. ARGV: ledger, handoff. */
+  handoff: `${READY}
+local status = redis.call('HGET', KEYS[2], ARGV[2])
+return status and { status, redis.call('GET', KEYS[3]) or '' }`,
+
+  /** KEYS: progress, inbox, offers. ARGV: ledger, lease, envelope prefix. An offer's score is when it is next free. */
+  claim: `${READY}${NOW}
+local offer = redis.call('ZRANGEBYSCORE', KEYS[2], '-inf', string.format('%d', now), 'LIMIT', 0, 1)[1]
+if not offer then return false end
+redis.call('ZADD', KEYS[2], string.format('%d', now + ARGV[2]), offer)
+return { offer, redis.call('HINCRBY', KEYS[3], offer, 1), redis.call('GET', ARGV[3] .. offer) }`,
+
+  /** KEYS: progress, inbox, offers. ARGV: offer, attempt, lease. */
+  renew: `${NOW}
+if redis.call('HGET', KEYS[3], ARGV[1]) ~= ARGV[2] then return false end
+return redis.call('ZADD', KEYS[2], 'XX', string.format('%d', now + ARGV[3]), ARGV[1])`,
+
+  /** KEYS: progress, inbox. ARGV: ledger. */
+  offers: `${READY}
+return redis.call('ZRANGE', KEYS[2], 0, -1)`,
+};
+
+export type ScriptName = keyof typeof SCRIPTS;

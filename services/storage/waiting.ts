@@ -1,0 +1,76 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { LedgerError } from "../ledger/errors.js";
+
+/** Sleeps, but no longer than until `signal` aborts. */
+export async function pause(ms: number, signal?: AbortSignal, { keepAlive = true } = {}): Promise<void> {
+  await sleep(ms, undefined, { signal, ref: keepAlive }).catch(() => {});
+}
+
+/** Doubling from 50 ms to 2 s, jittered so that a fleet does not return all at once. */
+export function backoff(failures: number): number {
+  return Math.min(2000, 50 * 2 ** failures) * (0.5 + Math.random() / 2);
+}
+
+/** Repeats `attempt` through outages until `deadline`, a time in milliseconds. */
+export async function retrying<Result>(deadline: number, attempt: () => Promise<Result>): Promise<Result> {
+  for (let failures = 0; ; failures += 1) {
+    try {
+      return await attempt();
+    } catch (error) {
+      const wait = backoff(failures);
+      if (!(error instanceof LedgerError && error.retryable) || Date.now() + wait > deadline) throw error;
+      await pause(wait);
+    }
+  }
+}
+
+/** A wake-up that is not lost if it comes between two waits. */
+export class Bell {
+  private rung = false;
+  private wake: (() => void) | undefined;
+
+  readonly ring = (): void => {
+    this.rung = true;
+    this.wake?.();
+  };
+
+  async wait(ms: number): Promise<void> {
+    if (!this.rung) {
+      let timer: NodeJS.Timeout | undefined;
+      await new Promise<void>((resolve) => {
+        this.wake = resolve;
+        timer = setTimeout(resolve, ms);
+      });
+      clearTimeout(timer);
+    }
+    this.rung = false;
+    this.wake = undefined;
+  }
+}
+
+export type Listener = (hint?: string) => void;
+
+/** Calls the listeners of a name. */
+export class Listeners {
+  private readonly byName = new Map<string, Set<Listener>>();
+
+  has(name: string): boolean {
+    return this.byName.has(name);
+  }
+
+  add(name: string, listener: Listener): () => void {
+    const listeners = this.byName.get(name) ?? new Set();
+    this.byName.set(name, listeners.add(listener));
+    return () => {
+      if (listeners.delete(listener) && listeners.size === 0) this.byName.delete(name);
+    };
+  }
+
+  call(name: string, hint?: string): void {
+    for (const listener of this.byName.get(name) ?? []) listener(hint);
+  }
+
+  callAll(): void {
+    for (const name of this.byName.keys()) this.call(name);
+  }
+}
