@@ -1,0 +1,129 @@
+// Messages with roles, as model APIs have them: works out whose turn each is, and where the work changes hands.
+import type { Part } from "../ledger/events.js";
+import { asName, type JsonObject } from "./json.js";
+import { textIn } from "./parts.js";
+import { type Role, type Transcript, type TurnDetails, USER } from "./transcript.js";
+
+export interface Message extends TurnDetails {
+  role: Role;
+  parts: Part[];
+  /** The agent that speaks, where the file names it. */
+  speaker?: string | undefined;
+  /** The tool behind a result that has no call id. */
+  tool?: string | undefined;
+}
+
+const NOTE_FOR_RECEIVER =
+  /summary|reason|message|context|task|query|input|instruction|request|state|call_id/i;
+
+/** The agent that a call hands the work to. `transfer_to_savings({ amount })` is no such call. */
+export function transferTarget(tool: string, input: JsonObject): string | undefined {
+  const target = /^(?:transfer|transfer_back|handoff|hand_off)_to_(.+)$/i.exec(tool)?.[1];
+  if (!target) return undefined;
+  if (target === "agent") return asName(input.agent_name ?? input.agentName) ?? target;
+  const onlyNotes = Object.keys(input).every((key) => NOTE_FOR_RECEIVER.test(key));
+  return onlyNotes || /agent|assistant|human/i.test(target) ? target : undefined;
+}
+
+/** Tool names spell an agent's name in lower case, with underscores. */
+export const nameKey = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}#]/gu, "");
+
+const COMPACTION_SUMMARY = /^\s*This session is being continued from a previous conversation/;
+
+export class Chat {
+  private hasSpoken = false;
+  private readonly spellings = new Map<string, string>();
+  private readonly callers = new Map<string, string>();
+  /** The latest reply's calls that have no result yet: the tool, by call id. */
+  private readonly awaited = new Map<string, string>();
+  private pending: { callId: string; to: string; time: string | undefined } | undefined;
+  private unnamedCalls = 0;
+
+  /** `asker` writes the `user` messages: a person, or the agent that delegated. */
+  constructor(
+    private readonly transcript: Transcript,
+    public agent = transcript.agent(undefined),
+    private readonly asker = USER,
+  ) {}
+
+  say({ role, parts, speaker, tool, ...details }: Message): void {
+    const hasResult = parts.some((part) => part.kind === "result");
+    if (role === "tool" || (role === "user" && hasResult)) {
+      // What a person typed can share a message with results.
+      const typed = role === "user" ? parts.filter((part) => part.kind === "text") : [];
+      this.report(role === "user" ? parts.filter((part) => part.kind !== "text") : parts, tool, details.time);
+      if (typed.length > 0) this.say({ role, parts: typed, time: details.time });
+      return;
+    }
+    if (role === "user" && COMPACTION_SUMMARY.test(textIn(parts))) {
+      this.transcript.compaction(this.agent, textIn(parts), details.time);
+      return;
+    }
+    if (role !== "assistant") {
+      this.transcript.turn(role === "user" ? this.asker : this.agent, role, parts, { time: details.time });
+      return;
+    }
+    // Calls that never got a result must not hold back a transfer that got its own.
+    if (this.pending && !this.awaited.has(this.pending.callId)) this.completeTransfer();
+    const named = speaker === undefined ? undefined : this.spelling(speaker);
+    if (this.pending && named === this.pending.to) this.completeTransfer();
+    if (named) this.switchTo(named, details.time);
+    this.hasSpoken = true;
+    const noted = parts.map((part) => this.noteCall(part, details.time));
+    this.transcript.turn(this.agent, role, noted, details);
+  }
+
+  switchTo(agent: string, time?: string): void {
+    if (agent === this.agent) return;
+    if (this.hasSpoken) this.transcript.transfer(this.agent, agent, time);
+    this.agent = agent;
+    this.pending = undefined;
+    this.awaited.clear();
+  }
+
+  /** One agent keeps one name, however it is spelt later. */
+  spelling(stated: string): string {
+    const name = this.transcript.agent(stated);
+    const key = nameKey(name) || name;
+    if (!this.spellings.has(key)) this.spellings.set(key, name);
+    return this.spellings.get(key) ?? name;
+  }
+
+  private noteCall(part: Part, time: string | undefined): Part {
+    if (part.kind === "result") this.awaited.delete(part.callId);
+    if (part.kind !== "call") return part;
+    const callId = part.callId || `call-${++this.unnamedCalls}`;
+    this.callers.set(callId, this.agent);
+    const target = transferTarget(part.tool, part.arguments);
+    this.awaited.set(callId, part.tool);
+    // Of several transfers in one reply, frameworks follow the first.
+    if (target) this.pending ??= { callId, to: this.spelling(target), time };
+    return { ...part, callId };
+  }
+
+  private report(parts: Part[], tool: string | undefined, time: string | undefined): void {
+    let caller: string | undefined;
+    const paired = parts.map((part) => {
+      if (part.kind !== "result") return part;
+      const callId = part.callId || this.oldestAwaited(tool);
+      caller ??= this.callers.get(callId);
+      this.awaited.delete(callId);
+      const failed = part.isError || /^\s*error\b/i.test(part.text);
+      if (failed && callId === this.pending?.callId) this.pending = undefined;
+      return { ...part, callId };
+    });
+    this.transcript.turn(caller ?? this.agent, "tool", paired, { time });
+    if (this.awaited.size === 0) this.completeTransfer();
+  }
+
+  private oldestAwaited(tool: string | undefined): string {
+    for (const [callId, called] of this.awaited) if (tool === undefined || called === tool) return callId;
+    return "";
+  }
+
+  private completeTransfer(): void {
+    const transfer = this.pending;
+    this.pending = undefined;
+    if (transfer) this.switchTo(transfer.to, transfer.time);
+  }
+}

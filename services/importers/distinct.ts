@@ -1,0 +1,34 @@
+// A file with no id of its own is known by its opening, which two conversations may share.
+import type { RunEvent } from "../ledger/events.js";
+import type { ImportedRun } from "./format.js";
+import { shortHash } from "./transcript.js";
+
+export type LoggedEvents = (run: string) => Promise<Pick<RunEvent, "type" | "id">[]>;
+
+const turnIds = (events: Pick<RunEvent, "type" | "id">[]): string[] =>
+  events.filter(({ type }) => type === "turn").map(({ id }) => id);
+
+/** Joins the copies of one run, and gives a conversation that departs from another a run of its own. */
+export async function distinctRuns(
+  found: (ImportedRun & { unique: boolean })[],
+  logged?: LoggedEvents,
+): Promise<ImportedRun[]> {
+  const runs = new Map<string, ImportedRun>();
+  const turnsByRun = new Map<string, string[]>();
+  for (const { unique, ...candidate } of found) {
+    const base = candidate.events[0]?.run ?? "";
+    const turns = turnIds(candidate.events);
+    let run = base;
+    while (!unique) {
+      const known = turnsByRun.get(run) ?? turnIds((await logged?.(run)) ?? []);
+      const fork = turns.findIndex((id, index) => index < known.length && id !== known[index]);
+      turnsByRun.set(run, fork < 0 && turns.length > known.length ? turns : known);
+      if (fork < 0) break;
+      run = `${base}-${shortHash([run, fork, turns[fork]]).slice(0, 12)}`;
+    }
+    const events = run === base ? candidate.events : candidate.events.map((event) => ({ ...event, run }));
+    const earlier = runs.get(run);
+    if (!earlier || earlier.events.length < events.length) runs.set(run, { ...candidate, events });
+  }
+  return [...runs.values()];
+}

@@ -1,0 +1,94 @@
+// What a format implements, and what it is given to report with.
+import { messageOf } from "../ledger/errors.js";
+import type { RunEvent } from "../ledger/events.js";
+import type { Policy } from "../ledger/policy.js";
+import { BrokenLog, isObject, type JsonObject } from "./json.js";
+import type { Source } from "./source.js";
+import { type Heading, Transcript } from "./transcript.js";
+
+export interface Format {
+  recognises(record: unknown): boolean;
+  /** Set where one run may span files: they are then read together. */
+  linksFiles?: boolean;
+  read(sources: Source[], report: Report): void;
+}
+
+export interface ImportedRun {
+  format: string;
+  file: string;
+  events: RunEvent[];
+}
+
+export interface PassedOver {
+  file: string;
+  line?: number;
+  what: string;
+  count: number;
+}
+
+export type Begin = (heading: Heading) => Transcript;
+
+export class Report {
+  readonly runs: (ImportedRun & { unique: boolean })[] = [];
+  readonly failures: { file: string; message: string }[] = [];
+  private readonly passed = new Map<string, PassedOver>();
+
+  constructor(private readonly policy: Policy) {}
+
+  get passedOver(): PassedOver[] {
+    return [...this.passed.values()];
+  }
+
+  /** `line` is where the first of its kind stands. */
+  passOver(file: string, what: string, line?: number, count = 1): void {
+    const key = JSON.stringify([file, what]);
+    const entry = this.passed.get(key) ?? { file, ...(line && { line }), what, count: 0 };
+    entry.count += count;
+    this.passed.set(key, entry);
+  }
+
+  fail(file: string, problem: string, line?: number): void {
+    const message = problem.startsWith(file) ? problem : `${file}${line ? `:${line}` : ""}: ${problem}`;
+    this.failures.push({ file, message });
+  }
+
+  /** Keeps the runs that `read` begins, unless it finds the log broken. Other runs go on either way. */
+  attempt(file: string, line: number | undefined, read: (begin: Begin) => void): void {
+    const begun: Transcript[] = [];
+    try {
+      read((heading) => {
+        const transcript = new Transcript(heading, this.policy);
+        begun.push(transcript);
+        return transcript;
+      });
+      for (const transcript of begun) this.keep(file, line, transcript);
+    } catch (error) {
+      this.fail(file, messageOf(error), (error instanceof BrokenLog && error.line) || line);
+    }
+  }
+
+  private keep(file: string, line: number | undefined, transcript: Transcript): void {
+    const { format, unique = false } = transcript.heading;
+    for (const [what, count] of transcript.passedOver) this.passOver(file, what, undefined, count);
+    if (transcript.isEmpty) this.passOver(file, "a run with no messages", line);
+    else this.runs.push({ format, file, events: transcript.toEvents(), unique });
+  }
+}
+
+/** A format in which each record is a whole run. */
+export function documentFormat(
+  recognises: (document: JsonObject) => boolean,
+  read: (document: JsonObject, begin: Begin) => void,
+): Format {
+  return {
+    recognises: (record) => isObject(record) && recognises(record),
+    read(sources, report) {
+      for (const { file, records } of sources) {
+        for (const { line, value } of records) {
+          if (isObject(value) && recognises(value)) report.attempt(file, line, (begin) => read(value, begin));
+          else report.passOver(file, "a record that is no run", line);
+        }
+      }
+    },
+  };
+}

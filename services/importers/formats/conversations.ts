@@ -1,0 +1,81 @@
+// Lists of messages: bare, one to a line, or inside an object such as a request or a tau-bench result.
+import { Chat } from "../chat.js";
+import { modelOf } from "../facts.js";
+import type { Begin, Format } from "../format.js";
+import { asList, asNumber, at, BrokenLog, isObject, type JsonObject, requiredObjects } from "../json.js";
+import type { SourceRecord } from "../source.js";
+import { chatMessage, roleOf } from "./openai-chat.js";
+
+const LIST_FIELDS = ["messages", "traj", "conversation"];
+
+const isMessage = (value: unknown): boolean =>
+  isObject(value) &&
+  roleOf(value.role) !== undefined &&
+  ["content", "tool_calls", "function_call"].some((field) => field in value);
+
+const listField = (value: unknown): string | undefined =>
+  LIST_FIELDS.find((field) => asList(at(value, field)).some(isMessage));
+
+const isConversation = (value: unknown): boolean =>
+  Boolean(listField(value)) || asList(value).some(isMessage);
+
+interface Entry {
+  message: JsonObject;
+  field: string;
+  line?: number;
+}
+
+function readEntries(entries: Entry[], wrapper: JsonObject, begin: Begin): void {
+  const task = wrapper.task_id ?? wrapper.instance_id;
+  const transcript = begin({
+    format: "openai-chat",
+    family: "chat",
+    identity: [wrapper.id ?? wrapper.conversation_id ?? wrapper.session_id, task, wrapper.trial].map(String),
+    labels: { task, trial: wrapper.trial },
+  });
+  const chat = new Chat(transcript);
+  for (const { message, field, line } of entries) {
+    try {
+      const read = chatMessage(message, field);
+      chat.say({ ...read, model: read.model ?? modelOf(wrapper.model) });
+    } catch (error) {
+      throw error instanceof BrokenLog ? new BrokenLog(error.message, line) : error;
+    }
+  }
+  const reward = asNumber(wrapper.reward);
+  if (wrapper.traj && reward !== undefined)
+    transcript.finish(reward >= 1 ? "success" : "failure", { reward });
+}
+
+function readConversation(value: unknown, begin: Begin): void {
+  const field = listField(value) ?? "";
+  const messages = requiredObjects(field ? at(value, field) : value, field);
+  const entries = messages.map((message, index) => ({ message, field: `${field}[${index}]` }));
+  readEntries(entries, isObject(value) ? value : {}, begin);
+}
+
+function readLoose(records: SourceRecord[], begin: Begin): void {
+  const entries = records.map(({ value, line }, index) => {
+    if (!isObject(value)) throw new BrokenLog(`[${index}] must be an object`, line);
+    return { message: value, field: `[${index}]`, line };
+  });
+  readEntries(entries, {}, begin);
+}
+
+export const conversations: Format = {
+  recognises: (record) => isMessage(record) || isConversation(record),
+  read(sources, report) {
+    for (const { file, records } of sources) {
+      const loose: SourceRecord[] = [];
+      for (const record of records) {
+        if (!isConversation(record.value)) loose.push(record);
+        else report.attempt(file, record.line, (begin) => readConversation(record.value, begin));
+      }
+      if (loose.some(({ value }) => isMessage(value))) {
+        report.attempt(file, undefined, (begin) => readLoose(loose, begin));
+      } else {
+        for (const { line } of loose) report.passOver(file, "a record with no messages", line);
+      }
+    }
+  },
+};

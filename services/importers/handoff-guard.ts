@@ -1,0 +1,63 @@
+// Foresees the ledger's refusals. The source's receiver did take over, but to accept a refused handoff is a
+// violation, so a handoff that the policy's limits would refuse is counted in the report and not logged.
+import type { Shape } from "../ledger/fields.js";
+import { MAX_RUN_EVENTS } from "../ledger/limits.js";
+import type { Policy } from "../ledger/policy.js";
+
+interface OpenDelegate {
+  issuer: string;
+  holder: string;
+  depth: number;
+}
+
+export class HandoffGuard {
+  private requests = 0;
+  private admitted = 0;
+  private readonly open: OpenDelegate[] = [];
+  private readonly repeats = new Map<string, number>();
+  private readonly results = new Set<string>();
+
+  constructor(private readonly limits: Policy["limits"]) {}
+
+  /** Who is waiting for `holder` to return, the latest first. */
+  delegatorOf(holder: string): string | undefined {
+    return this.open.findLast((delegate) => delegate.holder === holder)?.issuer;
+  }
+
+  notePersonSpoke(): void {
+    this.repeats.clear();
+  }
+
+  noteResult(text: string): void {
+    if (!this.results.has(text)) this.repeats.clear();
+    this.results.add(text);
+  }
+
+  /** Takes the handoff into account, or says why it would be refused. */
+  admit(from: string, to: string, shape: Shape, eventsSoFar: number): string | undefined {
+    const held = this.open.filter(({ holder }) => holder === from);
+    const pair = JSON.stringify([from, to]);
+    const repeats = this.repeats.get(pair) ?? 0;
+    // Each earlier handoff has a seal in the log too.
+    if (eventsSoFar + this.admitted >= MAX_RUN_EVENTS) return "past the limit on a run's events";
+    if (shape === "return") {
+      const closed = held.find(({ issuer }) => issuer === to);
+      if (!closed) return "that returns from no delegation";
+      this.open.splice(this.open.indexOf(closed), 1);
+    } else if (this.requests >= this.limits.handoffs) {
+      return "past the policy's limits.handoffs";
+    } else if (shape === "delegate") {
+      const depth = Math.max(0, ...held.map((delegate) => delegate.depth)) + 1;
+      if (depth > this.limits.depth) return "past the policy's limits.depth";
+      this.open.push({ issuer: from, holder: to, depth });
+    } else if (shape !== "continuation" && repeats >= this.limits.repeats) {
+      return "past the policy's limits.repeats";
+    } else {
+      for (const delegate of held) delegate.holder = to;
+    }
+    if (shape !== "return") this.requests += 1;
+    this.admitted += 1;
+    this.repeats.set(pair, repeats + 1);
+    return undefined;
+  }
+}

@@ -1,0 +1,65 @@
+// Other tools' transcripts as events. The format of each file is recognised by its content.
+import { messageOf } from "../ledger/errors.js";
+import type { Policy } from "../ledger/policy.js";
+import { defaultPolicy } from "../storage/bundled.js";
+import { distinctRuns, type LoggedEvents } from "./distinct.js";
+import { type Format, type ImportedRun, type PassedOver, Report } from "./format.js";
+import { FORMATS } from "./formats/index.js";
+import { append, at } from "./json.js";
+import { readSource, type Source } from "./source.js";
+import { findFiles } from "./walk.js";
+
+export type { ImportedRun, PassedOver };
+
+export interface ImportOptions {
+  onProgress?(done: number, total: number): void;
+  /** The policy that will judge the runs, for its limits and its people. By default, the bundled one. */
+  policy?: Policy;
+  /** What the ledger holds of a run. Tells a log that has grown from another that only opens alike. */
+  logged?: LoggedEvents;
+}
+
+export interface Imported {
+  runs: ImportedRun[];
+  passedOver: PassedOver[];
+  failures: { file: string; message: string }[];
+}
+
+function reportUnknown({ file, records, unreadable }: Source, named: boolean, report: Report): void {
+  const [broken] = unreadable;
+  const first = records[0]?.value;
+  const isEvents = ["type", "run", "actor"].every((field) => typeof at(first, field) === "string");
+  const hint = isEvents ? ': it holds ledger events, which "handoff publish" takes' : " in a known format";
+  if (broken && records.length === 0) {
+    if (named) report.fail(file, broken.problem, broken.line);
+    else report.passOver(file, `a file that cannot be read (${broken.problem})`, broken.line);
+  } else if (named) {
+    report.fail(file, `not a run log${hint}`);
+  } else {
+    report.passOver(file, "a file that is not a run log");
+  }
+}
+
+export async function importPaths(paths: string[], options: ImportOptions = {}): Promise<Imported> {
+  const report = new Report(options.policy ?? defaultPolicy());
+  const linked = new Map<Format, Source[]>();
+  const files = await findFiles(paths);
+  for (const [index, { path, named }] of files.entries()) {
+    const source = await readSource(path).catch((error) => report.fail(path, messageOf(error)));
+    const format = FORMATS.find(({ recognises }) => source?.records.some(({ value }) => recognises(value)));
+    if (source && format) {
+      for (const { line, problem, cutOff } of source.unreadable) {
+        if (cutOff) report.passOver(source.file, "a last record that is cut off", line);
+        else report.fail(source.file, problem, line);
+      }
+      if (format.linksFiles) append(linked, format, source);
+      else format.read([source], report);
+    } else if (source) {
+      reportUnknown(source, named, report);
+    }
+    options.onProgress?.(index + 1, files.length);
+  }
+  for (const [format, sources] of linked) format.read(sources, report);
+  const runs = await distinctRuns(report.runs, options.logged);
+  return { runs, passedOver: report.passedOver, failures: report.failures };
+}

@@ -1,0 +1,170 @@
+// One run under construction. Formats say what happened; this turns it into valid events with stable ids.
+import { canonicalJson, sha256Hex } from "../ledger/canonical.js";
+import type { EventOf, Part, RunEvent } from "../ledger/events.js";
+import type { Shape } from "../ledger/fields.js";
+import { LEDGER_ACTOR, names } from "../ledger/names.js";
+import { familyOf, isPerson, type Policy } from "../ledger/policy.js";
+import { checkEvent } from "../ledger/validate.js";
+import { sameModel, type Usage } from "./facts.js";
+import { fitParts, splitText } from "./fit.js";
+import { HandoffGuard } from "./handoff-guard.js";
+import { asName, BrokenLog } from "./json.js";
+import { textIn } from "./parts.js";
+
+export const USER = "user";
+export const DEFAULT_AGENT = "assistant";
+const OBJECTIVE_LENGTH = 500;
+
+export type Role = EventOf<"turn">["role"];
+export interface TurnDetails {
+  model?: string | undefined;
+  usage?: Usage | undefined;
+  time?: string | undefined;
+}
+type HandoffDetails = Pick<EventOf<"handoff.requested">, "objective" | "fromModel" | "toModel" | "time">;
+type Draft<Event = RunEvent> = Event extends RunEvent ? Omit<Event, "run" | "id"> : never;
+
+export interface Heading {
+  format: string;
+  /** Starts the run's id, where that is not the format's name. */
+  family?: string;
+  /** What the file says about which run this is. It must not change as the log grows. */
+  identity: unknown;
+  /** Whether no other run has that identity. If one may, the opening up to the first reply is added to it. */
+  unique?: boolean;
+  objective?: string | undefined;
+  labels?: Record<string, unknown>;
+}
+
+export const shortHash = (value: unknown): string => sha256Hex(canonicalJson(value)).slice(0, 20);
+
+function shortened(text: string): string {
+  const trimmed = text.trim();
+  return trimmed.length > OBJECTIVE_LENGTH ? `${trimmed.slice(0, OBJECTIVE_LENGTH - 1)}…` : trimmed;
+}
+
+export class Transcript {
+  readonly passedOver = new Map<string, number>();
+  private readonly events: RunEvent[] = [];
+  private readonly occurrences = new Map<string, number>();
+  private readonly models = new Map<string, string>();
+  private readonly guard: HandoffGuard;
+  private firstRequest: string | undefined;
+
+  constructor(
+    readonly heading: Heading,
+    private readonly policy: Policy,
+  ) {
+    this.guard = new HandoffGuard(policy.limits);
+  }
+
+  get isEmpty(): boolean {
+    return !this.events.some(({ type }) => type === "turn" || type === "summary");
+  }
+
+  /** An agent's name from a file, which must not pass for a person's or the ledger's. */
+  agent(stated: unknown, otherwise = DEFAULT_AGENT): string {
+    const name = asName(stated)?.trim().slice(0, 200).toWellFormed() || otherwise;
+    const isTaken = name === USER || names(LEDGER_ACTOR, name) || isPerson(this.policy, name);
+    return isTaken ? `agent:${name}` : name;
+  }
+
+  turn(actor: string, role: Role, parts: Part[], { model, usage, time }: TurnDetails = {}): void {
+    if (model) this.useModel(actor, model, time);
+    if (role === "user") this.firstRequest ??= shortened(textIn(parts)) || undefined;
+    if (actor === USER) this.guard.notePersonSpoke();
+    for (const [index, group] of fitParts(parts).entries()) {
+      for (const part of group) if (part.kind === "result") this.guard.noteResult(part.text);
+      this.add({ type: "turn", actor, role, parts: group, model, time, ...(index === 0 && { usage }) });
+    }
+  }
+
+  summary(actor: string, text: string, time?: string): void {
+    for (const piece of splitText(text)) this.add({ type: "summary", actor, text: piece, time });
+  }
+
+  /** The agent goes on in a fresh context, from a summary if the file has it. */
+  compaction(actor: string, summary: string | undefined, time?: string): void {
+    if (summary) this.summary(actor, summary, time);
+    this.handoff(actor, actor, "continuation", { time });
+  }
+
+  handoff(from: string, to: string, shape: Shape, details: HandoffDetails = {}): void {
+    const refusal = this.guard.admit(from, to, shape, this.events.length + 1);
+    if (refusal) {
+      // A delegate that was left out has been counted, and its return goes with it.
+      if (shape !== "return") this.passOver(`a handoff ${refusal}`);
+      return;
+    }
+    const objective = shortened(details.objective ?? "") || undefined;
+    const handoff = this.add({ type: "handoff.requested", actor: from, to, shape, ...details, objective });
+    this.add({ type: "handoff.accepted", actor: to, handoff, time: details.time });
+  }
+
+  /** Work moves to another agent: a return if that one is waiting for it. */
+  transfer(from: string, to: string, time?: string): void {
+    if (from === to) return;
+    this.handoff(from, to, this.guard.delegatorOf(from) === to ? "return" : "pipeline", { time });
+  }
+
+  finish(outcome: "success" | "failure", metrics?: Record<string, number>): void {
+    this.add({ type: "run.finished", actor: "importer", outcome, metrics });
+  }
+
+  passOver(what: string): void {
+    this.passedOver.set(what, (this.passedOver.get(what) ?? 0) + 1);
+  }
+
+  /** Ends the transcript. */
+  toEvents(): RunEvent[] {
+    const { format, family = format, identity, unique, objective } = this.heading;
+    const turns = this.events.filter((event) => event.type === "turn");
+    // A greeting before the first request tells no runs apart.
+    const asked = turns.findIndex(({ role }) => role === "user");
+    const reply = turns.findIndex(({ role }, index) => role === "assistant" && index > asked);
+    const opening = unique ? [] : turns.slice(0, reply < 0 ? undefined : reply + 1).map(({ id }) => id);
+    const run = `${family}-${shortHash([identity ?? null, opening])}`;
+    const labels = Object.entries(this.heading.labels ?? {}).flatMap(([key, value]) => {
+      const label = asName(value);
+      return label ? [[key, shortened(label)]] : [];
+    });
+    const start = this.checked({
+      type: "run.started",
+      actor: "importer",
+      objective: shortened(objective ?? this.firstRequest ?? ""),
+      labels: labels.length > 0 ? Object.fromEntries(labels) : undefined,
+      imported: format,
+      time: this.events[0]?.time,
+    });
+    return [start, ...this.events].map((event) => ({ ...event, run }));
+  }
+
+  private useModel(actor: string, toModel: string, time: string | undefined): void {
+    const fromModel = this.models.get(actor);
+    this.models.set(actor, toModel);
+    if (!fromModel || sameModel(fromModel, toModel)) return;
+    const tier = (model: string) => familyOf(this.policy, model)?.tier ?? Number.NaN;
+    const rise = tier(toModel) - tier(fromModel);
+    const shape = rise > 0 ? "escalation" : rise < 0 ? "downshift" : "continuation";
+    this.handoff(actor, actor, shape, { fromModel, toModel, time });
+  }
+
+  private add(draft: Draft): string {
+    const event = this.checked(draft);
+    this.events.push(event);
+    return event.id;
+  }
+
+  /** An id is made of the content, so it cannot come back with other content however the file changes. */
+  private checked(draft: Draft): RunEvent {
+    const { event, problem } = checkEvent(
+      { type: draft.type, run: "-", id: "-", ...(draft as object) },
+      "writer",
+    );
+    if (!event) throw new BrokenLog(`it gives a ${draft.type} event that is not valid: ${problem}`);
+    const hash = shortHash(event);
+    const occurrence = (this.occurrences.get(hash) ?? 0) + 1;
+    this.occurrences.set(hash, occurrence);
+    return { ...(event as RunEvent), id: occurrence > 1 ? `${hash}-${occurrence}` : hash };
+  }
+}
