@@ -105,7 +105,8 @@ export class Batcher<Queued extends Outgoing> {
         return undefined;
       } catch (error) {
         const wait = backoff(failures);
-        const hopeless = error instanceof LedgerError && !error.retryable;
+        // A service without a time-out outlasts even a wrong password, which an operator can mend.
+        const hopeless = error instanceof LedgerError && !error.retryable && deadline !== Infinity;
         if (hopeless || Date.now() + wait > deadline) return { error };
         this.options.retrying?.(error);
         await pause(wait, signal);

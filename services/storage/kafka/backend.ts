@@ -1,33 +1,32 @@
 import type { Access, Backend, Logger } from "../backend.js";
 import { RedisLink, type RedisSettings } from "../redis/link.js";
-import { checkRedis, RedisStore, withAgreedId } from "../redis/store.js";
+import { whileSettingUp } from "../redis/lock.js";
+import { checkRedis, RedisStore } from "../redis/store.js";
 import { Group } from "./group.js";
 import { openKafkaLog } from "./open-log.js";
+import type { Exclusively } from "./registry.js";
 import type { KafkaSettings } from "./settings.js";
 import { topicName } from "./topics.js";
 
 export async function openKafkaBackend(
   settings: KafkaSettings,
-  redis: RedisSettings,
+  redis: RedisSettings | undefined,
   access: Access,
   logger: Logger,
 ): Promise<Backend> {
   // It connects on first use, so that reading the log needs no Redis.
   const link = new RedisLink(redis);
-  const [checked, opened] = await Promise.allSettled([
-    access === "read" ? undefined : checkRedis(link, access, logger),
-    openKafkaLog({
-      settings,
-      access,
-      logger,
-      withId: (create) => withAgreedId(link, settings.prefix, create),
-    }),
+  const checked = access === "read" ? Promise.resolve() : checkRedis(link, access, logger);
+  const exclusively: Exclusively = (work) => checked.then(() => whileSettingUp(link, work));
+  const [opened, redisChecked] = await Promise.allSettled([
+    openKafkaLog({ settings, access, logger, exclusively }),
+    checked,
   ]);
-  if (opened.status === "rejected" || checked.status === "rejected") {
+  if (opened.status === "rejected" || redisChecked.status === "rejected") {
     link.close();
     if (opened.status === "rejected") throw opened.reason;
     await opened.value.close();
-    throw (checked as PromiseRejectedResult).reason;
+    throw (redisChecked as PromiseRejectedResult).reason;
   }
   const log = opened.value;
   const state = new RedisStore(link, settings.prefix, log.created.ledger);

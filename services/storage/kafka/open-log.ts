@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { LedgerError } from "../../ledger/errors.js";
 import { FORMAT } from "../../ledger/limits.js";
 import type { Access, Logger } from "../backend.js";
@@ -7,7 +8,7 @@ import { retrying } from "../waiting.js";
 import { AvroCodec } from "./codec.js";
 import { KafkaConnection } from "./connection.js";
 import { findCreation, KafkaLog } from "./kafka-log.js";
-import { Registry } from "./registry.js";
+import { type Exclusively, Registry } from "./registry.js";
 import { SchemaRecord } from "./schema-record.js";
 import type { KafkaSettings } from "./settings.js";
 import { PATIENCE_MS, patiently } from "./topic-reader.js";
@@ -20,8 +21,7 @@ export interface LogOpening {
   settings: KafkaSettings;
   access: Access;
   logger: Logger;
-  /** Runs a creation under the id that all concurrent ones share. */
-  withId(create: (id: string) => Promise<Log["created"]>): Promise<Log["created"]>;
+  exclusively: Exclusively;
 }
 
 async function ensureTopics({ settings, access }: LogOpening): Promise<void> {
@@ -38,11 +38,7 @@ async function ensureTopics({ settings, access }: LogOpening): Promise<void> {
 }
 
 /** Partition 0 is written last, so a ledger that has its first record there is whole. */
-async function create(
-  connection: KafkaConnection,
-  codec: AvroCodec,
-  proposed: string,
-): Promise<Log["created"]> {
+async function create(connection: KafkaConnection, codec: AvroCodec): Promise<Log["created"]> {
   const topic = topicName(connection.settings, "events");
   await patiently(() => checkTopicSettings(connection.settings));
   const { size } = await patiently(() => connection.leaders(topic, true));
@@ -50,7 +46,7 @@ async function create(
   const found = await Promise.all(partitions.map((partition) => findCreation(connection, codec, partition)));
   const created = found.find(Boolean) ?? {
     type: "ledger.created",
-    ledger: proposed,
+    ledger: randomUUID(),
     format: FORMAT,
     partitions: size,
   };
@@ -68,18 +64,18 @@ async function create(
 }
 
 export async function openKafkaLog(opening: LogOpening): Promise<Log> {
-  const { settings, access, logger } = opening;
+  const { settings, access, logger, exclusively } = opening;
   await ensureTopics(opening);
   const connection = new KafkaConnection(settings);
   try {
     const record = new SchemaRecord(connection, topicName(settings, "schemas"));
-    const codec = new AvroCodec(new Registry(settings.registry), record, access === "read");
+    const codec = new AvroCodec(new Registry(settings.registry, exclusively), record, access === "read");
     if (access !== "read") await patiently(() => codec.register());
     let created: Log["created"] | undefined = await findCreation(connection, codec, 0);
     if (!created && access === "read") {
       throw new LedgerError("not-found", `the topic ${topicName(settings, "events")} holds no ledger`);
     }
-    created ??= await opening.withId((id) => create(connection, codec, id));
+    created ??= await exclusively(() => create(connection, codec));
     if (access === "serve") keepRegistered(codec, connection);
     return new KafkaLog(created, connection, codec, logger);
   } catch (error) {

@@ -18,11 +18,17 @@ function statusOf(error: unknown): number | undefined {
   return (error as { status?: number }).status;
 }
 
+/** Runs `work` while no other process runs its own. */
+export type Exclusively = <Result>(work: () => Promise<Result>) => Promise<Result>;
+
 export class Registry {
   private readonly host: string;
   private readonly auth: { username: string; password: string } | undefined;
 
-  constructor(address: string) {
+  constructor(
+    address: string,
+    private readonly exclusively: Exclusively,
+  ) {
     const { origin, pathname, username, password } = new URL(address);
     this.host = origin + pathname.replace(/\/$/, "");
     this.auth = username
@@ -45,9 +51,12 @@ export class Registry {
     };
     try {
       const found = await Promise.all(schemas.map(find));
-      const ids: number[] = [];
-      for (const [index, schema] of schemas.entries()) ids.push(found[index] ?? (await add(schema)));
-      return ids;
+      if (found.every((id) => id !== undefined)) return found;
+      return await this.exclusively(async () => {
+        const ids: number[] = [];
+        for (const schema of schemas) ids.push(await add(schema));
+        return ids;
+      });
     } catch (error) {
       throw this.failure(error);
     }
@@ -80,6 +89,7 @@ export class Registry {
   }
 
   private failure(error: unknown): LedgerError {
+    if (error instanceof LedgerError) return error;
     const cause = messageOf(error).replace("handoff-ledger - ", "").split("\n")[0]?.slice(0, 200);
     const refused = statusOf(error) === 401 || statusOf(error) === 403;
     const message = `the schema registry at ${this.host} ${refused ? "refused access" : "is unavailable"}: ${cause}`;

@@ -38,13 +38,14 @@ export class Runner {
   constructor(
     private readonly backend: Backend,
     readonly name: ServiceName,
-    private readonly service: ServiceFactory,
     private readonly settings: RunnerSettings,
+    private readonly work: { service: ServiceFactory; close?(): void },
   ) {
     this.halted = new Promise((resolve) => {
       this.halt = (reason) => {
         this.assign([]);
         this.stopped = true;
+        work.close?.();
         resolve(reason);
       };
     });
@@ -73,6 +74,7 @@ export class Runner {
     this.assign([]);
     this.stopped = true;
     await Promise.all(this.leavers);
+    this.work.close?.();
     await this.membership.leave();
   }
 
@@ -104,7 +106,7 @@ export class Runner {
     const { signal } = seat.leaving;
     for (let failures = 0; !signal.aborted; failures += 1) {
       try {
-        await this.work(partition, seat);
+        await this.follow(partition, seat);
       } catch (error) {
         if (seat.worker?.ready) failures = 0;
         seat.worker = undefined;
@@ -120,7 +122,7 @@ export class Runner {
     }
   }
 
-  private async work(partition: number, seat: Seat): Promise<void> {
+  private async follow(partition: number, seat: Seat): Promise<void> {
     const { log, state } = this.backend;
     await log.checkIntact();
     if (seat.leaving.signal.aborted) return;
@@ -137,7 +139,7 @@ export class Runner {
       ownership,
       readyAt,
       memory: this.memory,
-      service: this.service,
+      service: this.work.service,
     });
     seat.worker = worker;
     const unfollow = log.follow(partition, worker.offset, {

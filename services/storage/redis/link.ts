@@ -26,7 +26,13 @@ export class RedisLink {
   private lastError: unknown;
   private closed = false;
 
-  constructor(private readonly settings: RedisSettings) {}
+  constructor(private readonly given: RedisSettings | undefined) {}
+
+  /** Replay and audit need no Redis, so its absence shows only on use. */
+  private get settings(): RedisSettings {
+    if (this.given) return this.given;
+    throw new LedgerError("invalid-setting", "--redis (HANDOFF_REDIS) must be given for a Kafka ledger");
+  }
 
   get address(): string {
     return this.settings.nodes.map(({ host, port }) => `${host}:${port}`).join(",");

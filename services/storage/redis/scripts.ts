@@ -1,4 +1,4 @@
-// KEYS[1] is always the progress hash of a service in a partition. Any script may run twice after a reconnect.
+// Except in `hold`, KEYS[1] is the progress hash of a service in a partition. Any script may run twice after a reconnect.
 
 const FENCE = `
 local owner, version = unpack(redis.call('HMGET', KEYS[1], 'owner', 'version'))
@@ -25,6 +25,9 @@ return reply
 `;
 
 export const SCRIPTS = {
+  /** KEYS: a lock. ARGV: its holder, and how much longer it holds. */
+  hold: `return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('PEXPIRE', KEYS[1], ARGV[2])`,
+
   /** KEYS: progress, owed. ARGV: owner, ledger. */
   acquire: `
 local ledger, offset, snapshot = unpack(redis.call('HMGET', KEYS[1], 'ledger', 'offset', 'snapshot'))

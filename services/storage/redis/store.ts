@@ -1,26 +1,9 @@
-import { randomUUID } from "node:crypto";
 import { LedgerError } from "../../ledger/errors.js";
 import type { Access, Logger } from "../backend.js";
 import type { Claim, HandoffAddress, Ownership, ServiceName, StateStore, Topic } from "../state.js";
 import { channelOf, Keys, offerName, parseOfferName } from "./keys.js";
 import type { RedisLink } from "./link.js";
 import { parseStubs, RedisOwnership } from "./ownership.js";
-
-const CREATION_MS = 30_000;
-
-/** Gives every process that is creating the ledger at this moment the same id. Afterwards the log names it. */
-export async function withAgreedId<Result>(
-  link: RedisLink,
-  prefix: string,
-  create: (id: string) => Promise<Result>,
-): Promise<Result> {
-  const key = `${prefix}:creating`;
-  const id = randomUUID();
-  await link.use((client) => client.set(key, id, "PX", CREATION_MS, "NX"));
-  const result = await create((await link.use((client) => client.get(key))) ?? id);
-  await link.use((client) => client.del(key));
-  return result;
-}
 
 /** Eviction could drop an envelope and keep the offset that says it is there. */
 export async function checkRedis(link: RedisLink, access: Access, logger: Logger): Promise<void> {

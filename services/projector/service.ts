@@ -1,0 +1,82 @@
+// The projector on one partition: logs an outcome for each request, and stores the envelopes of logged seals.
+import type { Regime } from "../ledger/control.js";
+import { assembleEnvelope } from "../ledger/envelope.js";
+import { isOutcome, type Outcome } from "../ledger/events.js";
+import { type Handoff, sealOf } from "../ledger/handoffs.js";
+import { within } from "../ledger/ranges.js";
+import type { Run } from "../ledger/run.js";
+import type { PartitionService, Step } from "../storage/partition/service.js";
+import type { HandoffChange, HandoffStatus } from "../storage/state.js";
+import { decide } from "./decide.js";
+
+export interface ProjectorOutput {
+  /** Appends the outcome, however long that takes. It has no effect until it is read back. */
+  send(outcome: Outcome, regime: Regime): void;
+  /** For metrics. */
+  applied?(step: Step): void;
+}
+
+function statusOf(run: Run, { from, request, settlement }: Handoff, outcome: Outcome): HandoffStatus {
+  const parties = { from, to: request.to, shape: request.shape };
+  if (outcome.type === "handoff.refused") {
+    return { state: "refused", ...parties, code: outcome.code, message: outcome.message };
+  }
+  if (!settlement) return { state: run.start?.event.imported ? "imported" : "offered", ...parties };
+  const { accepted, actor, id, why } = settlement;
+  return { state: accepted ? "accepted" : "declined", ...parties, by: actor, event: id, message: why };
+}
+
+export class Projector implements PartitionService {
+  readonly text = "keep-text";
+  /** For each changed handoff, whether its envelope changed too. */
+  private readonly changed = new Map<Run, Map<Handoff, boolean>>();
+  /** A new policy may list other keys, so an outcome that is still outstanding is then sent again. */
+  private readonly sentUnder = new WeakMap<Handoff, Regime>();
+
+  constructor(private readonly output: ProjectorOutput) {}
+
+  event(step: Step): void {
+    const { run, applied, event } = step;
+    this.output.applied?.(step);
+    if (applied.status !== "taken") return;
+    const { handoff, redacted } = applied.effect;
+    if (handoff?.outcome) this.mark(run, handoff, isOutcome(event));
+    if (!redacted) return;
+    for (const other of run.handoffs.all) {
+      if (within([redacted], sealOf(other)?.included ?? []).length > 0) this.mark(run, other, true);
+    }
+  }
+
+  owes(run: Run): boolean {
+    return run.handoffs.firstUndecided !== undefined;
+  }
+
+  /** One request of a run at a time: the next rests on this one's outcome as the log will show it. */
+  pay(run: Run, regime: Regime): void {
+    const handoff = run.handoffs.firstUndecided;
+    if (!handoff || this.sentUnder.get(handoff) === regime) return;
+    this.sentUnder.set(handoff, regime);
+    this.output.send(decide(run, handoff), regime);
+  }
+
+  changes(run: Run): HandoffChange[] {
+    const changed = this.changed.get(run);
+    this.changed.delete(run);
+    return [...(changed ?? [])].flatMap(([handoff, rewrite]) => {
+      if (!handoff.outcome) return [];
+      const seal = rewrite ? sealOf(handoff) : undefined;
+      return {
+        run: run.id,
+        handoff: handoff.id,
+        status: statusOf(run, handoff, handoff.outcome.event),
+        envelope: seal && JSON.stringify(assembleEnvelope(run, handoff, seal)),
+        requestedAt: handoff.moment.time,
+      };
+    });
+  }
+
+  private mark(run: Run, handoff: Handoff, rewrite: boolean): void {
+    const changed = this.changed.get(run) ?? new Map<Handoff, boolean>();
+    this.changed.set(run, changed.set(handoff, rewrite || (changed.get(handoff) ?? false)));
+  }
+}

@@ -1,0 +1,69 @@
+// The log as lines: numbered, timed, and without the text of what was redacted.
+import { isObject, type JsonObject } from "../ledger/canonical.js";
+import { UNREADABLE_TYPE } from "../ledger/file-fold.js";
+import { logLine } from "../ledger/lines.js";
+import { type Readable, shown } from "../ledger/reading.js";
+import type { Log } from "./log.js";
+import { type ScanRange, scanPartition } from "./partition/scan.js";
+import type { LogRecord } from "./records.js";
+
+export interface Replayed {
+  record: LogRecord;
+  line: JsonObject;
+}
+
+/** A redaction comes after its target, so a first pass finds them. It hashes only the runs that have one. */
+async function redactedIds(log: Log, range: ScanRange): Promise<Map<string, Set<string>>> {
+  const { partition, end, runs } = range;
+  const redacted = new Map<string, Set<string>>();
+  for await (const { records } of log.read(partition, 0, end, runs && new Set(runs))) {
+    for (const { value } of await log.decode(partition, records)) {
+      if (isObject(value) && value.type === "redaction") redacted.set(String(value.run), new Set());
+    }
+  }
+  if (redacted.size === 0) return redacted;
+  const scan = scanPartition(
+    log,
+    { ...range, runs: [...redacted.keys()] },
+    {
+      text: "drop-text",
+      event({ run, applied }) {
+        if (applied.status === "taken" && applied.effect.redacted)
+          redacted.get(run.id)?.add(applied.effect.redacted.id);
+      },
+    },
+  );
+  for await (const _ of scan);
+  return redacted;
+}
+
+/** In log order, a batch at a time. */
+export async function* replayPartition(log: Log, range: ScanRange): AsyncGenerator<Replayed[]> {
+  const redacted = await redactedIds(log, range);
+  const batch: Replayed[] = [];
+  const add = (record: LogRecord, form: JsonObject, seq?: number): void => {
+    batch.push({ record, line: logLine(form, seq, record.loggedAt) });
+  };
+  const scan = scanPartition(log, range, {
+    text: "drop-text",
+    unreadable(record, problem) {
+      const { key, offset, bytes } = record;
+      const { partition } = range;
+      add(record, {
+        type: UNREADABLE_TYPE,
+        partition,
+        offset,
+        problem,
+        key,
+        bytes: bytes.toString("base64"),
+      });
+    },
+    control: (record, event) => add(record, event),
+    event({ record, event, applied }) {
+      // A retry or a conflict under a redacted id holds the same text, and loses it too.
+      const form = shown(record.reading as Readable, redacted.get(event.run)?.has(event.id) ?? false);
+      add(record, form, applied.status === "taken" ? applied.entry.seq : undefined);
+    },
+  });
+  for await (const _ of scan) yield batch.splice(0).sort((a, b) => a.record.offset - b.record.offset);
+}
