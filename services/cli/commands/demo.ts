@@ -1,0 +1,95 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { auditLog } from "../../auditor/audit-log.js";
+import { Ledger } from "../../client/ledger.js";
+import type { Entry } from "../../ledger/entry.js";
+import type { Envelope } from "../../ledger/envelope.js";
+import type { Part } from "../../ledger/events.js";
+import { sealOf } from "../../ledger/handoffs.js";
+import { within } from "../../ledger/ranges.js";
+import type { Run } from "../../ledger/run.js";
+import { connect } from "../../runtime/open-ledger.js";
+import { readRun } from "../../storage/history.js";
+import { DEMO_RUN, tellStory } from "../demo-story.js";
+import { plural, print } from "../output.js";
+
+function gistOfPart(part: Part): string {
+  if (part.kind === "call") return `${part.tool}(${Object.values(part.arguments).join(", ")})`;
+  return "text" in part ? (part.text ?? "") : part.kind;
+}
+
+function gist({ event }: Entry): string {
+  switch (event?.type) {
+    case "turn":
+      return event.parts.map(gistOfPart).join(" ");
+    case "finding":
+      return `${event.claim} (${event.provenance})`;
+    case "decision":
+      return event.ruledOut?.map(({ approach }) => `Ruled out: ${approach}`).join("; ") ?? event.choice;
+    case "grant":
+      return `${event.holder} may ${event.action} ${event.resource}`;
+    case "receipt":
+      return `${event.command}: ${event.outcome}`;
+    case "artifact":
+      return event.uri;
+    default:
+      return event && "text" in event ? event.text : "";
+  }
+}
+
+const row = (mark: string) => (item: Entry) =>
+  `    ${mark} ${item.type.padEnd(11)}${item.actor.padEnd(8)}${gist(item)}`;
+
+function describeHandoff(run: Run, envelope: Envelope, number: number): string[] {
+  const handoff = run.handoffs.get(envelope.handoff);
+  const seal = handoff && sealOf(handoff);
+  if (!seal) return [];
+  const kept = envelope.conversation.some((item) => item.actor === envelope.from);
+  return [
+    `${number}. ${envelope.from} (${handoff.fromModel}) -> ${envelope.to} (${handoff.toModel})`,
+    `   Direction ${envelope.direction}, interface "${envelope.interface}", about ${envelope.tokens} tokens. ` +
+      `The sender's trajectory is ${kept ? "kept" : "dropped"}.`,
+    "   Delivered:",
+    ...within(run.items, seal.included).map(row("+")),
+    ...seal.withheld.flatMap(({ reason, seqs }) => [
+      `   Withheld (${reason}):`,
+      ...within(run.items, seqs).map(row("-")),
+    ]),
+    "",
+  ];
+}
+
+const NEXT = [
+  "Try next (in a clone, put npx before each):",
+  "  handoff publish examples/events.jsonl           a run of your own, in ./.handoff",
+  "  handoff envelope slow-search --format markdown  what its receiver is handed",
+  "  handoff audit                                   judge the whole ledger",
+  "  handoff --help",
+];
+
+export async function demo(): Promise<void> {
+  const folder = await mkdtemp(join(tmpdir(), "handoff-demo-"));
+  const connection = await connect({ ledger: folder });
+  try {
+    const envelopes = await tellStory(new Ledger(connection, {}));
+    const { run } = await readRun(connection.backend, DEMO_RUN);
+    const { events, violations } = await auditLog(connection.backend.log);
+    const lines = [
+      `Handoff Ledger demo: "${run.start?.event.objective}"`,
+      "",
+      ...envelopes.flatMap((envelope, index) => describeHandoff(run, envelope, index + 1)),
+      `${envelopes.length + 1}. The auditor read ${plural(events, "event")} and found ${plural(violations.length, "violation")}.`,
+      ...violations.flatMap(({ code, message, related }) => [
+        `   ${code}: ${message}`,
+        ...related.flatMap((id) => run.entries.get(id) ?? []).map(row("!")),
+      ]),
+      "",
+      ...NEXT,
+    ];
+    await print(lines.join("\n"));
+  } finally {
+    await connection.close();
+    await rm(folder, { recursive: true, force: true });
+  }
+}

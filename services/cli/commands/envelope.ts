@@ -1,0 +1,38 @@
+import { renderMarkdown } from "../../client/render/markdown.js";
+import { assembleEnvelope, type Envelope } from "../../ledger/envelope.js";
+import { LedgerError } from "../../ledger/errors.js";
+import { sealOf } from "../../ledger/handoffs.js";
+import { quote } from "../../ledger/names.js";
+import type { Run } from "../../ledger/run.js";
+import { withBackend } from "../../runtime/open-backend.js";
+import type { LedgerSettings } from "../../runtime/settings.js";
+import { readRun } from "../../storage/history.js";
+import { print, Refused } from "../output.js";
+import { projectWithWarnings } from "./project.js";
+
+interface Options extends LedgerSettings {
+  file?: string;
+  format: "json" | "markdown";
+}
+
+function envelopeOf(run: Run, id: string | undefined): Envelope {
+  const { all } = run.handoffs;
+  const handoff = id === undefined ? (all.findLast(sealOf) ?? all.at(-1)) : run.handoffs.get(id);
+  if (!handoff)
+    throw new LedgerError("not-found", `run ${quote(run.id)} has no handoff${id ? ` ${quote(id)}` : ""}`);
+  const outcome = handoff.outcome?.event;
+  if (!outcome)
+    throw new LedgerError("not-found", `${quote(handoff.id)} is not sealed yet; is a projector running?`);
+  if (outcome.type === "handoff.sealed") return assembleEnvelope(run, handoff, outcome);
+  throw new Refused(`the handoff ${quote(handoff.id)} was refused (${outcome.code}): ${outcome.message}`);
+}
+
+export async function envelope(options: Options, runId: string, handoff?: string): Promise<void> {
+  const run =
+    options.file === undefined
+      ? await withBackend(options, "read", async (backend) => (await readRun(backend, runId)).run)
+      : (await projectWithWarnings(options.file)).runs.get(runId);
+  if (!run || run.seq === 0) throw new LedgerError("not-found", `there is no run ${quote(runId)}`);
+  const found = envelopeOf(run, handoff);
+  await print(options.format === "markdown" ? renderMarkdown(found) : JSON.stringify(found, null, 2));
+}

@@ -1,0 +1,59 @@
+import { Document, isCollection, visit } from "yaml";
+import { digestOf } from "../../ledger/canonical.js";
+import { type Adoption, adoptionOf } from "../../ledger/control.js";
+import { hasCode } from "../../ledger/errors.js";
+import type { Policy } from "../../ledger/policy.js";
+import { withBackend } from "../../runtime/open-backend.js";
+import { applyPolicy, currentPolicy } from "../../runtime/policy-admin.js";
+import type { LedgerSettings } from "../../runtime/settings.js";
+import { defaultPolicy } from "../../storage/bundled.js";
+import { plural, print, Refused, warn } from "../output.js";
+import { readPolicy } from "../policy-input.js";
+
+function refusal(error: unknown): never {
+  throw hasCode(error, "invalid-policy") ? new Refused(error.message) : error;
+}
+
+/** One model or rule to a line. */
+function asYaml(policy: Policy, comment: string): string {
+  const document = new Document(policy);
+  document.commentBefore = comment;
+  visit(document, (_key, node, path) => {
+    if (isCollection(node) && path.length > 3) node.flow = true;
+  });
+  return document.toString({ lineWidth: 0 }).trimEnd();
+}
+
+async function policyInForce(options: LedgerSettings): Promise<Adoption> {
+  try {
+    const { adopted, behind } = await withBackend(options, "read", currentPolicy);
+    if (behind.length > 0) warn(`partitions ${behind.join(", ")} hold another policy; apply this one again`);
+    return adopted;
+  } catch (error) {
+    if (!hasCode(error, "not-found")) throw error;
+    warn("there is no ledger yet; this is the policy that a new one adopts");
+    return adoptionOf(defaultPolicy(), 1, "ledger");
+  }
+}
+
+export async function show(options: LedgerSettings & { json?: boolean }): Promise<void> {
+  const { epoch, digest, by, policy } = await policyInForce(options);
+  await print(
+    options.json
+      ? JSON.stringify({ epoch, digest, by, policy }, null, 2)
+      : asYaml(policy, ` epoch ${epoch}, ${digest}`),
+  );
+}
+
+export async function check(_options: object, file: string): Promise<void> {
+  const policy = await readPolicy(file).catch(refusal);
+  await print(`The policy is valid: ${plural(policy.rules.length, "rule")}, ${digestOf(policy)}.`);
+}
+
+export async function apply(options: LedgerSettings & { by: string }, file: string): Promise<void> {
+  const policy = await readPolicy(file).catch(refusal);
+  const { adopted, changed } = await withBackend(options, "write", (backend) =>
+    applyPolicy(backend, policy, options.by),
+  ).catch(refusal);
+  await print(`${changed ? "Applied" : "Already in force"} as epoch ${adopted.epoch}: ${adopted.digest}.`);
+}

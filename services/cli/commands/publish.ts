@@ -1,0 +1,99 @@
+import { Exchange } from "../../client/exchange.js";
+import { newSalt } from "../../client/ids.js";
+import { type Located, type PublishCounts, publishEvents } from "../../client/publish.js";
+import { Writer } from "../../client/writer.js";
+import { hasCode } from "../../ledger/errors.js";
+import { isRedactable, type RunEvent } from "../../ledger/events.js";
+import { completeLine } from "../../ledger/file-fold.js";
+import { MAX_RUN_EVENTS } from "../../ledger/limits.js";
+import { quote } from "../../ledger/names.js";
+import { checkEvent, reservedPart } from "../../ledger/validate.js";
+import { connect } from "../../runtime/open-ledger.js";
+import type { LedgerSettings } from "../../runtime/settings.js";
+import { readJsonRecords } from "../../storage/event-file.js";
+import { readHistory } from "../../storage/history.js";
+import { displayName } from "../../storage/text-file.js";
+import { listProblems, plural, print, Refused } from "../output.js";
+
+export interface PublishOptions extends LedgerSettings {
+  salt?: boolean;
+  timeout?: number;
+  json?: boolean;
+}
+
+/** With a last attempt of five seconds, a command that loses its broker ends within 15. */
+const SEND_TIMEOUT_MS = 9000;
+
+function refuse(problems: string[]): Refused {
+  return new Refused(`${listProblems(problems)}\nnothing was published`);
+}
+
+async function readEvents(files: string[]): Promise<Located[]> {
+  const events: Located[] = [];
+  const problems: string[] = [];
+  const ids = new Map<string, Set<string>>();
+  for (const file of files) {
+    for await (const { line, ordinal, value, problem: syntax } of readJsonRecords(file)) {
+      const where = `${displayName(file)}:${line}`;
+      const { event, problem } = syntax
+        ? { problem: syntax }
+        : checkEvent(completeLine(value, ordinal), "writer");
+      const reserved = event && reservedPart(event);
+      if (!event || reserved) {
+        problems.push(
+          `${where}: ${problem ?? `impersonation: the event takes ${reserved}, which is the ledger's alone`}`,
+        );
+        continue;
+      }
+      const { run, id } = event as RunEvent;
+      const taken = (ids.get(run) ?? new Set<string>()).add(id);
+      if (taken.size > MAX_RUN_EVENTS) {
+        throw refuse([`${where}: run ${quote(run)} is over the limit of ${MAX_RUN_EVENTS} events`]);
+      }
+      ids.set(run, taken);
+      events.push({ event: event as RunEvent, where });
+    }
+  }
+  if (problems.length > 0) throw refuse(problems);
+  return events;
+}
+
+export async function publishToLedger(options: PublishOptions, events: Located[]): Promise<PublishCounts> {
+  for (const { event } of options.salt ? events : []) {
+    if (isRedactable(event.type) && !event.signature) event.salt ??= newSalt();
+  }
+  const connection = await connect(options);
+  try {
+    const writer = new Writer(connection.log, { timeoutMs: SEND_TIMEOUT_MS });
+    const exchange = new Exchange(connection, writer, (options.timeout ?? 30) * 1000);
+    return await publishEvents(exchange, events, (partition, runs) =>
+      readHistory(connection.backend, partition, runs),
+    );
+  } catch (error) {
+    throw hasCode(error, "invalid-event") ? refuse([error.message]) : error;
+  } finally {
+    await connection.close();
+  }
+}
+
+export function describeCounts({
+  runs,
+  appended,
+  repeated,
+  conflicting,
+  sealed,
+  refused,
+}: PublishCounts): string {
+  const notes = [
+    repeated > 0 && `${repeated} already logged`,
+    conflicting > 0 && `${conflicting} under an id that other content holds`,
+    `${plural(sealed, "handoff")} sealed`,
+    `${refused} refused`,
+  ];
+  return `Published ${plural(appended, "event")} in ${plural(runs, "run")}: ${notes.filter(Boolean).join(", ")}.`;
+}
+
+export async function publish(options: PublishOptions, files: string[]): Promise<void> {
+  const counts = await publishToLedger(options, await readEvents(files));
+  await print(options.json ? JSON.stringify(counts) : describeCounts(counts));
+}

@@ -1,0 +1,25 @@
+import { pino } from "pino";
+import { LedgerError } from "../../ledger/errors.js";
+import { type Serving, serve } from "../../runtime/serve.js";
+import { badSetting, setting } from "../../runtime/settings.js";
+import type { ServiceName } from "../../storage/state.js";
+import { EXIT, stopSignal } from "../output.js";
+
+export function serveCommand(services: ServiceName[]) {
+  return async (settings: Serving["settings"] & { logLevel?: string }): Promise<void> => {
+    const level = setting(settings, "logLevel") ?? "info";
+    if (!(level in pino.levels.values) && level !== "silent")
+      throw badSetting("logLevel", "must be error, warn or info");
+    const logger = pino(
+      { level, timestamp: pino.stdTimeFunctions.isoTime },
+      pino.destination({ dest: 2, sync: true }),
+    );
+    try {
+      await serve({ services, settings, logger, signal: stopSignal() });
+    } catch (error) {
+      if (!(error instanceof LedgerError)) throw error;
+      logger.fatal({ code: error.code }, error.message);
+      process.exitCode = EXIT.couldNotRun;
+    }
+  };
+}

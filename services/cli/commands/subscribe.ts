@@ -1,0 +1,34 @@
+import type { Connection } from "../../client/connection.js";
+import { Ledger } from "../../client/ledger.js";
+import { watchInbox } from "../../client/watch-inbox.js";
+import { connect } from "../../runtime/open-ledger.js";
+import type { LedgerSettings } from "../../runtime/settings.js";
+import { print, stopSignal } from "../output.js";
+
+/** Only those that this process won, so a pipeline behind it never repeats another worker's job. */
+async function* accepted(
+  connection: Connection,
+  receiver: string,
+  signal: AbortSignal,
+): AsyncGenerator<string> {
+  for await (const offer of new Ledger(connection, {}).subscribe(receiver, { signal })) {
+    if (await offer.accept()) yield JSON.stringify(offer.envelope);
+  }
+}
+
+export async function subscribe(
+  options: LedgerSettings & { accept?: boolean; count?: number },
+  receiver: string,
+): Promise<void> {
+  const signal = stopSignal();
+  const connection = await connect(options);
+  try {
+    let left = options.count ?? Infinity;
+    for await (const envelope of (options.accept ? accepted : watchInbox)(connection, receiver, signal)) {
+      await print(envelope);
+      if (--left <= 0) break;
+    }
+  } finally {
+    await connection.close();
+  }
+}

@@ -1,0 +1,31 @@
+import { createRequire } from "node:module";
+import { Command } from "commander";
+import { addReadingCommands } from "./reading-commands.js";
+import { addServiceCommands } from "./service-commands.js";
+import { addWritingCommands } from "./writing-commands.js";
+
+const { version } = createRequire(import.meta.url)("handoff-ledger/package.json") as { version: string };
+
+export function buildProgram(): Command {
+  const program = new Command("handoff")
+    .description("An audited ledger for agent handoffs.")
+    .version(version)
+    .exitOverride()
+    .configureHelp({ showGlobalOptions: true })
+    .option("--ledger <where>", "a folder, or kafka://host:port,… (HANDOFF_LEDGER; default .handoff)")
+    .option("--redis <url>", "Redis, for a Kafka ledger (HANDOFF_REDIS)")
+    .option("--registry <url>", "the schema registry, for a Kafka ledger (HANDOFF_REGISTRY)")
+    .option("--kafka-sasl <login>", "mechanism:username:password (HANDOFF_KAFKA_SASL)")
+    .option("--tls-ca <file>", "the certificate authority for kafkas:// and rediss:// (HANDOFF_TLS_CA)")
+    .option("--tls-cert <file>", "a client certificate (HANDOFF_TLS_CERT)")
+    .option("--tls-key <file>", "its key (HANDOFF_TLS_KEY)")
+    .option("--partitions <n>", "for a Kafka ledger that is being created (HANDOFF_PARTITIONS; default 12)")
+    .addHelpText(
+      "after",
+      "\nExit status: 0 fine, 1 something was found or refused, 2 it could not run.\n\nExample:\n  handoff demo",
+    );
+  addServiceCommands(program);
+  addWritingCommands(program);
+  addReadingCommands(program);
+  return program;
+}

@@ -1,0 +1,28 @@
+import type { Command } from "commander";
+import type { ServiceName } from "../storage/state.js";
+import { define, lazily } from "./define.js";
+
+function addService(program: Command, name: string, description: string, services: ServiceName[]): void {
+  define(program, name, description, `handoff ${name} --port 8080`)
+    .option("--port <n>", "serve /healthz, /readyz and /metrics here (HANDOFF_PORT)")
+    .option("--host <address>", "listen on this address (HANDOFF_HOST; default 127.0.0.1)")
+    .option(
+      "--idle-seconds <n>",
+      "after which an idle run leaves memory and Redis (HANDOFF_IDLE_SECONDS; default 3600)",
+    )
+    .option("--memory-mb <n>", "for the runs that a service holds (HANDOFF_MEMORY_MB; default 512)")
+    .option("--log-level <level>", "error, warn or info (HANDOFF_LOG_LEVEL; default info)")
+    .action(lazily(async () => (await import("./commands/serve.js")).serveCommand(services)));
+}
+
+export function addServiceCommands(program: Command): void {
+  define(
+    program,
+    "demo",
+    "run a short story on a ledger of its own, and show what crossed each handoff",
+    "handoff demo",
+  ).action(lazily(async () => (await import("./commands/demo.js")).demo));
+  addService(program, "serve", "run all services in one process", ["projector", "auditor"]);
+  addService(program, "projector", "seal handoffs and store their envelopes", ["projector"]);
+  addService(program, "auditor", "judge the log as it grows, and publish violations", ["auditor"]);
+}

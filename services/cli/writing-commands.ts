@@ -1,0 +1,53 @@
+import type { Command } from "commander";
+import { define, lazily, positiveNumber } from "./define.js";
+
+const TIMEOUT = [
+  "--timeout <seconds>",
+  "how long to wait for each outcome (default 30)",
+  positiveNumber,
+] as const;
+
+export function addWritingCommands(program: Command): void {
+  define(
+    program,
+    "publish <file...>",
+    "check files of events, then append what is new",
+    "handoff publish events.jsonl",
+  )
+    .option("--salt", "give each item a random salt, so that its text cannot be guessed after a redaction")
+    .option(...TIMEOUT)
+    .option("--json", "print the counts as JSON")
+    .action(lazily(async () => (await import("./commands/publish.js")).publish));
+
+  define(
+    program,
+    "import <file...>",
+    "turn other tools' transcripts into runs",
+    "handoff import transcripts/",
+  )
+    .option("--print", "print the events, and leave the ledger alone")
+    .option(...TIMEOUT)
+    .action(lazily(async () => (await import("./commands/import.js")).importTranscripts));
+
+  const policy = define(
+    program,
+    "policy",
+    "show, check or apply the policy",
+    "handoff policy show > policy.yaml",
+  );
+  const commands = () => import("./commands/policy.js");
+  define(
+    policy,
+    "show",
+    "print the policy in force, or the default if there is no ledger",
+    "handoff policy show",
+  )
+    .option("--json", "print its epoch, digest and content as JSON")
+    .action(lazily(async () => (await commands()).show));
+  define(policy, "check <file>", "check a policy file", "handoff policy check policy.yaml").action(
+    lazily(async () => (await commands()).check),
+  );
+  define(policy, "apply <file>", "log a policy as the next epoch", "handoff policy apply policy.yaml")
+    .option("--by <name>", "who applies it", "user")
+    .action(lazily(async () => (await commands()).apply));
+}

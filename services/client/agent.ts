@@ -1,0 +1,125 @@
+import type { Envelope } from "../ledger/envelope.js";
+import type { EventOf, Part, RunEvent } from "../ledger/events.js";
+import type { Exchange } from "./exchange.js";
+
+/** What the caller gives for an event of a type. The library adds the rest, and an `id` if there is none. */
+export type Fields<Type extends RunEvent["type"]> = Omit<EventOf<Type>, "type" | "run" | "actor" | "id"> & {
+  id?: string;
+};
+
+export type TurnFields = Omit<Fields<"turn">, "parts"> & ({ text: string } | { parts: Part[] });
+
+/** An envelope, or as much of one as names its handoff. */
+export type HandoffRef = Pick<Envelope, "handoff" | "to"> & { digest?: string };
+
+export interface AgentOptions {
+  /** `provider/name`. Goes on its assistant turns and its requests, where they name none. */
+  model?: string;
+}
+
+/**
+ * One actor in one run. Each call that records resolves with the event's id as soon as the event is queued,
+ * and waits only while the queue is full. `handoff`, `accept`, `decline` and `ledger.flush` wait for the log.
+ */
+export class Agent {
+  /** @internal */
+  constructor(
+    private readonly exchange: Exchange,
+    readonly run: string,
+    readonly name: string,
+    private readonly options: AgentOptions,
+  ) {}
+
+  turn(fields: TurnFields): Promise<string> {
+    const model = fields.model ?? (fields.role === "assistant" ? this.options.model : undefined);
+    return this.record("turn", fields, { model });
+  }
+
+  summary(fields: Fields<"summary">): Promise<string> {
+    return this.record("summary", fields);
+  }
+
+  finding(fields: Fields<"finding">): Promise<string> {
+    return this.record("finding", fields);
+  }
+
+  decision(fields: Fields<"decision">): Promise<string> {
+    return this.record("decision", fields);
+  }
+
+  artifact(fields: Fields<"artifact">): Promise<string> {
+    return this.record("artifact", fields);
+  }
+
+  receipt(fields: Fields<"receipt">): Promise<string> {
+    return this.record("receipt", fields);
+  }
+
+  question(fields: Fields<"question">): Promise<string> {
+    return this.record("question", fields);
+  }
+
+  answer(fields: Fields<"answer">): Promise<string> {
+    return this.record("answer", fields);
+  }
+
+  constraint(fields: Fields<"constraint">): Promise<string> {
+    return this.record("constraint", fields);
+  }
+
+  grant(fields: Fields<"grant">): Promise<string> {
+    return this.record("grant", fields);
+  }
+
+  revocation(fields: Fields<"revocation">): Promise<string> {
+    return this.record("revocation", fields);
+  }
+
+  action(fields: Fields<"action">): Promise<string> {
+    return this.record("action", fields);
+  }
+
+  redaction(fields: Fields<"redaction">): Promise<string> {
+    return this.record("redaction", fields);
+  }
+
+  finish(fields: Fields<"run.finished">): Promise<string> {
+    return this.record("run.finished", fields);
+  }
+
+  /** Resolves with the receiver's envelope, or rejects with a `HandoffRefusedError`. */
+  async handoff(fields: Fields<"handoff.requested">): Promise<Envelope> {
+    const isSender = (fields.from ?? this.name) === this.name;
+    const fromModel = fields.fromModel ?? (isSender ? this.options.model : undefined);
+    return this.exchange.request(this.prepare("handoff.requested", fields, { fromModel }));
+  }
+
+  /** True if the log shows that this call won the handoff. On false, leave the work alone. */
+  async accept(
+    envelope: HandoffRef,
+    fields: Omit<Fields<"handoff.accepted">, "handoff"> = {},
+  ): Promise<boolean> {
+    const { handoff, to, digest } = envelope;
+    return this.exchange.settle(this.prepare("handoff.accepted", { digest, ...fields }, { handoff }), to);
+  }
+
+  /** As the receiver, or as the requester to withdraw it. False if it was already settled. */
+  async decline(envelope: HandoffRef, why: string): Promise<boolean> {
+    const { handoff, to } = envelope;
+    return this.exchange.settle(this.prepare("handoff.declined", { handoff, why }), to);
+  }
+
+  private prepare<Type extends RunEvent["type"]>(type: Type, fields: object, more?: object): EventOf<Type> {
+    const { run, name: actor } = this;
+    // The same three come first for readers of the JSON, and last so that `fields` cannot replace them.
+    const draft = Object.assign({ type, run, id: undefined, actor }, fields, more, { type, run, actor });
+    return this.exchange.writer.prepare(draft) as EventOf<Type>;
+  }
+
+  private async record(type: RunEvent["type"], fields: object, more?: object): Promise<string> {
+    const event = this.prepare(type, fields, more);
+    const room = this.exchange.writer.queue(event);
+    if (room) await room;
+    return event.id;
+  }
+}

@@ -1,0 +1,97 @@
+import type { Envelope } from "../ledger/envelope.js";
+import type { Outcome, RunEvent } from "../ledger/events.js";
+import { Agent, type AgentOptions, type Fields, type TurnFields } from "./agent.js";
+import type { Connection } from "./connection.js";
+import { Exchange } from "./exchange.js";
+import { newRunId } from "./ids.js";
+import { type Offer, type SubscribeOptions, subscribe } from "./subscription.js";
+import { Writer, type WriterOptions } from "./writer.js";
+
+type WriterType = Exclude<RunEvent["type"], Outcome["type"]>;
+
+/** An event as a line of a file gives it. */
+export type NewEvent = {
+  [Type in WriterType]: { type: Type; run: string; actor: string } & (Type extends "turn"
+    ? TurnFields
+    : Fields<Type>);
+}[WriterType];
+
+export class RunHandle {
+  /** @internal */
+  constructor(
+    private readonly exchange: Exchange,
+    readonly id: string,
+  ) {}
+
+  /** Any actor: an agent, one worker of a pool (`coder#7`), or a person. */
+  agent(name: string, options: AgentOptions = {}): Agent {
+    return new Agent(this.exchange, this.id, name, options);
+  }
+}
+
+export class Ledger {
+  readonly id: string;
+  private readonly exchange: Exchange;
+  private readonly subscriptions = new Set<AbortController>();
+  private closing: Promise<void> | undefined;
+
+  /** @internal */
+  constructor(connection: Connection, options: WriterOptions) {
+    this.id = connection.log.created.ledger;
+    this.exchange = new Exchange(connection, new Writer(connection.log, options));
+  }
+
+  /** `run` is made up if absent, and `actor` defaults to "user". */
+  async startRun(fields: Fields<"run.started"> & { run?: string; actor?: string }): Promise<RunHandle> {
+    const { run = newRunId(), actor = "user", ...rest } = fields;
+    const { writer } = this.exchange;
+    await writer.queue(writer.prepare({ type: "run.started", run, id: undefined, actor, ...rest }));
+    return this.run(run);
+  }
+
+  /** A run that was started elsewhere. */
+  run(id: string): RunHandle {
+    return new RunHandle(this.exchange, id);
+  }
+
+  /** Checks all, logs all, and resolves with their ids once they are acknowledged. */
+  async append(events: readonly (NewEvent | RunEvent)[]): Promise<string[]> {
+    const { writer } = this.exchange;
+    const prepared = events.map((event) => writer.prepare({ ...event }));
+    await writer.send(prepared);
+    return prepared.map(({ id }) => id);
+  }
+
+  /** Undefined unless it is sealed, and either still on offer or in a run that has not gone idle. */
+  async envelope(run: string, handoff: string): Promise<Envelope | undefined> {
+    const stored = await this.exchange.look({ run, handoff });
+    return stored?.envelope === undefined ? undefined : JSON.parse(stored.envelope);
+  }
+
+  /** Offers for a receiver, and for its pool if it is a worker. It ends on `signal`, or when the ledger closes. */
+  async *subscribe(receiver: string, options: SubscribeOptions = {}): AsyncGenerator<Offer> {
+    const ending = new AbortController();
+    const end = (): void => ending.abort();
+    if (this.closing || options.signal?.aborted) return;
+    options.signal?.addEventListener("abort", end);
+    this.subscriptions.add(ending);
+    try {
+      yield* subscribe(this.exchange, receiver, { ...options, signal: ending.signal });
+    } finally {
+      options.signal?.removeEventListener("abort", end);
+      this.subscriptions.delete(ending);
+    }
+  }
+
+  /** Resolves when every event so far is acknowledged, or rejects with an `UnconfirmedError` that lists the rest. */
+  flush(): Promise<void> {
+    return this.exchange.writer.flush();
+  }
+
+  /** Flushes, and lets go of the connections even if that fails. */
+  close(): Promise<void> {
+    for (const subscription of this.subscriptions) subscription.abort();
+    this.closing ??= this.exchange.writer.close().finally(() => this.exchange.connection.close());
+    return this.closing;
+  }
+}

@@ -1,0 +1,127 @@
+// Appends whole runs, as `publish` and `import` do: only what is new, and each request's outcome before what follows.
+import { hasCode, LedgerError } from "../ledger/errors.js";
+import type { RunEvent } from "../ledger/events.js";
+import { MAX_RUN_EVENTS } from "../ledger/limits.js";
+import { quote } from "../ledger/names.js";
+import { readable } from "../ledger/reading.js";
+import type { Run } from "../ledger/run.js";
+import type { History } from "../storage/history.js";
+import type { Exchange } from "./exchange.js";
+
+const RUNS_AT_ONCE = 64;
+const EVENTS_AT_ONCE = 1000;
+
+export interface Located {
+  event: RunEvent;
+  /** Such as `events.jsonl:12`. */
+  where: string;
+}
+
+export interface PublishCounts {
+  runs: number;
+  appended: number;
+  /** Already in the ledger, or earlier in the input. */
+  repeated: number;
+  /** Appended, but under an id that other content had taken. */
+  conflicting: number;
+  sealed: number;
+  refused: number;
+}
+
+interface Step {
+  event: RunEvent;
+  append: boolean;
+  awaitOutcome: boolean;
+}
+
+function groupBy<Value, Key>(values: Iterable<Value>, keyOf: (value: Value) => Key): Map<Key, Value[]> {
+  const groups = new Map<Key, Value[]>();
+  for (const value of values) {
+    const group = groups.get(keyOf(value)) ?? [];
+    group.push(value);
+    groups.set(keyOf(value), group);
+  }
+  return groups;
+}
+
+/** Tries the events on the run as the ledger has it. */
+function plan(events: Located[], run: Run, { control, conflicts }: History, counts: PublishCounts): Step[] {
+  const { regime } = control;
+  if (!regime) throw new LedgerError("unavailable", "the ledger has no policy yet");
+  return events.map(({ event, where }) => {
+    const reading = readable(event);
+    const applied = run.apply(event, reading, { position: 0, loggedAt: undefined, regime });
+    if (applied.status === "impersonating")
+      throw new LedgerError("invalid-event", `${where}: the event ${applied.why}`);
+    if (run.seq > MAX_RUN_EVENTS && applied.status === "taken") {
+      throw new LedgerError(
+        "invalid-event",
+        `${where}: run ${quote(run.id)} is over the limit of ${MAX_RUN_EVENTS} events`,
+      );
+    }
+    const conflicting = applied.status === "conflicting" && !conflicts.has(reading.hash);
+    if (conflicting) conflicts.add(reading.hash);
+    const append = applied.status === "taken" || conflicting;
+    counts[append ? "appended" : "repeated"] += 1;
+    counts.conflicting += Number(conflicting);
+    const handoff = event.type === "handoff.requested" ? run.handoffs.get(event.id) : undefined;
+    return { event, append, awaitOutcome: handoff !== undefined && !handoff.outcome };
+  });
+}
+
+async function carryOut(exchange: Exchange, steps: Step[], counts: PublishCounts): Promise<void> {
+  const awaited = new Set<string>();
+  let batch: RunEvent[] = [];
+  const send = (): Promise<void> => {
+    const events = batch;
+    batch = [];
+    return exchange.writer.send(events);
+  };
+  for (const { event, append, awaitOutcome } of steps) {
+    if (append) batch.push(event);
+    if (awaitOutcome && !awaited.has(event.id)) {
+      awaited.add(event.id);
+      const { status } = await exchange.waitFor({ run: event.run, handoff: event.id }, () => true, {
+        act: send,
+      });
+      counts[status.state === "refused" ? "refused" : "sealed"] += 1;
+    } else if (batch.length >= EVENTS_AT_ONCE) {
+      await send();
+    }
+  }
+  await send();
+}
+
+/** Nothing is appended unless every event would be taken. After a failure, the same call finishes the job. */
+export async function publishEvents(
+  exchange: Exchange,
+  events: Located[],
+  historyOf: (partition: number, runs: string[]) => Promise<History>,
+): Promise<PublishCounts> {
+  const byRun = groupBy(events, ({ event }) => event.run);
+  const counts = { runs: byRun.size, appended: 0, repeated: 0, conflicting: 0, sealed: 0, refused: 0 };
+  const plans: Step[][] = [];
+  for (const [partition, runs] of groupBy(byRun.keys(), (run) => exchange.connection.log.partitionOf(run))) {
+    const history = await historyOf(partition, runs);
+    for (const [id, run] of history.runs) plans.push(plan(byRun.get(id) ?? [], run, history, counts));
+  }
+  const queue = plans.values();
+  let failure: unknown;
+  const work = async (): Promise<void> => {
+    for (const steps of queue) {
+      await carryOut(exchange, steps, counts).catch((error) => {
+        failure ??= error;
+      });
+      if (failure) return;
+    }
+  };
+  await Promise.all(Array.from({ length: RUNS_AT_ONCE }, work));
+  if (hasCode(failure, "timeout") || hasCode(failure, "unconfirmed")) {
+    throw new LedgerError(
+      failure.code,
+      `${failure.message} (the same command again adds only what is missing)`,
+    );
+  }
+  if (failure) throw failure;
+  return counts;
+}

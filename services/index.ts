@@ -1,0 +1,9 @@
+// The public surface. What is exported here is promised to later releases.
+export type { Agent, AgentOptions, Fields, HandoffRef, TurnFields } from "./client/agent.js";
+export { HandoffRefusedError, UnconfirmedError } from "./client/errors.js";
+export type { Ledger, NewEvent, RunHandle } from "./client/ledger.js";
+export type { Offer, SubscribeOptions } from "./client/subscription.js";
+export type { Delivered, Envelope, Redacted } from "./ledger/envelope.js";
+export { type ErrorCode, LedgerError, type RefusalCode } from "./ledger/errors.js";
+export type { EventOf, Part, RunEvent } from "./ledger/events.js";
+export { type LedgerOptions, openLedger } from "./runtime/open-ledger.js";

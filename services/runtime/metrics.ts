@@ -1,0 +1,102 @@
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import type { Violation } from "../auditor/violation.js";
+import { isOutcome } from "../ledger/events.js";
+import type { Backend } from "../storage/backend.js";
+import type { Runner } from "../storage/partition/runner.js";
+import type { Step } from "../storage/partition/service.js";
+import type { ServiceName } from "../storage/state.js";
+
+/** A scrape must answer during an outage too, which is when it is wanted most. */
+const SCRAPE_MS = 2000;
+
+function orNothing(value: Promise<number>): Promise<number | undefined> {
+  const late = new Promise<undefined>((resolve) => setTimeout(() => resolve(undefined), SCRAPE_MS).unref());
+  return Promise.race([value.catch(() => undefined), late]);
+}
+
+export class Metrics {
+  private readonly registry = new Registry();
+  /** Counted apart from prom-client, whose labelled increment is too slow for every event. */
+  private readonly applied = { projector: 0, auditor: 0 };
+  private readonly events = this.counter("events_total", "Events read, replays included", "service");
+  private readonly seals = this.counter("seals_total", "Seals read from the log", "interface");
+  private readonly refusals = this.counter("refusals_total", "Refusals read from the log", "code");
+  private readonly violations = this.counter("violations_total", "Violations published", "code");
+  private readonly ready = this.gauge(
+    "ready",
+    "1 when the service has caught up on all its partitions",
+    "service",
+  );
+  private readonly lag = this.gauge("lag_records", "Records not yet read", "service", "partition");
+  private readonly reloading = this.gauge(
+    "reloading_runs",
+    "Runs whose history is being read again",
+    "service",
+  );
+  private readonly inbox = this.gauge("inbox_depth", "Envelopes on offer", "partition");
+  private readonly sealSeconds = new Histogram({
+    name: "handoff_seal_latency_seconds",
+    help: "From a request's append time to its outcome's",
+    buckets: [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 15, 60],
+    registers: [this.registry],
+  });
+
+  constructor() {
+    collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 200 });
+  }
+
+  get contentType(): string {
+    return this.registry.contentType;
+  }
+
+  noteApplied(service: ServiceName, { event, applied, record }: Step): void {
+    this.applied[service] += 1;
+    if (service !== "projector" || !isOutcome(event) || applied.status !== "taken") return;
+    if (event.type === "handoff.sealed") this.seals.inc({ interface: event.interface });
+    else this.refusals.inc({ code: event.code });
+    this.sealSeconds.observe(
+      (record.loggedAt - (applied.effect.handoff?.moment.time ?? record.loggedAt)) / 1000,
+    );
+  }
+
+  noteViolation({ code }: Violation): void {
+    this.violations.inc({ code });
+  }
+
+  async scrape(backend: Backend | undefined, runners: Runner[]): Promise<string> {
+    this.lag.reset();
+    this.inbox.reset();
+    const readings: Promise<void>[] = [];
+    for (const { name: service, ready, reloading, offsets } of runners) {
+      this.events.inc({ service }, this.applied[service]);
+      this.applied[service] = 0;
+      this.ready.set({ service }, Number(ready));
+      this.reloading.set({ service }, reloading);
+      if (backend) readings.push(...Array.from(offsets, (at) => this.readPartition(backend, service, ...at)));
+    }
+    await Promise.all(readings);
+    return this.registry.metrics();
+  }
+
+  private async readPartition(
+    backend: Backend,
+    service: ServiceName,
+    partition: number,
+    offset: number,
+  ): Promise<void> {
+    const [end, depth] = await Promise.all([
+      orNothing(backend.log.end(partition)),
+      service === "projector" ? orNothing(backend.state.offerCount(partition)) : undefined,
+    ]);
+    if (end !== undefined) this.lag.set({ service, partition }, Math.max(0, end - offset));
+    if (depth !== undefined) this.inbox.set({ partition }, depth);
+  }
+
+  private counter(name: string, help: string, ...labelNames: string[]): Counter {
+    return new Counter({ name: `handoff_${name}`, help, labelNames, registers: [this.registry] });
+  }
+
+  private gauge(name: string, help: string, ...labelNames: string[]): Gauge {
+    return new Gauge({ name: `handoff_${name}`, help, labelNames, registers: [this.registry] });
+  }
+}

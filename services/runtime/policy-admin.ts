@@ -1,0 +1,65 @@
+// Reads and changes the policy, which every partition logs for itself.
+import { digestOf } from "../ledger/canonical.js";
+import { type Adoption, adoptionOf, type Control } from "../ledger/control.js";
+import { LedgerError } from "../ledger/errors.js";
+import type { Policy } from "../ledger/policy.js";
+import { readable } from "../ledger/reading.js";
+import type { Backend } from "../storage/backend.js";
+import { readHistory } from "../storage/history.js";
+import { retrying } from "../storage/waiting.js";
+
+const PATIENCE_MS = 6000;
+
+async function controlsOf(backend: Backend): Promise<Control[]> {
+  const partitions = Array.from({ length: backend.log.created.partitions }, (_, partition) => partition);
+  return Promise.all(
+    partitions.map(async (partition) => (await readHistory(backend, partition, [])).control),
+  );
+}
+
+function newestOf(controls: Control[]): Control {
+  return controls.reduce((newest, it) =>
+    (it.adopted?.epoch ?? 0) > (newest.adopted?.epoch ?? 0) ? it : newest,
+  );
+}
+
+/** `behind` lists the partitions that an interrupted change has not reached. */
+export async function currentPolicy(backend: Backend): Promise<{ adopted: Adoption; behind: number[] }> {
+  const controls = await controlsOf(backend);
+  const { adopted } = newestOf(controls);
+  if (!adopted) throw new LedgerError("not-found", "the ledger has adopted no policy");
+  const isBehind = ({ adopted: own }: Control): boolean =>
+    own?.epoch !== adopted.epoch || own.digest !== adopted.digest;
+  return {
+    adopted,
+    behind: controls.flatMap((control, partition) => (isBehind(control) ? [partition] : [])),
+  };
+}
+
+/** Applying the policy in force changes nothing, but finishes a change that was interrupted. */
+export async function applyPolicy(
+  backend: Backend,
+  policy: Policy,
+  by: string,
+): Promise<{ adopted: Adoption; changed: boolean }> {
+  const { log } = backend;
+  const controls = await controlsOf(backend);
+  const newest = newestOf(controls);
+  const epochs = controls.map((control) => control.adopted?.epoch ?? 0);
+  const top = Math.max(...epochs);
+  const digest = digestOf(policy);
+  const changed = controls.some(({ adopted }) => adopted?.epoch === top && adopted.digest !== digest);
+  if (changed) {
+    const adoption = adoptionOf(policy, top + 1, by);
+    const result = newest.apply(adoption, readable(adoption).hash, Infinity);
+    if ("why" in result) throw new LedgerError("invalid-policy", `the policy was not applied: ${result.why}`);
+  }
+  const adoptions = newest.state.adoptions.map(({ record }) => record);
+  for (const [partition, epoch] of epochs.entries()) {
+    const records = adoptions.slice(epoch).map((record) => ({ key: null, bytes: log.encode(record) }));
+    if (records.length > 0) await retrying(Date.now() + PATIENCE_MS, () => log.append(partition, records));
+  }
+  const { adopted, behind } = await currentPolicy(backend);
+  if (adopted.digest === digest && behind.length === 0) return { adopted, changed };
+  throw new LedgerError("invalid-policy", "another policy was applied at the same moment; apply yours again");
+}

@@ -1,0 +1,87 @@
+// Runs services in this process until it is told to stop.
+import { once } from "node:events";
+import type { AddressInfo } from "node:net";
+import { startAuditor } from "../auditor/service.js";
+import { LedgerError } from "../ledger/errors.js";
+import { startProjector } from "../projector/start.js";
+import type { Backend, Logger } from "../storage/backend.js";
+import type { Runner } from "../storage/partition/runner.js";
+import type { ServiceName } from "../storage/state.js";
+import { backoff, pause } from "../storage/waiting.js";
+import { Metrics } from "./metrics.js";
+import { startMonitor } from "./monitor.js";
+import { openBackend } from "./open-backend.js";
+import { runnerSettings, type ServiceSettings } from "./service-settings.js";
+import { type LedgerSettings, numberSetting, resolveTarget, setting } from "./settings.js";
+
+export interface Serving {
+  services: ServiceName[];
+  settings: LedgerSettings & ServiceSettings;
+  logger: Logger;
+  signal: AbortSignal;
+}
+
+/** A service outlasts an outage at its start too. Undefined if it was stopped first. */
+async function openWhenReachable({ settings, logger, signal }: Serving): Promise<Backend | undefined> {
+  for (let failures = 0; !signal.aborted; failures += 1) {
+    try {
+      return await openBackend(settings, "serve", logger);
+    } catch (error) {
+      if (!(error instanceof LedgerError && error.retryable)) throw error;
+      logger.warn({ cause: error.message }, "cannot open the ledger; retrying");
+      await pause(backoff(failures), signal);
+    }
+  }
+  return undefined;
+}
+
+/** Resolves after a clean stop, and rejects if a service halts. */
+export async function serve(serving: Serving): Promise<void> {
+  const { services, settings, logger, signal } = serving;
+  // Every setting is checked before anything is started.
+  resolveTarget(settings);
+  const common = runnerSettings(settings, logger);
+  const port = numberSetting(settings, "port", [0, 65535]);
+  const host = setting(settings, "host") ?? "127.0.0.1";
+
+  const metrics = new Metrics();
+  const runners: Runner[] = [];
+  let backend: Backend | undefined;
+  const vitals = {
+    ready: () => runners.length > 0 && runners.every((runner) => runner.ready),
+    metrics: async () => ({ contentType: metrics.contentType, text: await metrics.scrape(backend, runners) }),
+  };
+  const monitor = port === undefined ? undefined : await startMonitor(host, port, vitals);
+  if (monitor) logger.info({ host, port: (monitor.address() as AddressInfo).port }, "listening");
+  // The embedded services hold no socket, and would let the process end.
+  const keepAlive = setInterval(() => {}, 2 ** 30);
+  const stopped = signal.aborted ? undefined : once(signal, "abort").then(() => undefined);
+  try {
+    backend = await Promise.race([openWhenReachable(serving), stopped]);
+    if (!backend) return;
+    if (services.includes("projector")) {
+      runners.push(
+        startProjector(backend, { ...common, applied: (step) => metrics.noteApplied("projector", step) }),
+      );
+    }
+    if (services.includes("auditor")) {
+      runners.push(
+        startAuditor(backend, {
+          ...common,
+          applied: (step) => metrics.noteApplied("auditor", step),
+          published: (violation) => metrics.noteViolation(violation),
+        }),
+      );
+    }
+    logger.info({ services, ledger: backend.log.created.ledger, store: backend.kind }, "started");
+    const reason = await Promise.race([stopped, ...runners.map((runner) => runner.halted)]);
+    if (reason) throw reason;
+  } finally {
+    await Promise.all(runners.map((runner) => runner.stop()));
+    await backend?.close();
+    monitor?.close();
+    monitor?.closeAllConnections();
+    clearInterval(keepAlive);
+    logger.info({ services }, "stopped");
+  }
+}

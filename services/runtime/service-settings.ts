@@ -1,0 +1,18 @@
+import type { Logger } from "../storage/backend.js";
+import type { RunnerSettings } from "../storage/partition/runner.js";
+import { numberSetting } from "./settings.js";
+
+export interface ServiceSettings {
+  host?: string | undefined;
+  port?: number | string | undefined;
+  idleSeconds?: number | string | undefined;
+  memoryMb?: number | string | undefined;
+}
+
+export function runnerSettings(settings: ServiceSettings, logger: Logger): RunnerSettings {
+  return {
+    logger,
+    idleMs: (numberSetting(settings, "idleSeconds", [1, 1e9]) ?? 3600) * 1000,
+    memoryBytes: (numberSetting(settings, "memoryMb", [1, 1e6]) ?? 512) * 1024 * 1024,
+  };
+}
