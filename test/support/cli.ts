@@ -1,0 +1,71 @@
+// Runs the built command, as a user would.
+import { spawn } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { afterAll } from "vitest";
+import { parseLines } from "./scenarios.js";
+
+export const root = fileURLToPath(new URL("../../", import.meta.url));
+
+const children = new Set();
+const folders = [];
+afterAll(() => {
+  for (const child of children) child.kill("SIGKILL");
+  for (const folder of folders) rmSync(folder, { recursive: true, force: true });
+});
+
+export function scratch() {
+  folders.push(mkdtempSync(join(tmpdir(), "handoff-test-")));
+  return folders.at(-1);
+}
+
+export function fileWith(content, name = "events.jsonl") {
+  const path = join(scratch(), name);
+  writeFileSync(
+    path,
+    Array.isArray(content) ? content.map((line) => `${JSON.stringify(line)}\n`).join("") : content,
+  );
+  return path;
+}
+
+/** `where` holds `ledger`, `redis` and `registry`, as for `openLedger`. */
+export function startNode(args, { where = {}, input = "", env = {}, cwd = undefined } = {}) {
+  const clean = Object.entries(process.env).filter(([name]) => !name.startsWith("HANDOFF_"));
+  const settings = Object.entries(where).map(([name, value]) => [
+    `HANDOFF_${name.toUpperCase()}`,
+    `${value}`,
+  ]);
+  const child = spawn(process.execPath, args, {
+    cwd,
+    env: { ...Object.fromEntries([...clean, ...settings]), ...env },
+  });
+  children.add(child);
+  const running = {
+    child,
+    stdout: "",
+    stderr: "",
+    status: undefined,
+    lines: () => parseLines(running.stdout),
+  };
+  for (const stream of ["stdout", "stderr"]) {
+    child[stream].setEncoding("utf8").on("data", (text) => {
+      running[stream] += text;
+    });
+  }
+  child.stdin.on("error", () => {}).end(input);
+  const done = new Promise((resolve) => {
+    child.on("close", (status) => {
+      children.delete(child);
+      running.status = status;
+      resolve({ ...running });
+    });
+  });
+  return Object.assign(running, { done, stop: (signal = "SIGTERM") => child.kill(signal) && done });
+}
+
+export const start = (args, options = {}) =>
+  startNode([join(root, "dist/services/cli/main.js"), ...args], options);
+
+export const handoff = (args, options = {}) => start(args, options).done;
