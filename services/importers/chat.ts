@@ -20,7 +20,8 @@ const NOTE_FOR_RECEIVER =
 export function transferTarget(tool: string, input: JsonObject): string | undefined {
   const target = /^(?:transfer|transfer_back|handoff|hand_off)_to_(.+)$/i.exec(tool)?.[1];
   if (!target) return undefined;
-  if (target === "agent") return asName(input.agent_name ?? input.agentName) ?? target;
+  const named = asName(input.agent_name ?? input.agentName);
+  if (named) return named;
   const onlyNotes = Object.keys(input).every((key) => NOTE_FOR_RECEIVER.test(key));
   return onlyNotes || /agent|assistant|human/i.test(target) ? target : undefined;
 }
@@ -32,6 +33,7 @@ const COMPACTION_SUMMARY = /^\s*This session is being continued from a previous 
 
 export class Chat {
   private hasSpoken = false;
+  private lastRole: Role | undefined;
   private readonly spellings = new Map<string, string>();
   private readonly callers = new Map<string, string>();
   /** The latest reply's calls that have no result yet: the tool, by call id. */
@@ -47,6 +49,8 @@ export class Chat {
   ) {}
 
   say({ role, parts, speaker, tool, ...details }: Message): void {
+    const continuesReply = this.lastRole === "assistant";
+    this.lastRole = role;
     const hasResult = parts.some((part) => part.kind === "result");
     if (role === "tool" || (role === "user" && hasResult)) {
       // What a person typed can share a message with results.
@@ -68,9 +72,15 @@ export class Chat {
     const named = speaker === undefined ? undefined : this.spelling(speaker);
     if (this.pending && named === this.pending.to) this.completeTransfer();
     if (named) this.switchTo(named, details.time);
+    if (!continuesReply) this.awaited.clear();
     this.hasSpoken = true;
     const noted = parts.map((part) => this.noteCall(part, details.time));
     this.transcript.turn(this.agent, role, noted, details);
+  }
+
+  /** For a file that shows an agent at work, and not what it said. */
+  noteWorking(): void {
+    this.hasSpoken = true;
   }
 
   switchTo(agent: string, time?: string): void {

@@ -1,12 +1,16 @@
 // A file with no id of its own is known by its opening, which two conversations may share.
 import type { RunEvent } from "../ledger/events.js";
 import type { ImportedRun } from "./format.js";
-import { shortHash } from "./transcript.js";
+import { shortHash, USER } from "./transcript.js";
 
-export type LoggedEvents = (run: string) => Promise<Pick<RunEvent, "type" | "id">[]>;
+export type LoggedEvents = (run: string) => Promise<RunEvent[]>;
 
-const turnIds = (events: Pick<RunEvent, "type" | "id">[]): string[] =>
-  events.filter(({ type }) => type === "turn").map(({ id }) => id);
+/** Leaves out subagents' turns and their briefs, which depend on what other files came along. */
+function turnIds(events: RunEvent[]): string[] {
+  const isOwn = (event: RunEvent) =>
+    event.type === "turn" && (event.role === "user" ? event.actor === USER : !event.actor.includes("#"));
+  return events.filter(isOwn).map(({ id }) => id);
+}
 
 /** Joins the copies of one run, and gives a conversation that departs from another a run of its own. */
 export async function distinctRuns(

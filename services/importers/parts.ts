@@ -32,7 +32,7 @@ export function textIn(parts: Part[]): string {
 
 /** A result, then whatever it holds that is not text. */
 export function resultParts(callId: unknown, content: unknown, isError?: boolean): Part[] {
-  const blocks = asList(content);
+  const blocks = at(content, "type") === "input_text" ? [content] : asList(content);
   const isBlocks = blocks.length > 0 && blocks.every((block) => isKnownBlock(asObject(block)));
   const parts = isBlocks ? contentParts(content) : [textPart(asText(content))];
   return [
@@ -62,9 +62,36 @@ export function attachmentPart(block: JsonObject): Part | undefined {
   return { kind: "attachment", uri, mediaType: header?.[1] || mediaType };
 }
 
+/** Gemini and Bedrock blocks have no type: the key says what they hold, in snake or camel case. */
+function keyedParts(block: JsonObject): Part[] {
+  const call = block.function_call ?? block.functionCall ?? block.toolUse;
+  if (isObject(call)) return [callPart(call.id ?? call.toolUseId, call.name, call.args ?? call.input)];
+  const result = block.function_response ?? block.functionResponse ?? block.toolResult;
+  if (isObject(result)) {
+    return resultParts(
+      result.id ?? result.toolUseId,
+      result.response ?? result.content,
+      result.status === "error",
+    );
+  }
+  const media = block.inline_data ?? block.inlineData ?? block.file_data ?? block.fileData;
+  if (isObject(media)) return [attachmentPart(media) ?? otherPart("media", media)];
+  const { text, thought } = block;
+  if (typeof text === "string") return thought === true ? reasoningParts(text) : contentParts(text);
+  return [
+    otherPart(
+      Object.keys(block)
+        .sort()
+        .find((key) => block[key] !== null),
+      block,
+    ),
+  ];
+}
+
 function blockParts(block: unknown): Part[] {
   if (!isObject(block)) return block === null ? [] : [textPart(asText(block))];
-  const type = asName(block.type) ?? "text";
+  const type = asName(block.type);
+  if (!type) return keyedParts(block);
   const text = block.text ?? block.refusal ?? block.content;
   if (TEXT_BLOCK.test(type) && typeof text === "string") return text === "" ? [] : [textPart(text)];
   if (MEDIA_BLOCK.test(type)) return [attachmentPart(block) ?? otherPart(type, block)];
@@ -75,7 +102,8 @@ function blockParts(block: unknown): Part[] {
   if (/(^|_)tool_result$/.test(type))
     return resultParts(block.tool_use_id, block.content, block.is_error === true);
   if (type === "tool_call") return [callPart(block.id, block.name, block.arguments ?? block.args)];
-  if (type === "tool_call_response") return resultParts(block.id, block.response ?? block.result);
+  if (type === "tool_call_response")
+    return resultParts(block.id, block.response ?? block.result ?? block.content);
   return [otherPart(block.type, block)];
 }
 

@@ -48,8 +48,10 @@ export class Transcript {
   private readonly events: RunEvent[] = [];
   private readonly occurrences = new Map<string, number>();
   private readonly models = new Map<string, string>();
+  private readonly working = new Set<string>();
   private readonly guard: HandoffGuard;
   private firstRequest: string | undefined;
+  private firstByPerson: string | undefined;
 
   constructor(
     readonly heading: Heading,
@@ -59,7 +61,7 @@ export class Transcript {
   }
 
   get isEmpty(): boolean {
-    return !this.events.some(({ type }) => type === "turn" || type === "summary");
+    return this.events.length === 0;
   }
 
   /** An agent's name from a file, which must not pass for a person's or the ledger's. */
@@ -69,10 +71,17 @@ export class Transcript {
     return isTaken ? `agent:${name}` : name;
   }
 
+  subagent(id: string): string {
+    return this.agent(`subagent#${id}`);
+  }
+
   turn(actor: string, role: Role, parts: Part[], { model, usage, time }: TurnDetails = {}): void {
     if (model) this.useModel(actor, model, time);
     if (role === "user") this.firstRequest ??= shortened(textIn(parts)) || undefined;
-    if (actor === USER) this.guard.notePersonSpoke();
+    if (actor === USER) {
+      this.firstByPerson ??= shortened(textIn(parts)) || undefined;
+      this.guard.notePersonSpoke();
+    }
     for (const [index, group] of fitParts(parts).entries()) {
       for (const part of group) if (part.kind === "result") this.guard.noteResult(part.text);
       this.add({ type: "turn", actor, role, parts: group, model, time, ...(index === 0 && { usage }) });
@@ -101,10 +110,26 @@ export class Transcript {
     this.add({ type: "handoff.accepted", actor: to, handoff, time: details.time });
   }
 
-  /** Work moves to another agent: a return if that one is waiting for it. */
+  /**
+   * Opens a subagent's task, unless it is open. The parent's log and the subagent's both tell of it, so neither
+   * this nor its return carries a time: imported apart, the two logs then give the same events.
+   */
+  delegate(from: string, to: string, objective?: string): void {
+    if (this.working.has(to)) return;
+    this.working.add(to);
+    this.handoff(from, to, "delegate", { objective });
+  }
+
+  giveBack(holder: string): void {
+    const delegator = this.guard.delegatorOf(holder);
+    this.working.delete(holder);
+    if (delegator) this.handoff(holder, delegator, "return");
+  }
+
+  /** Work moves to another agent. */
   transfer(from: string, to: string, time?: string): void {
     if (from === to) return;
-    this.handoff(from, to, this.guard.delegatorOf(from) === to ? "return" : "pipeline", { time });
+    this.handoff(from, to, "pipeline", { time });
   }
 
   finish(outcome: "success" | "failure", metrics?: Record<string, number>): void {
@@ -131,7 +156,7 @@ export class Transcript {
     const start = this.checked({
       type: "run.started",
       actor: "importer",
-      objective: shortened(objective ?? this.firstRequest ?? ""),
+      objective: shortened(objective ?? this.firstByPerson ?? this.firstRequest ?? ""),
       labels: labels.length > 0 ? Object.fromEntries(labels) : undefined,
       imported: format,
       time: this.events[0]?.time,

@@ -4,14 +4,18 @@ import { modelOf } from "../facts.js";
 import type { Begin, Format } from "../format.js";
 import { asList, asNumber, at, BrokenLog, isObject, type JsonObject, requiredObjects } from "../json.js";
 import type { SourceRecord } from "../source.js";
-import { chatMessage, roleOf } from "./openai-chat.js";
+import { isAnthropic, systemPromptOf } from "./anthropic.js";
+import { roleOf } from "./openai-chat.js";
+import { isResponsesItem, itemMessage } from "./openai-responses.js";
+import { repliesIn } from "./recordings.js";
 
-const LIST_FIELDS = ["messages", "traj", "conversation"];
+const LIST_FIELDS = ["messages", "traj", "conversation", "input", "items", "history", "chat_history", "data"];
+const CONTENT_FIELDS = ["content", "tool_calls", "function_call", "parts"];
+
+const hasContent = (value: JsonObject): boolean => CONTENT_FIELDS.some((field) => field in value);
 
 const isMessage = (value: unknown): boolean =>
-  isObject(value) &&
-  roleOf(value.role) !== undefined &&
-  ["content", "tool_calls", "function_call"].some((field) => field in value);
+  isResponsesItem(value) || (isObject(value) && roleOf(value.role) !== undefined && hasContent(value));
 
 const listField = (value: unknown): string | undefined =>
   LIST_FIELDS.find((field) => asList(at(value, field)).some(isMessage));
@@ -25,23 +29,39 @@ interface Entry {
   line?: number;
 }
 
+function formatOf(messages: JsonObject[], wrapper: JsonObject): string {
+  if (wrapper.input || messages.some(isResponsesItem)) return "openai-responses";
+  return isAnthropic(messages, wrapper) ? "anthropic" : "openai-chat";
+}
+
 function readEntries(entries: Entry[], wrapper: JsonObject, begin: Begin): void {
   const task = wrapper.task_id ?? wrapper.instance_id;
   const transcript = begin({
-    format: "openai-chat",
+    format: formatOf(
+      entries.map(({ message }) => message),
+      wrapper,
+    ),
+    // The three APIs look alike until the first call, and a log that grows must keep its run.
     family: "chat",
     identity: [wrapper.id ?? wrapper.conversation_id ?? wrapper.session_id, task, wrapper.trial].map(String),
     labels: { task, trial: wrapper.trial },
   });
   const chat = new Chat(transcript);
+  for (const prompt of systemPromptOf(wrapper)) chat.say(prompt);
   for (const { message, field, line } of entries) {
+    // A line of metadata among the messages.
+    if (line !== undefined && !message.role && !message.type && !hasContent(message)) {
+      transcript.passOver("a record that is no message");
+      continue;
+    }
     try {
-      const read = chatMessage(message, field);
+      const read = itemMessage(message, field);
       chat.say({ ...read, model: read.model ?? modelOf(wrapper.model) });
     } catch (error) {
       throw error instanceof BrokenLog ? new BrokenLog(error.message, line) : error;
     }
   }
+  for (const reply of repliesIn(wrapper)) chat.say(reply);
   const reward = asNumber(wrapper.reward);
   if (wrapper.traj && reward !== undefined)
     transcript.finish(reward >= 1 ? "success" : "failure", { reward });

@@ -41,11 +41,11 @@ export function chatMessage(message: JsonObject, field = ""): Message {
   const role = roleOf(message.role);
   const time = timeOf(message.timestamp ?? message.created_at);
   if (!role) return { role: "system", parts: [otherPart(message.role, message)], time };
-  const content = message.content ?? message.parts ?? message.text;
+  const content = message.content ?? message.parts ?? message.text ?? message.message;
   const parts = contentParts(content);
   if (role === "tool") {
     const callId = message.tool_call_id ?? message.toolCallId ?? at(message.tool_call_ids, 0);
-    const isWrapped = parts.some((part) => part.kind === "result");
+    const isWrapped = !callId && parts.some((part) => part.kind === "result");
     const results = isWrapped ? parts : resultParts(callId, content, message.status === "error");
     return { role, parts: results, tool: asName(message.name), time };
   }

@@ -1,0 +1,173 @@
+// Claude Code: a session's log, with its subagents' and compactions' logs, is one run.
+import type { Part } from "../../ledger/events.js";
+import { Chat } from "../chat.js";
+import { modelOf, timeOf, type Usage, usageOf, usageSince } from "../facts.js";
+import type { Format } from "../format.js";
+import { append, asName, asText, at, type JsonObject } from "../json.js";
+import { callPart, contentParts, resultParts, textIn } from "../parts.js";
+import type { Source } from "../source.js";
+import { interleave } from "../threads.js";
+import { DEFAULT_AGENT, type Transcript } from "../transcript.js";
+import { isDelegation, MAIN, partsOf, sessionOf, type Thread, threadsOf } from "./claude-code-threads.js";
+
+/** Text that the harness files under `user`. */
+const HARNESS_NOTE =
+  /^\s*(<(system-reminder|task-notification|local-command-caveat|teammate-message)\b|Caveat: The messages below)/;
+const COMMAND_OUTPUT = /^\s*<(local-command|bash)-(stdout|stderr)>/;
+const NOT_A_PERSON = /notification|peer|agent|coordinator|hook|auto/;
+
+const isCompactor = ({ id }: Thread): boolean => id.startsWith("acompact");
+
+class SessionReader {
+  private readonly chats = new Map<string, Chat>();
+  private readonly usageByReply = new Map<string, Usage>();
+  /** Of the calls that start a subagent: the prompt by call id, and the caller by prompt. */
+  private readonly prompts = new Map<string, string>();
+  private readonly delegators = new Map<string, string>();
+  private readonly logged: Set<string>;
+  private readonly logsOwnSummaries: boolean;
+  private readonly compacted = new Set<Chat>();
+
+  constructor(
+    private readonly transcript: Transcript,
+    private readonly threads: Thread[],
+  ) {
+    this.chats.set(MAIN, new Chat(transcript));
+    this.logsOwnSummaries = threads.some(({ records }) => records.some((record) => record.isCompactSummary));
+    this.logged = new Set(threads.flatMap(({ id, prompt }) => (id === MAIN ? [] : [id, prompt])));
+  }
+
+  read(): void {
+    for (const { thread, record } of interleave(this.threads)) {
+      const chat = this.chatOf(thread);
+      this.readRecord(record, thread, chat);
+      if (record === thread.report && thread.id !== MAIN && !isCompactor(thread))
+        this.transcript.giveBack(chat.agent);
+    }
+    for (const chat of this.compacted) this.goOn(chat);
+  }
+
+  private chatOf(thread: Thread): Chat {
+    let chat = this.chats.get(isCompactor(thread) ? MAIN : thread.id);
+    if (!chat) {
+      const delegator = this.delegators.get(thread.prompt) ?? DEFAULT_AGENT;
+      chat = new Chat(this.transcript, this.transcript.subagent(thread.id), delegator);
+      this.chats.set(thread.id, chat);
+      this.transcript.delegate(delegator, chat.agent, thread.prompt);
+    }
+    return chat;
+  }
+
+  /** One compaction leaves up to three records: its own log, a boundary and the summary. It is one handoff. */
+  private goOn(chat: Chat): void {
+    if (this.compacted.delete(chat)) this.transcript.compaction(chat.agent, undefined);
+  }
+
+  private readRecord(record: JsonObject, thread: Thread, chat: Chat): void {
+    const { type, subtype, attachment } = record;
+    const time = timeOf(record.timestamp);
+    const parts = partsOf(record);
+    const writesSummary = type === "assistant" && isCompactor(thread) && textIn(parts) !== "";
+    if (record.isCompactSummary || writesSummary) {
+      this.transcript.summary(chat.agent, textIn(parts), time);
+      this.compacted.add(chat);
+      if (record.isCompactSummary || !this.logsOwnSummaries) this.goOn(chat);
+    } else if (subtype === "compact_boundary") {
+      this.compacted.add(chat);
+    } else if (type === "assistant") {
+      if (!isCompactor(thread)) this.goOn(chat);
+      this.readReply(record, parts, chat, time);
+    } else if (type === "user") {
+      this.readInput(record, parts, thread, chat, time);
+    } else if (at(attachment, "type") === "queued_command") {
+      const note = {
+        origin: at(attachment, "origin"),
+        isMeta: NOT_A_PERSON.test(asText(at(attachment, "commandMode"))),
+      };
+      this.readInput(note, contentParts(at(attachment, "prompt")), thread, chat, time);
+    } else if (type === "tool_use") {
+      chat.say({ role: "assistant", parts: [callPart(record.id, record.name, record.input)], time });
+    } else if (type === "tool_result") {
+      chat.say({
+        role: "tool",
+        parts: resultParts(record.tool_use_id, record.output ?? record.content),
+        time,
+      });
+    } else {
+      this.transcript.passOver(`a "${asName(type) ?? "typeless"}" record`);
+    }
+  }
+
+  private readReply({ message }: JsonObject, parts: Part[], chat: Chat, time: string | undefined): void {
+    // One reply spans several lines, each with the usage so far.
+    const [id, total] = [asName(at(message, "id")), usageOf(at(message, "usage"))];
+    const usage = usageSince(id ? this.usageByReply.get(id) : undefined, total);
+    if (id && total && usage) this.usageByReply.set(id, total);
+    chat.say({ role: "assistant", parts, model: modelOf(at(message, "model")), usage, time });
+    for (const call of parts.filter(isDelegation)) {
+      if (call.callId) this.prompts.set(call.callId, asText(call.arguments.prompt));
+      this.delegators.set(asText(call.arguments.prompt), chat.agent);
+    }
+  }
+
+  private readInput(
+    record: JsonObject,
+    parts: Part[],
+    thread: Thread,
+    chat: Chat,
+    time: string | undefined,
+  ): void {
+    const result = parts.find((part) => part.kind === "result");
+    if (result) this.closeDelegation(result, record.toolUseResult, chat);
+    const isNote =
+      record.isMeta ||
+      isCompactor(thread) ||
+      at(record.origin, "from") ||
+      NOT_A_PERSON.test(asText(at(record.origin, "kind")));
+    const byRole = new Map<"tool" | "system" | "user", Part[]>();
+    for (const part of parts) {
+      const text = part.kind === "text" ? part.text : "";
+      if (COMMAND_OUTPUT.test(text) || (result && part.kind !== "text")) append(byRole, "tool", part);
+      else append(byRole, isNote || HARNESS_NOTE.test(text) ? "system" : "user", part);
+    }
+    if (parts.length === 0) this.transcript.passOver("an empty message");
+    for (const [role, own] of byRole) chat.say({ role, parts: own, time });
+  }
+
+  private closeDelegation(result: Part & { kind: "result" }, details: unknown, chat: Chat): void {
+    const prompt = this.prompts.get(result.callId);
+    const agentId = asName(at(details, "agentId"));
+    if (prompt === undefined || (result.isError && !agentId)) return;
+    const name = this.transcript.subagent(agentId ?? result.callId);
+    // Without the subagent's log, the call and its result still tell of the handoff.
+    if (!this.logged.has(agentId ?? prompt) && !this.logged.has(result.callId)) {
+      this.transcript.delegate(chat.agent, name, prompt);
+    }
+    if (at(details, "status") !== "async_launched") this.transcript.giveBack(name);
+  }
+}
+
+export const claudeCode: Format = {
+  recognises: (record) =>
+    typeof at(record, "type") === "string" &&
+    (at(record, "sessionId") !== undefined ||
+      (at(record, "message", "role") !== undefined &&
+        (at(record, "uuid") ?? at(record, "session_id")) !== undefined)),
+  linksFiles: true,
+  read(sources, report) {
+    const sessions = new Map<string, Source[]>();
+    for (const source of sources) append(sessions, sessionOf(source), source);
+    for (const [session, logs] of sessions) {
+      const { threads, file } = threadsOf(logs);
+      report.attempt(file, undefined, (begin) => {
+        const transcript = begin({
+          format: "claude-code",
+          identity: session,
+          unique: true,
+          labels: { session },
+        });
+        new SessionReader(transcript, threads).read();
+      });
+    }
+  },
+};

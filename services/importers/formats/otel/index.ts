@@ -1,0 +1,179 @@
+// OpenTelemetry: a trace is a run. An agent's span inside another's is a delegation; after it, a transfer.
+import { Chat, nameKey } from "../../chat.js";
+import type { Format } from "../../format.js";
+import { History } from "../../history.js";
+import { append, asName, unpacked } from "../../json.js";
+import { callPart, contentParts, resultParts } from "../../parts.js";
+import type { Transcript } from "../../transcript.js";
+import {
+  agentNameOf,
+  briefIn,
+  kindOf,
+  modelCallOf,
+  receiverOf,
+  type SpanKind,
+  toolRunOf,
+} from "./meaning.js";
+import { inputOf, outputOf } from "./messages.js";
+import { rawSpans, type Span, spanOf } from "./spans.js";
+import { treeOf } from "./tree.js";
+
+interface Scope {
+  history: History;
+  /** The agent whose span encloses this one. */
+  agent?: string | undefined;
+  /** Set directly under a tool's span. */
+  brief?: ReturnType<typeof briefIn> | undefined;
+  /** A framework and the client under it both record one model call. */
+  inModelCall?: boolean;
+}
+
+/** The nearest spans below that are not plumbing. */
+function workBelow(span: Span): Span[] {
+  return span.children.flatMap((child) => (kindOf(child) === "plumbing" ? workBelow(child) : [child]));
+}
+
+const hasBelow = (span: Span, kind: SpanKind): boolean => workBelow(span).some((it) => kindOf(it) === kind);
+
+class TraceReader {
+  constructor(private readonly transcript: Transcript) {}
+
+  visit(span: Span, scope: Scope): void {
+    const kind = kindOf(span);
+    if (kind === "model") this.readModelCall(span, scope);
+    else if (kind === "tool") this.readTool(span, scope);
+    else if (kind === "agent") this.readAgent(span, scope);
+    else if (kind === "handoff") this.readHandoff(span, scope);
+    else this.passThrough(span, scope, "a span that is no agent, model call or tool");
+  }
+
+  private descend(span: Span, scope: Scope): void {
+    for (const child of span.children) this.visit(child, scope);
+  }
+
+  private passThrough(span: Span, scope: Scope, what: string): void {
+    this.transcript.passOver(what);
+    this.descend(span, scope);
+  }
+
+  private readModelCall(span: Span, scope: Scope): void {
+    const parts = scope.inModelCall ? [] : outputOf(span);
+    if (scope.inModelCall || (parts.length === 0 && hasBelow(span, "model"))) {
+      this.passThrough(span, scope, "a second span of one model call");
+      return;
+    }
+    const { history, agent } = scope;
+    history.catchUp(
+      inputOf(span).map((message) => ({ ...message, speaker: undefined, time: span.startTime })),
+    );
+    history.add({ role: "assistant", parts, speaker: agent, ...modelCallOf(span), time: span.endTime });
+    this.descend(span, { ...scope, inModelCall: true });
+  }
+
+  private readTool(span: Span, scope: Scope): void {
+    const { tool, callId, input, output } = toolRunOf(span);
+    // ADK adds a span that repeats the results of parallel calls.
+    if (tool === "(merged tools)") {
+      this.passThrough(span, scope, "a span that repeats tool results");
+      return;
+    }
+    const call = callPart(callId, tool, input);
+    const id = scope.history.callFor(
+      tool,
+      callId,
+      call.kind === "call" ? call.arguments : {},
+      span.startTime,
+    );
+    this.descend(span, { ...scope, brief: briefIn(input), inModelCall: false });
+    if (output === undefined && !span.failed) return;
+    scope.history.add({ role: "tool", parts: resultParts(id, output, span.failed), time: span.endTime });
+  }
+
+  private readHandoff(span: Span, scope: Scope): void {
+    const { chat } = scope.history;
+    const receiver = receiverOf(span);
+    chat.noteWorking();
+    if (receiver) chat.switchTo(chat.spelling(receiver), span.startTime);
+    else this.transcript.passOver("a handoff span that names no receiver");
+    this.descend(span, scope);
+  }
+
+  private readAgent(span: Span, scope: Scope): void {
+    const { chat } = scope.history;
+    const stated = scope.brief?.agent ?? agentNameOf(span);
+    const below = workBelow(span);
+    if (
+      !stated &&
+      below.length > 0 &&
+      below.every((it) => kindOf(it) === "agent" || kindOf(it) === "handoff")
+    ) {
+      this.passThrough(span, scope, "a span that only groups agents");
+      return;
+    }
+    const name = chat.spelling(stated ?? span.name);
+    const isNested = scope.agent !== undefined || scope.brief !== undefined;
+    // ADK nests the agent that work was transferred to, which is by then the current one.
+    if (!isNested || nameKey(name) === nameKey(chat.agent)) {
+      chat.switchTo(name, span.startTime);
+      this.readWork(span, { history: scope.history, agent: name });
+      return;
+    }
+    const details = { objective: scope.brief?.objective, time: span.startTime };
+    this.transcript.handoff(chat.agent, name, "delegate", details);
+    const own = new Chat(this.transcript, name, chat.agent);
+    this.readWork(span, { history: new History(own), agent: name });
+    this.transcript.giveBack(own.agent);
+  }
+
+  /** An agent's span speaks for itself only where no model call below it does. */
+  private readWork(span: Span, scope: Scope): void {
+    const speaks = !hasBelow(span, "model") && !hasBelow(span, "agent");
+    if (speaks) scope.history.catchUp(inputOf(span).map((message) => ({ ...message, time: span.startTime })));
+    this.descend(span, scope);
+    // Its calls have been read from their own spans.
+    const output = speaks ? outputOf(span) : [];
+    const words = hasBelow(span, "tool") ? output.filter(({ kind }) => kind !== "call") : output;
+    const parts = speaks && words.length === 0 ? contentParts(span.attributes["output.value"]) : words;
+    if (parts.length > 0)
+      scope.history.add({ role: "assistant", parts, ...modelCallOf(span), time: span.endTime });
+  }
+}
+
+function readTrace(spans: Span[], transcript: Transcript): void {
+  const roots = treeOf(spans);
+  const chat = new Chat(transcript);
+  // An agent's own span spells its name better than a transfer tool does.
+  for (const span of spans.toSorted((a, b) => b.start - a.start)) {
+    const name = kindOf(span) === "agent" && agentNameOf(span);
+    if (name) chat.spelling(name);
+  }
+  const request = unpacked(roots[0]?.attributes["input.value"]);
+  transcript.heading.objective = asName(request);
+  const [reader, history] = [new TraceReader(transcript), new History(chat)];
+  for (const root of roots) reader.visit(root, { history });
+}
+
+export const otel: Format = {
+  recognises: (record) => !rawSpans(record).next().done,
+  linksFiles: true,
+  read(sources, report) {
+    const traces = new Map<string, { file: string; span: Span }[]>();
+    for (const { file, records } of sources) {
+      for (const { value, line } of records) {
+        const spans = [...rawSpans(value)].map(spanOf);
+        if (spans.length === 0) report.passOver(file, "a record with no spans", line);
+        for (const span of spans) append(traces, span.trace || file, { file, span });
+      }
+    }
+    for (const found of traces.values()) {
+      const trace = found[0]?.span.trace;
+      report.attempt(found[0]?.file ?? "", undefined, (begin) => {
+        const transcript = begin({ format: "otel", identity: trace, unique: Boolean(trace) });
+        readTrace(
+          found.map(({ span }) => span),
+          transcript,
+        );
+      });
+    }
+  },
+};
