@@ -4,6 +4,7 @@ import { isControl } from "../ledger/events.js";
 import { mergeRanges } from "../ledger/ranges.js";
 import { Run } from "../ledger/run.js";
 import type { Backend } from "./backend.js";
+import type { Step } from "./partition/service.js";
 import type { Snapshot } from "./partition/worker.js";
 import { readRecords } from "./records.js";
 
@@ -13,6 +14,14 @@ export interface History {
   runs: Map<string, Run>;
   /** The hashes of their events that reused an id. */
   conflicts: Set<string>;
+  /** The offset before which all is read. */
+  end: number;
+}
+
+export interface HistoryOptions {
+  /** A history of the same runs to go on from. It is used up, even by a call that fails. */
+  earlier?: History | undefined;
+  onEvent?(step: Step): void;
 }
 
 /** The runs, which must live in `partition`, up to its end as of now. */
@@ -20,34 +29,41 @@ export async function readHistory(
   { log, state }: Backend,
   partition: number,
   ids: string[],
+  { earlier, onEvent }: HistoryOptions = {},
 ): Promise<History> {
-  const { offset, snapshot, stubs } = await state.locate(partition, ids);
-  const end = await log.end(partition);
-  const control = new Control((JSON.parse(snapshot ?? "{}") as Snapshot).control);
-  const runs = new Map(ids.map((id) => [id, new Run(id, "keep-text")]));
+  const { offset: projected, snapshot, stubs } = await state.locate(partition, ids);
+  const from = earlier?.end ?? 0;
+  const end = Math.max(from, await log.end(partition));
+  const offset = Math.max(from, projected);
+  const control =
+    earlier && from >= projected
+      ? earlier.control
+      : new Control((JSON.parse(snapshot ?? "{}") as Snapshot).control);
+  const runs = earlier?.runs ?? new Map(ids.map((id) => [id, new Run(id, "keep-text")]));
   const spans = mergeRanges([...stubs.flatMap((stub) => stub?.spans ?? []), [offset, end - 1]]);
-  const conflicts = new Set<string>();
+  const conflicts = earlier?.conflicts ?? new Set<string>();
   const keys = new Set([null, ...ids]);
   for (const [first, last] of spans) {
-    for await (const batch of log.read(partition, first, last + 1, keys)) {
-      for (const { reading, offset: position, loggedAt } of await readRecords(
-        log,
-        partition,
-        batch.records,
-      )) {
-        if (!reading.event) continue;
+    if (last < from) continue;
+    for await (const batch of log.read(partition, Math.max(first, from), last + 1, keys)) {
+      for (const record of await readRecords(log, partition, batch.records)) {
+        const { reading, offset: position, loggedAt } = record;
+        const { event } = reading;
+        if (!event) continue;
         const regime = control.regimeAt(position);
-        if (!isControl(reading.event)) {
-          const run = runs.get(reading.event.run);
-          const applied = regime && run?.apply(reading.event, reading, { position, loggedAt, regime });
-          if (applied?.status === "conflicting") conflicts.add(reading.hash);
-        } else if (position >= offset) {
-          control.apply(reading.event, reading.hash, position);
+        if (isControl(event)) {
+          if (position >= offset) control.apply(event, reading.hash, position);
+          continue;
         }
+        const run = runs.get(event.run);
+        if (!run || !regime) continue;
+        const applied = run.apply(event, reading, { position, loggedAt, regime });
+        if (applied.status === "conflicting") conflicts.add(reading.hash);
+        onEvent?.({ record, event, run, applied, regime });
       }
     }
   }
-  return { control, runs, conflicts };
+  return { control, runs, conflicts, end };
 }
 
 export async function readRun(backend: Backend, id: string): Promise<{ run: Run; control: Control }> {
