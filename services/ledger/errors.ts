@@ -19,6 +19,10 @@ export type ErrorCode =
   | "conflicting-event"
   | "not-found"
   | "not-receiver"
+  | "unauthenticated"
+  | "forbidden"
+  | "too-large"
+  | "rate-limited"
   | "closed"
   | "timeout"
   | "unavailable"
@@ -37,7 +41,7 @@ export class LedgerError extends Error {
     options?: ErrorOptions,
   ) {
     super(message, options);
-    this.retryable = code === "unavailable" || code === "timeout" || code === "unconfirmed";
+    this.retryable = ["unavailable", "timeout", "unconfirmed", "rate-limited"].includes(code);
   }
 }
 

@@ -132,6 +132,7 @@ const runEvents = [
     rendered: z.strictObject({ format: name, digest, omitted: ids }).optional(),
   }),
   event("handoff.declined", { handoff: id, why: text }),
+  event("item.fetched", { handoff: id, item: id }),
   event("run.finished", {
     outcome: z.enum(["success", "failure", "abandoned"]),
     costUsd: z.number().optional(),

@@ -16,7 +16,7 @@ export interface ProjectorOutput {
   applied?(step: Step): void;
 }
 
-function statusOf(run: Run, { from, request, settlement }: Handoff, outcome: Outcome): HandoffStatus {
+export function statusOf(run: Run, { from, request, settlement }: Handoff, outcome: Outcome): HandoffStatus {
   const parties = { from, to: request.to, shape: request.shape };
   if (outcome.type === "handoff.refused") {
     return { state: "refused", ...parties, code: outcome.code, message: outcome.message };
