@@ -129,7 +129,14 @@ const runEvents = [
   event("handoff.accepted", {
     handoff: id,
     digest: digest.optional(),
-    rendered: z.strictObject({ format: name, digest, omitted: ids }).optional(),
+    rendered: z
+      .strictObject({
+        format: name,
+        digest,
+        omitted: ids,
+        altered: z.array(z.strictObject({ how: name, ids })).optional(),
+      })
+      .optional(),
   }),
   event("handoff.declined", { handoff: id, why: text }),
   event("item.fetched", { handoff: id, item: id }),
