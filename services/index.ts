@@ -2,6 +2,7 @@
 export type { Agent, AgentOptions, Fields, HandoffRef, TurnFields } from "./client/agent.js";
 export { HandoffRefusedError, UnconfirmedError } from "./client/errors.js";
 export type { Ledger, NewEvent, RunHandle } from "./client/ledger.js";
+export { type RenderFormat, type Rendering, type RenderOptions, render } from "./client/render/index.js";
 export type { Offer, SubscribeOptions } from "./client/subscription.js";
 export type { Delivered, Envelope, Redacted } from "./ledger/envelope.js";
 export { type ErrorCode, LedgerError, type RefusalCode } from "./ledger/errors.js";

@@ -19,7 +19,15 @@ export function addReadingCommands(program: Command): void {
   )
     .option("--file <file>", "take the run from a file of events instead of the ledger")
     .addOption(
-      new Option("--format <format>", "how to print it").choices(["json", "markdown"]).default("json"),
+      new Option("--format <format>", "how to print it")
+        .choices(["json", "markdown", "openai", "openai-responses", "anthropic"])
+        .default("json"),
+    )
+    .option("--model <provider/name>", "the model that will read it")
+    .option(
+      "--max-characters <n>",
+      "keep constraints whole, and refer by id to what does not fit",
+      positiveNumber,
     )
     .action(lazily(async () => (await import("./commands/envelope.js")).envelope));
 

@@ -1,4 +1,4 @@
-import { renderMarkdown } from "../../client/render/markdown.js";
+import { type RenderFormat, render } from "../../client/render/index.js";
 import { assembleEnvelope, type Envelope } from "../../ledger/envelope.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { sealOf } from "../../ledger/handoffs.js";
@@ -12,7 +12,9 @@ import { projectWithWarnings } from "./project.js";
 
 interface Options extends LedgerSettings {
   file?: string;
-  format: "json" | "markdown";
+  format: "json" | RenderFormat;
+  model?: string;
+  maxCharacters?: number;
 }
 
 function envelopeOf(run: Run, id: string | undefined): Envelope {
@@ -28,11 +30,17 @@ function envelopeOf(run: Run, id: string | undefined): Envelope {
 }
 
 export async function envelope(options: Options, runId: string, handoff?: string): Promise<void> {
+  const { format, model, maxCharacters } = options;
+  if (format === "json" && (model ?? maxCharacters) !== undefined) {
+    throw new LedgerError("invalid-input", "--model and --max-characters need a --format other than json");
+  }
   const run =
     options.file === undefined
       ? await withBackend(options, "read", async (backend) => (await readRun(backend, runId)).run)
       : (await projectWithWarnings(options.file)).runs.get(runId);
   if (!run || run.seq === 0) throw new LedgerError("not-found", `there is no run ${quote(runId)}`);
   const found = envelopeOf(run, handoff);
-  await print(options.format === "markdown" ? renderMarkdown(found) : JSON.stringify(found, null, 2));
+  if (format === "json") return print(JSON.stringify(found, null, 2));
+  const { body } = render(found, { format, model, maxCharacters });
+  await print(typeof body === "string" ? body : JSON.stringify(body));
 }

@@ -1,0 +1,58 @@
+// An envelope as a model's input. The same envelope and options always give the same bytes.
+import { digestOf, sha256Hex } from "../../ledger/canonical.js";
+import type { Envelope } from "../../ledger/envelope.js";
+import { LedgerError } from "../../ledger/errors.js";
+import type { EventOf } from "../../ledger/events.js";
+import { extentUnder, lengthOf } from "./cap.js";
+import { type Bodies, FORMATS, type RenderFormat } from "./formats.js";
+import { type Extent, Layout } from "./layout.js";
+
+export type { RenderFormat };
+
+export const RENDER_FORMATS = Object.keys(FORMATS) as RenderFormat[];
+
+export interface RenderOptions<Format extends RenderFormat = RenderFormat> {
+  format: Format;
+  /** The model that will read it, as `provider/name`. Without it, no signed reasoning is passed on. */
+  model?: string;
+  /** The longest that the Markdown, or the body as compact JSON, may be. */
+  maxCharacters?: number;
+}
+
+export interface Rendering<Format extends RenderFormat = RenderFormat> {
+  /** Markdown, or the fields to put in the provider's request. */
+  body: Bodies[Format];
+  /** For the acceptance: `offer.accept({ rendered })`. */
+  rendered: NonNullable<EventOf<"handoff.accepted">["rendered"]>;
+}
+
+/** Throws `over-budget` if the constraints alone do not fit under `maxCharacters`. */
+export function render<Format extends RenderFormat>(
+  envelope: Envelope,
+  { format, model, maxCharacters }: RenderOptions<Format>,
+): Rendering<Format> {
+  if (!RENDER_FORMATS.includes(format)) {
+    throw new LedgerError("invalid-input", `"format" must be one of ${RENDER_FORMATS.join(", ")}`);
+  }
+  if (maxCharacters !== undefined && !(Number.isInteger(maxCharacters) && maxCharacters > 0)) {
+    throw new LedgerError("invalid-input", '"maxCharacters" must be a whole number above 0');
+  }
+  const layout = new Layout(envelope, format, model);
+  let extent: Extent = { omitted: new Set(), referenceRoom: 0 };
+  let draft = layout.draft(extent);
+  if (maxCharacters !== undefined && lengthOf(draft.body) > maxCharacters) {
+    extent = extentUnder(layout, maxCharacters);
+    draft = layout.draft(extent);
+  }
+  const { body } = draft;
+  const altered = Array.from(draft.altered, ([how, ids]) => ({ how, ids: [...ids] }));
+  return {
+    body,
+    rendered: {
+      format,
+      digest: typeof body === "string" ? `sha256:${sha256Hex(body)}` : digestOf(body),
+      omitted: Array.from(extent.omitted, ({ id }) => id),
+      ...(altered.length > 0 && { altered }),
+    },
+  };
+}
