@@ -1,12 +1,16 @@
 // The auditor on one partition of a live ledger.
+import { existsSync } from "node:fs";
 import type { Backend } from "../storage/backend.js";
 import type { Log } from "../storage/log.js";
 import { Runner, type RunnerSettings } from "../storage/partition/runner.js";
 import type { Step } from "../storage/partition/service.js";
+import type { LogRecord } from "../storage/records.js";
+import { authenticate, type Checkpoint, collectFeed, collectFolder } from "./checkpoint-store.js";
+import { Checkpointer, type SavedTrees, type Signing } from "./checkpointer.js";
 import { PartitionAudit } from "./partition-audit.js";
 import type { Violation } from "./violation.js";
 
-export interface AuditorSettings extends RunnerSettings {
+export interface AuditorSettings extends RunnerSettings, Signing {
   /** For metrics. */
   applied?(step: Step): void;
   published?(violation: Violation): void;
@@ -14,17 +18,33 @@ export interface AuditorSettings extends RunnerSettings {
 
 /** By position, so that one published again after a restart replaces itself. */
 export function violationKey(log: Log, violation: Violation): string {
-  return "offset" in violation ? `${log.created.ledger}/${violation.partition}/${violation.offset}` : "";
+  if (!("offset" in violation)) return "";
+  const position = `${log.created.ledger}/${violation.partition}/${violation.offset}`;
+  // It is no charge against the record there, which may have one of its own.
+  return violation.code === "history-rewritten" ? `${position}/history` : position;
 }
 
 class Auditor extends PartitionAudit {
+  private checkpointer: Checkpointer | undefined;
+
   constructor(
-    partition: number,
+    private readonly partition: number,
     private readonly log: Log,
     private readonly settings: AuditorSettings,
+    private readonly past: { saved: SavedTrees | undefined; published(): Promise<Checkpoint[]> },
     private readonly found: Violation[] = [],
   ) {
     super(partition, (violation) => found.push(violation));
+  }
+
+  async start(offset: number, stopped: AbortSignal): Promise<void> {
+    const { log, partition, settings, past } = this;
+    this.checkpointer = new Checkpointer(log, partition, settings, await past.published(), past.saved);
+    await this.checkpointer.catchUp(offset, stopped);
+  }
+
+  record(record: LogRecord): void {
+    this.checkpointer?.add(record);
   }
 
   override event(step: Step): void {
@@ -33,8 +53,16 @@ class Auditor extends PartitionAudit {
   }
 
   /** Violations go out before the offset moves past them: a crash repeats one, and never loses one. */
-  async save(): Promise<undefined> {
-    const violations = this.found.splice(0);
+  async save(): Promise<SavedTrees | undefined> {
+    await this.publish(this.found.splice(0));
+    return this.checkpointer?.saved;
+  }
+
+  async idle(offset: number): Promise<void> {
+    await this.publish((await this.checkpointer?.checkpoint(offset)) ?? []);
+  }
+
+  private async publish(violations: Violation[]): Promise<void> {
     if (violations.length === 0) return;
     const entries = violations.map((it) => ({ key: violationKey(this.log, it), text: JSON.stringify(it) }));
     await this.log.publish("violations", entries);
@@ -47,8 +75,24 @@ class Auditor extends PartitionAudit {
   }
 }
 
+/** Under any key, since this process may have lost the one that signed them. */
+async function publishedCheckpoints(log: Log, { folder }: Signing): Promise<Checkpoint[]> {
+  const sources = [collectFeed(await log.published("checkpoints"))];
+  if (folder !== undefined && existsSync(folder)) sources.push(await collectFolder(folder));
+  return authenticate(sources).checkpoints;
+}
+
 export function startAuditor(backend: Backend, settings: AuditorSettings): Runner {
+  // Partitions that are taken together share one reading.
+  let reading: Promise<Checkpoint[]> | undefined;
+  const published = (): Promise<Checkpoint[]> => {
+    reading ??= publishedCheckpoints(backend.log, settings).finally(() => {
+      reading = undefined;
+    });
+    return reading;
+  };
   return new Runner(backend, "auditor", settings, {
-    service: (partition) => new Auditor(partition, backend.log, settings),
+    service: (partition, saved) =>
+      new Auditor(partition, backend.log, settings, { saved: saved as SavedTrees | undefined, published }),
   });
 }

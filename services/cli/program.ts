@@ -19,6 +19,10 @@ export function buildProgram(): Command {
     .option("--tls-ca <file>", "the certificate authority for kafkas:// and rediss:// (HANDOFF_TLS_CA)")
     .option("--tls-cert <file>", "a client certificate (HANDOFF_TLS_CERT)")
     .option("--tls-key <file>", "its key (HANDOFF_TLS_KEY)")
+    .option(
+      "--keys <dir>",
+      "the folder of private keys (HANDOFF_KEYS; default keys in the ledger's folder, or in HANDOFF_HOME)",
+    )
     .option("--partitions <n>", "for a Kafka ledger that is being created (HANDOFF_PARTITIONS; default 12)")
     .addHelpText(
       "after",

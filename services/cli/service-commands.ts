@@ -3,7 +3,7 @@ import type { ServiceName } from "../storage/state.js";
 import { define, lazily } from "./define.js";
 
 function addService(program: Command, name: string, description: string, services: ServiceName[]): void {
-  define(program, name, description, `handoff ${name} --port 8080`)
+  const command = define(program, name, description, `handoff ${name} --port 8080`)
     .option("--port <n>", "serve /healthz, /readyz and /metrics here (HANDOFF_PORT)")
     .option("--host <address>", "listen on this address (HANDOFF_HOST; default 127.0.0.1)")
     .option(
@@ -13,6 +13,8 @@ function addService(program: Command, name: string, description: string, service
     .option("--memory-mb <n>", "for the runs that a service holds (HANDOFF_MEMORY_MB; default 512)")
     .option("--log-level <level>", "error, warn or info (HANDOFF_LOG_LEVEL; default info)")
     .action(lazily(async () => (await import("./commands/serve.js")).serveCommand(services)));
+  if (services.includes("auditor"))
+    command.option("--checkpoints <dir>", "keep a copy of each signed checkpoint here (HANDOFF_CHECKPOINTS)");
 }
 
 export function addServiceCommands(program: Command): void {

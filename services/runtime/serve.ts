@@ -13,6 +13,7 @@ import { startMonitor } from "./monitor.js";
 import { openBackend } from "./open-backend.js";
 import { runnerSettings, type ServiceSettings } from "./service-settings.js";
 import { type LedgerSettings, numberSetting, resolveTarget, setting } from "./settings.js";
+import { prepareSigning } from "./signing.js";
 
 export interface Serving {
   services: ServiceName[];
@@ -43,6 +44,7 @@ export async function serve(serving: Serving): Promise<void> {
   const common = runnerSettings(settings, logger);
   const port = numberSetting(settings, "port", [0, 65535]);
   const host = setting(settings, "host") ?? "127.0.0.1";
+  const signing = services.includes("auditor") ? await prepareSigning(settings, logger) : undefined;
 
   const metrics = new Metrics();
   const runners: Runner[] = [];
@@ -64,10 +66,11 @@ export async function serve(serving: Serving): Promise<void> {
         startProjector(backend, { ...common, applied: (step) => metrics.noteApplied("projector", step) }),
       );
     }
-    if (services.includes("auditor")) {
+    if (signing) {
       runners.push(
         startAuditor(backend, {
           ...common,
+          ...signing,
           applied: (step) => metrics.noteApplied("auditor", step),
           published: (violation) => metrics.noteViolation(violation),
         }),

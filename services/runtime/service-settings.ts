@@ -3,6 +3,8 @@ import type { RunnerSettings } from "../storage/partition/runner.js";
 import { numberSetting } from "./settings.js";
 
 export interface ServiceSettings {
+  /** A folder that gets a copy of each checkpoint. */
+  checkpoints?: string | undefined;
   host?: string | undefined;
   port?: number | string | undefined;
   idleSeconds?: number | string | undefined;

@@ -20,6 +20,8 @@ export interface LedgerSettings {
   tlsKey?: string | undefined;
   /** For a Kafka ledger that does not exist yet. Default `HANDOFF_PARTITIONS`, then 12. */
   partitions?: number | string | undefined;
+  /** The folder of private keys. Default `HANDOFF_KEYS`, then `keys` in the ledger's folder or in `HANDOFF_HOME`. */
+  keys?: string | undefined;
 }
 
 export type Target =
@@ -138,8 +140,15 @@ function kafkaSettings(url: string, settings: LedgerSettings): KafkaSettings {
   };
 }
 
-export function resolveTarget(settings: LedgerSettings): Target {
+/** Undefined unless the ledger is an embedded one. */
+export function folderOf(settings: LedgerSettings): string | undefined {
   const ledger = setting(settings, "ledger") ?? ".handoff";
-  if (!/^[a-z+]{2,}:\/\//i.test(ledger)) return { kind: "embedded", folder: ledger };
+  return /^[a-z+]{2,}:\/\//i.test(ledger) ? undefined : ledger;
+}
+
+export function resolveTarget(settings: LedgerSettings): Target {
+  const folder = folderOf(settings);
+  if (folder !== undefined) return { kind: "embedded", folder };
+  const ledger = setting(settings, "ledger") ?? "";
   return { kind: "kafka", kafka: kafkaSettings(ledger, settings), redis: redisSettings(settings) };
 }

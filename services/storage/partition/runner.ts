@@ -157,6 +157,7 @@ export class Runner {
     unfollow();
     seat.leaving.signal.removeEventListener("abort", leave);
     await worker.stop();
+    if (seat.leaving.signal.aborted) await worker.signOff();
     throw worker.stopped.reason;
   }
 }

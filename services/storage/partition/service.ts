@@ -15,6 +15,8 @@ export interface Step {
 /** What one service does with one partition. The worker brings it whole runs, and stores what it returns. */
 export interface PartitionService {
   readonly text: "keep-text" | "drop-text";
+  /** Before anything else, with the offset at which the records will begin. */
+  start?(offset: number, stopped: AbortSignal): Promise<void>;
   /** Every record, in log order. */
   record?(record: LogRecord): void;
   unreadable?(record: LogRecord, problem: string): void;
@@ -29,8 +31,8 @@ export interface PartitionService {
   changes?(run: Run): HandoffChange[];
   /** Before each commit. What it returns comes back to the next owner as `saved`. */
   save?(): Promise<unknown>;
-  /** About once a second, with everything so far committed. */
-  idle?(): Promise<void>;
+  /** About once a second and on a clean stop, with everything before `offset` committed. */
+  idle?(offset: number): Promise<void>;
 }
 
 export type ServiceFactory = (partition: number, saved: unknown) => PartitionService;

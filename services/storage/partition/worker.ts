@@ -43,6 +43,7 @@ export class PartitionWorker {
   private readonly owed: Map<string, number>;
   private readonly stopping = new AbortController();
   private controlChanged = false;
+  private broken = false;
   private lastLoggedAt = 0;
   private turn: Promise<void> = Promise.resolve();
 
@@ -54,6 +55,7 @@ export class PartitionWorker {
     this.control = new Control(snapshot.control);
     this.service = setup.service(partition, snapshot.saved);
     this.reloader = new Reloader(log, partition, ownership, this.stopping.signal);
+    void this.inTurn(async () => this.service.start?.(this.offset, this.stopped));
   }
 
   /** Aborts when the worker stops, or with the error that broke it. A broken worker is replaced, never mended. */
@@ -87,8 +89,13 @@ export class PartitionWorker {
       for (const slot of this.slots.values()) {
         if (slot.activeAt < before && !this.owed.has(slot.run.id)) slot.evict();
       }
-      await this.service.idle?.();
+      await this.service.idle?.(this.offset);
     });
+  }
+
+  /** After `stop`. A worker whose last work failed may hold what was never committed. */
+  async signOff(): Promise<void> {
+    if (!this.broken) await this.service.idle?.(this.offset);
   }
 
   /** Resolves when every record so far has reached the service. */
@@ -106,7 +113,10 @@ export class PartitionWorker {
   private inTurn(work: () => Promise<void>): Promise<void> {
     this.turn = this.turn
       .then(() => (this.stopped.aborted ? undefined : work()))
-      .catch((error) => this.stopping.abort(error));
+      .catch((error) => {
+        this.broken = true;
+        this.stopping.abort(error);
+      });
     return this.turn;
   }
 
