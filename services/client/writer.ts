@@ -1,6 +1,7 @@
 // The producer: checks events, queues them in order, and accounts for each until it is acknowledged.
 import { LedgerError } from "../ledger/errors.js";
 import { isRedactable, type RunEvent } from "../ledger/events.js";
+import { describeKinds, maskSecrets } from "../ledger/secrets.js";
 import { checkEvent, reservedPart } from "../ledger/validate.js";
 import { Batcher } from "../storage/batcher.js";
 import type { Outgoing } from "../storage/log.js";
@@ -15,6 +16,10 @@ export interface WriterOptions {
   timeoutMs?: number;
   /** Told at once of events that may not have been logged. They are then not reported a second time. */
   onUnconfirmed?(error: UnconfirmedError): void;
+  /** Whether secrets of well-known formats are masked before they are logged. Default true. */
+  maskSecrets?: boolean;
+  /** Told of each event in which secrets were masked. Without it, the first gives a process warning. */
+  onMasked?(masked: { run: string; event: string; kinds: string[] }): void;
 }
 
 export const DEFAULT_TIMEOUT_MS = 30_000;
@@ -36,6 +41,7 @@ export class Writer {
   /** By run: what failed, and nobody has been told of yet. */
   private readonly untold = new Map<string, Loss>();
   private closed = false;
+  private warnedOfMasking = false;
 
   constructor(
     private readonly log: Connection["log"],
@@ -61,7 +67,7 @@ export class Writer {
         "invalid-event",
         `not logged: the event takes ${reserved}, which is the ledger's`,
       );
-    return event as RunEvent;
+    return this.options.maskSecrets === false ? (event as RunEvent) : this.mask(event as RunEvent);
   }
 
   /** Returns a promise only if the caller must wait for room. */
@@ -89,6 +95,19 @@ export class Writer {
   close(): Promise<void> {
     this.closed = true;
     return this.flush();
+  }
+
+  private mask(written: RunEvent): RunEvent {
+    const { event, kinds } = maskSecrets(written);
+    if (kinds.length === 0) return event;
+    if (this.options.onMasked) {
+      this.options.onMasked({ run: event.run, event: event.id, kinds });
+    } else if (!this.warnedOfMasking) {
+      this.warnedOfMasking = true;
+      const message = `secrets were masked before logging (${describeKinds(kinds)}); onMasked reports every one`;
+      process.emitWarning(message, { code: "HANDOFF_SECRET_MASKED" });
+    }
+    return event;
   }
 
   /** A run that lost events takes no more until its caller knows, so no hole is made unawares. */
