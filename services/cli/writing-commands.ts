@@ -26,6 +26,7 @@ export function addWritingCommands(program: Command): void {
     "handoff import transcripts/",
   )
     .option("--print", "print the events, and leave the ledger alone")
+    .option("--no-mask", "keep keys and tokens as they are, instead of masking them")
     .option(...TIMEOUT)
     .action(lazily(async () => (await import("./commands/import.js")).importTranscripts));
 

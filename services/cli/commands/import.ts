@@ -1,10 +1,11 @@
 import { importPaths } from "../../importers/index.js";
+import { keepLoggedForms, maskImported } from "../import-masking.js";
 import { EXIT, listProblems, plural, print, Refused, warn } from "../output.js";
 import { progressLine } from "../progress.js";
 import type { PublishOptions } from "./publish.js";
 
 export async function importTranscripts(
-  options: PublishOptions & { print?: boolean },
+  options: PublishOptions & { print?: boolean; mask: boolean },
   paths: string[],
 ): Promise<void> {
   const progress = progressLine("Reading files");
@@ -24,6 +25,7 @@ export async function importTranscripts(
   }
 
   const events = runs.flatMap(({ file, events }) => events.map((event) => ({ event, where: file })));
+  const withSecrets = maskImported(events, options.mask);
   const count = (type: string): number => events.filter(({ event }) => event.type === type).length;
   const summary =
     `Read ${plural(runs.length, "run")}, ${plural(count("turn"), "turn")} and ` +
@@ -37,6 +39,7 @@ export async function importTranscripts(
     warn(summary);
     return;
   }
+  await keepLoggedForms(options, withSecrets);
   const { describeCounts, publishToLedger } = await import("./publish.js");
   await print(`${summary}\n${describeCounts(await publishToLedger({ ...options, salt: true }, events))}`);
 }
