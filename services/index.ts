@@ -1,5 +1,6 @@
 // The public surface. What is exported here is promised to later releases.
 export type { Agent, AgentOptions, Fields, HandoffRef, TurnFields } from "./client/agent.js";
+export type { Authorisation, Item, Notice, Reply } from "./client/answers.js";
 export { HandoffRefusedError, UnconfirmedError } from "./client/errors.js";
 export type { Ledger, NewEvent, RunHandle } from "./client/ledger.js";
 export { type RenderFormat, type Rendering, type RenderOptions, render } from "./client/render/index.js";

@@ -1,5 +1,6 @@
 import type { Envelope } from "../ledger/envelope.js";
 import type { EventOf, Part, RunEvent } from "../ledger/events.js";
+import type { Authorisation, Item, Notice, Reply } from "./answers.js";
 import type { Exchange } from "./exchange.js";
 
 /** What the caller gives for an event of a type. The library adds the rest, and an `id` if there is none. */
@@ -19,7 +20,7 @@ export interface AgentOptions {
 
 /**
  * One actor in one run. Each call that records resolves with the event's id as soon as the event is queued,
- * and waits only while the queue is full. `handoff`, `accept`, `decline` and `ledger.flush` wait for the log.
+ * and waits only while the queue is full. The other calls wait for the log.
  */
 export class Agent {
   /** @internal */
@@ -109,11 +110,44 @@ export class Agent {
     return this.exchange.settle(this.prepare("handoff.declined", { handoff, why }), to);
   }
 
+  /**
+   * Asks before a tool runs, and logs the action or the blocked attempt. Run the tool only if `allowed` is true.
+   * If the log cannot give its verdict, the call rejects.
+   */
+  async authorise(fields: Omit<Fields<"action">, "id" | "blocked">): Promise<Authorisation> {
+    return this.exchange.authorise(this.prepare("action", fields, { id: undefined, blocked: undefined }));
+  }
+
+  /** Puts a question to an envelope's sender, and waits for the answer. */
+  async ask(
+    { handoff, from }: Pick<Envelope, "handoff" | "from">,
+    text: string,
+    { timeoutMs }: { timeoutMs?: number } = {},
+  ): Promise<Reply> {
+    return this.exchange.ask(this.prepare("question", { text, to: from, handoff }), timeoutMs);
+  }
+
+  /**
+   * What concerns this actor in the run, from its start or from `after`, a `seq`: open questions to it, answers to
+   * its own, declines of its handoffs and revocations of its grants. It ends on `signal`, or when the ledger closes.
+   */
+  notices({ after = 0, signal }: { after?: number; signal?: AbortSignal } = {}): AsyncGenerator<Notice> {
+    return this.exchange.notices({ run: this.run, actor: this.name, after }, signal);
+  }
+
+  /** An item that this receiver's envelope withheld, if it may read it. The fetch is logged. */
+  async fetchItem({ handoff }: Pick<Envelope, "handoff">, item: string): Promise<Item> {
+    const { connection, writer } = this.exchange;
+    const fetch = this.prepare("item.fetched", { handoff, item });
+    await writer.flush();
+    return connection.fetchItem(fetch, writer);
+  }
+
   private prepare<Type extends RunEvent["type"]>(type: Type, fields: object, more?: object): EventOf<Type> {
     const { run, name: actor } = this;
     // The same three come first for readers of the JSON, and last so that `fields` cannot replace them.
     const draft = Object.assign({ type, run, id: undefined, actor }, fields, more, { type, run, actor });
-    return this.exchange.writer.prepare(draft) as EventOf<Type>;
+    return this.exchange.prepare(draft) as EventOf<Type>;
   }
 
   private async record(type: RunEvent["type"], fields: object, more?: object): Promise<string> {

@@ -1,9 +1,71 @@
+// The seam between the library and a ledger: `direct/` reaches the stores themselves, and `http/` a gateway.
+import type { EventOf, RunEvent } from "../ledger/events.js";
 import type { Log } from "../storage/log.js";
-import type { StateStore } from "../storage/state.js";
+import type { HandoffStatus } from "../storage/state.js";
+import type { Authorisation, Item, Notice } from "./answers.js";
+import type { Located, PublishCounts } from "./publish.js";
+import type { Writer } from "./writer.js";
 
-/** What the library needs of a ledger, wherever that is. */
+export interface HandoffName {
+  run: string;
+  handoff: string;
+}
+
+export interface Stored {
+  status: HandoffStatus;
+  envelope: string | undefined;
+}
+
+/** Sealed or refused; or, further, no longer open to an acceptance. */
+export type Stage = "decided" | "settled";
+
+export function hasReached({ state }: HandoffStatus, stage: Stage): boolean {
+  return stage === "decided" || (state !== "offered" && state !== "imported");
+}
+
+export interface Waiting {
+  /** Called at once, so that its event keeps its place among the caller's calls. */
+  act?: () => Promise<void>;
+  timeoutMs: number;
+}
+
+/** Ends a stream on `signal`, or once nothing is left at `deadline`, a time in milliseconds. */
+export interface Ending {
+  signal: AbortSignal;
+  deadline?: number | undefined;
+}
+
+export interface LeaseTerms {
+  leaseMs: number;
+  maxAttempts: number;
+}
+
+export interface Lease {
+  envelope: string;
+  attempt: number;
+  renew(leaseMs: number): Promise<void>;
+}
+
+export interface NoticeQuery {
+  run: string;
+  actor: string;
+  /** A `seq`. */
+  after: number;
+}
+
 export interface Connection {
   log: Pick<Log, "created" | "partitionOf" | "encode" | "append">;
-  state: Pick<StateStore, "handoff" | "claim" | "renew" | "offers" | "watch">;
+  /** Throws if this connection may not log the event, before it can take a whole batch down with it. */
+  admit?(event: RunEvent): void;
+  look(name: HandoffName): Promise<Stored | undefined>;
+  waitFor(name: HandoffName, stage: Stage, waiting: Waiting): Promise<Stored>;
+  leases(receiver: string, terms: LeaseTerms, ending: Ending): AsyncIterable<Lease>;
+  /** The JSON of each envelope on offer, once. It takes no lease, so workers are not disturbed. */
+  watchInbox(receiver: string, signal: AbortSignal): AsyncIterable<string>;
+  notices(query: NoticeQuery, ending: Ending): AsyncIterable<Notice>;
+  authorise(action: EventOf<"action">, writer: Writer): Promise<Authorisation>;
+  fetchItem(fetch: EventOf<"item.fetched">, writer: Writer): Promise<Item>;
+  /** `timeoutMs` is for each outcome. */
+  publish(events: Located[], writer: Writer, timeoutMs: number): Promise<PublishCounts>;
   close(): Promise<void>;
 }

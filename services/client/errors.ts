@@ -1,5 +1,6 @@
-import { LedgerError, messageOf, type RefusalCode } from "../ledger/errors.js";
+import { hasCode, LedgerError, messageOf, type RefusalCode } from "../ledger/errors.js";
 import type { RunEvent } from "../ledger/events.js";
+import { quote } from "../ledger/names.js";
 
 /** The ledger refused a handoff. `code` is the refusal's. */
 export class HandoffRefusedError extends LedgerError {
@@ -26,4 +27,20 @@ export class UnconfirmedError extends LedgerError {
     // Hidden from loggers, which print an error's own fields.
     Object.defineProperty(this, "events", { value: events });
   }
+}
+
+/** An outage is waited out: the caller's next round tries again. */
+export function nothingOnOutage(error: unknown): undefined {
+  if ((error instanceof LedgerError && error.retryable) || hasCode(error, "closed")) return undefined;
+  throw error;
+}
+
+export function handoffTimeout(
+  name: { run: string; handoff: string },
+  ms: number,
+  cause?: unknown,
+): LedgerError {
+  const what = `the handoff ${quote(name.handoff)} in run ${quote(name.run)}`;
+  const why = cause === undefined ? "is a projector running?" : messageOf(cause);
+  return new LedgerError("timeout", `timed out after ${ms / 1000} s waiting for ${what}; ${why}`);
 }

@@ -1,78 +1,32 @@
-// The calls that wait for the projector: a request for its outcome, and an acceptance for who won.
+// The calls that wait for the ledger: for an outcome, for who won, for a verdict or for an answer.
 import type { Envelope } from "../ledger/envelope.js";
-import { LedgerError, messageOf, type RefusalCode } from "../ledger/errors.js";
-import type { EventOf } from "../ledger/events.js";
+import { LedgerError, type RefusalCode } from "../ledger/errors.js";
+import type { EventOf, RunEvent } from "../ledger/events.js";
 import { names, quote } from "../ledger/names.js";
-import type { HandoffStatus } from "../storage/state.js";
-import { Bell } from "../storage/waiting.js";
-import type { Connection } from "./connection.js";
+import type { Authorisation, Notice, Reply } from "./answers.js";
+import type { Connection, Ending, NoticeQuery, Stage, Stored } from "./connection.js";
 import { HandoffRefusedError } from "./errors.js";
 import type { Writer } from "./writer.js";
 
-const POLL_MS = 200;
-
-export interface HandoffName {
-  run: string;
-  handoff: string;
-}
-
-export interface Stored {
-  status: HandoffStatus;
-  envelope: string | undefined;
-}
-
 export class Exchange {
+  private readonly streams = new Set<AbortController>();
+  private closing: Promise<void> | undefined;
+
   constructor(
     readonly connection: Connection,
     readonly writer: Writer,
     private readonly timeoutMs = writer.timeoutMs,
   ) {}
 
-  look({ run, handoff }: HandoffName): Promise<Stored | undefined> {
-    return this.connection.state.handoff({ partition: this.connection.log.partitionOf(run), run, handoff });
-  }
-
-  /** Runs `act`, then waits until the handoff's status is `wanted`. */
-  async waitFor(
-    name: HandoffName,
-    wanted: (status: HandoffStatus) => boolean,
-    { act, timeoutMs = this.timeoutMs }: { act?: () => Promise<void>; timeoutMs?: number },
-  ): Promise<Stored> {
-    const bell = new Bell();
-    // Started before the watch is awaited, so that the event keeps its place among the caller's calls.
-    const acted = act?.();
-    let watched = false;
-    const watching = this.connection.state.watch({ run: name.run }, bell.ring).finally(() => {
-      watched = true;
-    });
-    watching.catch(() => {});
-    try {
-      await acted;
-      // A wake-up may have been missed if the watch was not yet in place.
-      if (!watched || !act) bell.ring();
-      const deadline = Date.now() + timeoutMs;
-      let cause = "is a projector running?";
-      do {
-        await bell.wait(POLL_MS);
-        try {
-          const stored = await this.look(name);
-          if (stored && wanted(stored.status)) return stored;
-        } catch (error) {
-          if (!(error instanceof LedgerError && error.retryable)) throw error;
-          cause = messageOf(error);
-        }
-      } while (Date.now() < deadline);
-      const what = `the handoff ${quote(name.handoff)} in run ${quote(name.run)}`;
-      throw new LedgerError("timeout", `timed out after ${timeoutMs / 1000} s waiting for ${what}; ${cause}`);
-    } finally {
-      watching.then((stop) => stop()).catch(() => {});
-    }
+  prepare(draft: Record<string, unknown>): RunEvent {
+    const event = this.writer.prepare(draft);
+    this.connection.admit?.(event);
+    return event;
   }
 
   async request(request: EventOf<"handoff.requested">): Promise<Envelope> {
     const { run, id, to, shape, actor, from = actor } = request;
-    const act = (): Promise<void> => this.writer.send([request]);
-    const { status, envelope } = await this.waitFor({ run, handoff: id }, () => true, { act });
+    const { status, envelope } = await this.sendAndWait(request, id, "decided");
     if (status.to !== to || status.from !== from || status.shape !== shape) {
       throw new LedgerError("conflicting-event", `the id ${quote(id)} is already that of another handoff`);
     }
@@ -85,9 +39,57 @@ export class Exchange {
     if (event.type === "handoff.accepted" && !names(to, event.actor)) {
       throw new LedgerError("not-receiver", `${quote(event.actor)} cannot accept a handoff to ${quote(to)}`);
     }
-    const act = (): Promise<void> => this.writer.send([event]);
-    const isSettled = ({ state }: HandoffStatus): boolean => state !== "offered" && state !== "imported";
-    const { status } = await this.waitFor(event, isSettled, { act });
+    const { status } = await this.sendAndWait(event, event.handoff, "settled");
     return status.event === event.id && status.by === event.actor;
+  }
+
+  /** A grant or a revocation that the caller has just queued must count. */
+  async authorise(action: EventOf<"action">): Promise<Authorisation> {
+    await this.writer.flush();
+    return this.connection.authorise(action, this.writer);
+  }
+
+  async ask(question: EventOf<"question">, timeoutMs = this.timeoutMs, signal?: AbortSignal): Promise<Reply> {
+    const { run, actor, id } = question;
+    await this.writer.send([question]);
+    for await (const notice of this.notices({ run, actor, after: 0 }, signal, Date.now() + timeoutMs)) {
+      if (notice.type === "answer" && notice.question === id)
+        return { question: id, timedOut: false, text: notice.text, by: notice.actor };
+    }
+    if (this.closing) throw new LedgerError("closed", "the ledger was closed before an answer came");
+    return { question: id, timedOut: true };
+  }
+
+  notices(query: NoticeQuery, signal?: AbortSignal, deadline?: number): AsyncGenerator<Notice> {
+    return this.stream(signal, (ending) => this.connection.notices(query, { ...ending, deadline }));
+  }
+
+  /** Ends on `signal`, or when the ledger closes. */
+  async *stream<Value>(
+    signal: AbortSignal | undefined,
+    open: (ending: Ending) => AsyncIterable<Value>,
+  ): AsyncGenerator<Value> {
+    if (this.closing || signal?.aborted) return;
+    const ending = new AbortController();
+    const end = (): void => ending.abort();
+    signal?.addEventListener("abort", end);
+    this.streams.add(ending);
+    try {
+      yield* open({ signal: ending.signal });
+    } finally {
+      signal?.removeEventListener("abort", end);
+      this.streams.delete(ending);
+    }
+  }
+
+  close(): Promise<void> {
+    for (const stream of this.streams) stream.abort();
+    this.closing ??= this.writer.close().finally(() => this.connection.close());
+    return this.closing;
+  }
+
+  private sendAndWait(event: RunEvent, handoff: string, stage: Stage): Promise<Stored> {
+    const act = (): Promise<void> => this.writer.send([event]);
+    return this.connection.waitFor({ run: event.run, handoff }, stage, { act, timeoutMs: this.timeoutMs });
   }
 }

@@ -32,8 +32,6 @@ export class RunHandle {
 export class Ledger {
   readonly id: string;
   private readonly exchange: Exchange;
-  private readonly subscriptions = new Set<AbortController>();
-  private closing: Promise<void> | undefined;
 
   /** @internal */
   constructor(connection: Connection, options: WriterOptions) {
@@ -44,8 +42,10 @@ export class Ledger {
   /** `run` is made up if absent, and `actor` defaults to "user". */
   async startRun(fields: Fields<"run.started"> & { run?: string; actor?: string }): Promise<RunHandle> {
     const { run = newRunId(), actor = "user", ...rest } = fields;
-    const { writer } = this.exchange;
-    await writer.queue(writer.prepare({ type: "run.started", run, id: undefined, actor, ...rest }));
+    const { exchange } = this;
+    await exchange.writer.queue(
+      exchange.prepare({ type: "run.started", run, id: undefined, actor, ...rest }),
+    );
     return this.run(run);
   }
 
@@ -56,31 +56,22 @@ export class Ledger {
 
   /** Checks all, logs all, and resolves with their ids once they are acknowledged. */
   async append(events: readonly (NewEvent | RunEvent)[]): Promise<string[]> {
-    const { writer } = this.exchange;
-    const prepared = events.map((event) => writer.prepare({ ...event }));
-    await writer.send(prepared);
+    const { exchange } = this;
+    const prepared = events.map((event) => exchange.prepare({ ...event }));
+    await exchange.writer.send(prepared);
     return prepared.map(({ id }) => id);
   }
 
   /** Undefined unless it is sealed, and either still on offer or in a run that has not gone idle. */
   async envelope(run: string, handoff: string): Promise<Envelope | undefined> {
-    const stored = await this.exchange.look({ run, handoff });
+    const stored = await this.exchange.connection.look({ run, handoff });
     return stored?.envelope === undefined ? undefined : JSON.parse(stored.envelope);
   }
 
   /** Offers for a receiver, and for its pool if it is a worker. It ends on `signal`, or when the ledger closes. */
-  async *subscribe(receiver: string, options: SubscribeOptions = {}): AsyncGenerator<Offer> {
-    const ending = new AbortController();
-    const end = (): void => ending.abort();
-    if (this.closing || options.signal?.aborted) return;
-    options.signal?.addEventListener("abort", end);
-    this.subscriptions.add(ending);
-    try {
-      yield* subscribe(this.exchange, receiver, { ...options, signal: ending.signal });
-    } finally {
-      options.signal?.removeEventListener("abort", end);
-      this.subscriptions.delete(ending);
-    }
+  subscribe(receiver: string, options: SubscribeOptions = {}): AsyncGenerator<Offer> {
+    const { exchange } = this;
+    return exchange.stream(options.signal, (ending) => subscribe(exchange, receiver, options, ending));
   }
 
   /** Resolves when every event so far is acknowledged, or rejects with an `UnconfirmedError` that lists the rest. */
@@ -90,8 +81,6 @@ export class Ledger {
 
   /** Flushes, and lets go of the connections even if that fails. */
   close(): Promise<void> {
-    for (const subscription of this.subscriptions) subscription.abort();
-    this.closing ??= this.exchange.writer.close().finally(() => this.exchange.connection.close());
-    return this.closing;
+    return this.exchange.close();
   }
 }

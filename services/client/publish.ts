@@ -5,8 +5,10 @@ import { MAX_RUN_EVENTS } from "../ledger/limits.js";
 import { quote } from "../ledger/names.js";
 import { readable } from "../ledger/reading.js";
 import type { Run } from "../ledger/run.js";
-import type { History } from "../storage/history.js";
-import type { Exchange } from "./exchange.js";
+import type { Backend } from "../storage/backend.js";
+import { type History, readHistory } from "../storage/history.js";
+import type { Connection } from "./connection.js";
+import type { Writer } from "./writer.js";
 
 const RUNS_AT_ONCE = 64;
 const EVENTS_AT_ONCE = 1000;
@@ -26,6 +28,12 @@ export interface PublishCounts {
   conflicting: number;
   sealed: number;
   refused: number;
+}
+
+interface Sender {
+  connection: Connection;
+  writer: Writer;
+  timeoutMs: number;
 }
 
 interface Step {
@@ -69,21 +77,24 @@ function plan(events: Located[], run: Run, { control, conflicts }: History, coun
   });
 }
 
-async function carryOut(exchange: Exchange, steps: Step[], counts: PublishCounts): Promise<void> {
+async function carryOut(
+  { connection, writer, timeoutMs }: Sender,
+  steps: Step[],
+  counts: PublishCounts,
+): Promise<void> {
   const awaited = new Set<string>();
   let batch: RunEvent[] = [];
   const send = (): Promise<void> => {
     const events = batch;
     batch = [];
-    return exchange.writer.send(events);
+    return writer.send(events);
   };
   for (const { event, append, awaitOutcome } of steps) {
     if (append) batch.push(event);
     if (awaitOutcome && !awaited.has(event.id)) {
       awaited.add(event.id);
-      const { status } = await exchange.waitFor({ run: event.run, handoff: event.id }, () => true, {
-        act: send,
-      });
+      const name = { run: event.run, handoff: event.id };
+      const { status } = await connection.waitFor(name, "decided", { act: send, timeoutMs });
       counts[status.state === "refused" ? "refused" : "sealed"] += 1;
     } else if (batch.length >= EVENTS_AT_ONCE) {
       await send();
@@ -94,22 +105,22 @@ async function carryOut(exchange: Exchange, steps: Step[], counts: PublishCounts
 
 /** Nothing is appended unless every event would be taken. After a failure, the same call finishes the job. */
 export async function publishEvents(
-  exchange: Exchange,
+  sender: Sender,
+  backend: Backend,
   events: Located[],
-  historyOf: (partition: number, runs: string[]) => Promise<History>,
 ): Promise<PublishCounts> {
   const byRun = groupBy(events, ({ event }) => event.run);
   const counts = { runs: byRun.size, appended: 0, repeated: 0, conflicting: 0, sealed: 0, refused: 0 };
   const plans: Step[][] = [];
-  for (const [partition, runs] of groupBy(byRun.keys(), (run) => exchange.connection.log.partitionOf(run))) {
-    const history = await historyOf(partition, runs);
+  for (const [partition, runs] of groupBy(byRun.keys(), (run) => backend.log.partitionOf(run))) {
+    const history = await readHistory(backend, partition, runs);
     for (const [id, run] of history.runs) plans.push(plan(byRun.get(id) ?? [], run, history, counts));
   }
   const queue = plans.values();
   let failure: unknown;
   const work = async (): Promise<void> => {
     for (const steps of queue) {
-      await carryOut(exchange, steps, counts).catch((error) => {
+      await carryOut(sender, steps, counts).catch((error) => {
         failure ??= error;
       });
       if (failure) return;

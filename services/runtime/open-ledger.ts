@@ -1,8 +1,8 @@
-import type { Connection } from "../client/connection.js";
+import { DirectConnection } from "../client/direct/connection.js";
 import { Ledger } from "../client/ledger.js";
 import type { WriterOptions } from "../client/writer.js";
 import { startProjector } from "../projector/start.js";
-import { type Backend, SILENT } from "../storage/backend.js";
+import { SILENT } from "../storage/backend.js";
 import { openBackend } from "./open-backend.js";
 import { runnerSettings } from "./service-settings.js";
 import type { LedgerSettings } from "./settings.js";
@@ -10,19 +10,14 @@ import type { LedgerSettings } from "./settings.js";
 export interface LedgerOptions extends LedgerSettings, WriterOptions {}
 
 /** A folder has no service to rely on, so every process that opens one stands by as its projector. */
-export async function connect(settings: LedgerSettings): Promise<Connection & { backend: Backend }> {
+export async function connect(settings: LedgerSettings): Promise<DirectConnection> {
   const services = runnerSettings({}, SILENT);
   const backend = await openBackend(settings, "write");
   const projector = backend.kind === "embedded" ? startProjector(backend, services) : undefined;
-  return {
-    backend,
-    log: backend.log,
-    state: backend.state,
-    async close() {
-      await projector?.stop();
-      await backend.close();
-    },
-  };
+  return new DirectConnection(backend, async () => {
+    await projector?.stop();
+    await backend.close();
+  });
 }
 
 /** Opens a ledger, and creates it if it is absent. */

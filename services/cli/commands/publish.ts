@@ -1,6 +1,5 @@
-import { Exchange } from "../../client/exchange.js";
 import { newSalt } from "../../client/ids.js";
-import { type Located, type PublishCounts, publishEvents } from "../../client/publish.js";
+import type { Located, PublishCounts } from "../../client/publish.js";
 import { Writer } from "../../client/writer.js";
 import { hasCode } from "../../ledger/errors.js";
 import { isRedactable, type RunEvent } from "../../ledger/events.js";
@@ -11,7 +10,6 @@ import { checkEvent, reservedPart } from "../../ledger/validate.js";
 import { connect } from "../../runtime/open-ledger.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
 import { readJsonRecords } from "../../storage/event-file.js";
-import { readHistory } from "../../storage/history.js";
 import { displayName } from "../../storage/text-file.js";
 import { listProblems, plural, print, Refused } from "../output.js";
 
@@ -65,10 +63,7 @@ export async function publishToLedger(options: PublishOptions, events: Located[]
   const connection = await connect(options);
   try {
     const writer = new Writer(connection.log, { timeoutMs: SEND_TIMEOUT_MS });
-    const exchange = new Exchange(connection, writer, (options.timeout ?? 30) * 1000);
-    return await publishEvents(exchange, events, (partition, runs) =>
-      readHistory(connection.backend, partition, runs),
-    );
+    return await connection.publish(events, writer, (options.timeout ?? 30) * 1000);
   } catch (error) {
     throw hasCode(error, "invalid-event") ? refuse([error.message]) : error;
   } finally {

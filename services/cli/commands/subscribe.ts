@@ -1,6 +1,5 @@
 import type { Connection } from "../../client/connection.js";
 import { Ledger } from "../../client/ledger.js";
-import { watchInbox } from "../../client/watch-inbox.js";
 import { connect } from "../../runtime/open-ledger.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
 import { print, stopSignal } from "../output.js";
@@ -24,7 +23,10 @@ export async function subscribe(
   const connection = await connect(options);
   try {
     let left = options.count ?? Infinity;
-    for await (const envelope of (options.accept ? accepted : watchInbox)(connection, receiver, signal)) {
+    const envelopes = options.accept
+      ? accepted(connection, receiver, signal)
+      : connection.watchInbox(receiver, signal);
+    for await (const envelope of envelopes) {
       await print(envelope);
       if (--left <= 0) break;
     }

@@ -1,0 +1,140 @@
+// A connection to the log and the state store themselves.
+import { LedgerError } from "../../ledger/errors.js";
+import type { EventOf } from "../../ledger/events.js";
+import type { Backend } from "../../storage/backend.js";
+import { Bell } from "../../storage/waiting.js";
+import type { Authorisation, Item, Notice } from "../answers.js";
+import {
+  type Connection,
+  type Ending,
+  type HandoffName,
+  hasReached,
+  type Lease,
+  type LeaseTerms,
+  type NoticeQuery,
+  type Stage,
+  type Stored,
+  type Waiting,
+} from "../connection.js";
+import { handoffTimeout, nothingOnOutage } from "../errors.js";
+import { type Located, type PublishCounts, publishEvents } from "../publish.js";
+import type { Writer } from "../writer.js";
+import { Appends } from "./appends.js";
+import { authorise, requireFreeId } from "./gate.js";
+import { takeLeases } from "./inboxes.js";
+import { readableItem } from "./lookups.js";
+import { noticesFor } from "./notices.js";
+import { RunViews } from "./run-view.js";
+import { watchInbox } from "./watch-inbox.js";
+
+const POLL_MS = 200;
+const NOTICE_POLL_MS = 2000;
+
+export class DirectConnection implements Connection {
+  readonly log: Connection["log"];
+  readonly views: RunViews;
+  private readonly appends: Appends;
+
+  constructor(
+    readonly backend: Backend,
+    readonly close: () => Promise<void>,
+  ) {
+    this.log = backend.log;
+    this.views = new RunViews(backend);
+    this.appends = new Appends(backend.log);
+  }
+
+  look({ run, handoff }: HandoffName): Promise<Stored | undefined> {
+    return this.backend.state.handoff({ partition: this.log.partitionOf(run), run, handoff });
+  }
+
+  async waitFor(name: HandoffName, stage: Stage, { act, timeoutMs }: Waiting): Promise<Stored> {
+    const bell = new Bell();
+    const acted = act?.();
+    let watched = false;
+    const watching = this.backend.state.watch({ run: name.run }, bell.ring).finally(() => {
+      watched = true;
+    });
+    watching.catch(() => {});
+    try {
+      // With no append to wait for, the first look would come before the watch is in place.
+      await (acted ?? watching.catch(() => {}));
+      // A wake-up may have been missed if the watch was not yet in place.
+      if (!watched || !act) bell.ring();
+      const deadline = Date.now() + timeoutMs;
+      let cause: unknown;
+      do {
+        await bell.wait(POLL_MS);
+        try {
+          const stored = await this.look(name);
+          if (stored && hasReached(stored.status, stage)) return stored;
+        } catch (error) {
+          if (!(error instanceof LedgerError && error.retryable)) throw error;
+          cause = error;
+        }
+      } while (Date.now() < deadline);
+      throw handoffTimeout(name, timeoutMs, cause);
+    } finally {
+      watching.then((stop) => stop()).catch(() => {});
+    }
+  }
+
+  leases(receiver: string, { leaseMs }: LeaseTerms, ending: Ending): AsyncIterable<Lease> {
+    return takeLeases(this.backend, receiver, leaseMs, ending);
+  }
+
+  async *watchInbox(receiver: string, signal: AbortSignal): AsyncGenerator<string> {
+    for await (const page of watchInbox(this.backend, receiver, { signal }))
+      yield* page.map((it) => it.envelope);
+  }
+
+  async *notices(query: NoticeQuery, ending: Ending): AsyncGenerator<Notice> {
+    for await (const page of this.noticePages(query, ending)) yield* page;
+  }
+
+  async *noticePages(query: NoticeQuery, { signal, deadline = Infinity }: Ending): AsyncGenerator<Notice[]> {
+    const { run, actor } = query;
+    let { after } = query;
+    let unwatch: (() => void) | undefined;
+    const bell = new Bell();
+    signal.addEventListener("abort", bell.ring);
+    try {
+      while (!signal.aborted) {
+        const found = await this.views
+          .read(run, (state) => ({
+            page: noticesFor(state, actor, after),
+            seq: state.run.seq,
+            end: state.end,
+          }))
+          .catch(nothingOnOutage);
+        after = Math.max(after, found?.seq ?? 0);
+        if (found?.page.length) yield found.page;
+        if (Date.now() >= deadline) return;
+        if (found && !unwatch) unwatch = this.appends.watch(run, found.end, bell.ring);
+        else await bell.wait(Math.min(NOTICE_POLL_MS, deadline - Date.now()));
+      }
+    } finally {
+      signal.removeEventListener("abort", bell.ring);
+      unwatch?.();
+    }
+  }
+
+  authorise(action: EventOf<"action">, writer: Writer): Promise<Authorisation> {
+    return this.views.use(action.run, (readOn) => authorise(readOn, action, writer));
+  }
+
+  /** The item is handed over only once the log holds the fetch. */
+  fetchItem(fetch: EventOf<"item.fetched">, writer: Writer): Promise<Item> {
+    return this.views.use(fetch.run, async (readOn) => {
+      const state = await readOn();
+      const item = readableItem(state.run, fetch);
+      requireFreeId(state, fetch);
+      await writer.send([fetch]);
+      return structuredClone(item);
+    });
+  }
+
+  publish(events: Located[], writer: Writer, timeoutMs: number): Promise<PublishCounts> {
+    return publishEvents({ connection: this, writer, timeoutMs }, this.backend, events);
+  }
+}

@@ -1,0 +1,54 @@
+// Finds handoffs, envelopes and items in a run that was read from the log.
+import { assembleEnvelope, type Envelope } from "../../ledger/envelope.js";
+import { LedgerError, type RefusalCode } from "../../ledger/errors.js";
+import type { EventOf } from "../../ledger/events.js";
+import { isItemType } from "../../ledger/events.js";
+import { type Handoff, ownerOf, sealOf } from "../../ledger/handoffs.js";
+import { logLine } from "../../ledger/lines.js";
+import { names, quote } from "../../ledger/names.js";
+import type { Run } from "../../ledger/run.js";
+import { Situation } from "../../ledger/situation.js";
+import type { Item } from "../answers.js";
+import { HandoffRefusedError } from "../errors.js";
+
+/** Without an id: the last that was sealed, else the last, of those that `counts` lets through. */
+export function handoffIn(run: Run, id: string | undefined, counts = (_: Handoff) => true): Handoff {
+  if (run.seq === 0) throw new LedgerError("not-found", `there is no run ${quote(run.id)}`);
+  const { all } = run.handoffs;
+  const handoff =
+    id === undefined
+      ? (all.findLast((it) => counts(it) && sealOf(it)) ?? all.findLast(counts))
+      : run.handoffs.get(id);
+  if (handoff) return handoff;
+  throw new LedgerError("not-found", `run ${quote(run.id)} has no handoff${id ? ` ${quote(id)}` : ""}`);
+}
+
+export function envelopeIn(run: Run, handoff: Handoff): Envelope {
+  const outcome = handoff.outcome?.event;
+  if (!outcome)
+    throw new LedgerError("not-found", `${quote(handoff.id)} is not sealed yet; is a projector running?`);
+  if (outcome.type === "handoff.sealed") return assembleEnvelope(run, handoff, outcome);
+  throw new HandoffRefusedError(outcome.code as RefusalCode, outcome.message, run.id, handoff.id);
+}
+
+/** An item from before a handoff, for the one that the handoff belongs to, unless it is redacted or not theirs to read. */
+export function readableItem(run: Run, { actor, handoff: id, item: itemId }: EventOf<"item.fetched">): Item {
+  const handoff = handoffIn(run, id);
+  const stands = sealOf(handoff) && handoff.settlement?.accepted !== false;
+  if (!stands || !names(ownerOf(handoff, Infinity), actor))
+    throw new LedgerError("not-receiver", `${quote(actor)} holds no envelope ${quote(id)}`);
+  const item = run.entries.get(itemId);
+  const readable =
+    item &&
+    isItemType(item.type) &&
+    item.redactedAt > run.seq &&
+    new Situation(run, handoff).isReadable(item) &&
+    !run.restrictions.for(actor).has(item);
+  // One answer for both, so that ids cannot be probed.
+  if (!readable || !item.event)
+    throw new LedgerError(
+      "not-found",
+      `there is no item ${quote(itemId)} before ${quote(id)} that ${quote(actor)} may read`,
+    );
+  return logLine(item.event, item.seq, item.loggedAt) as Item;
+}

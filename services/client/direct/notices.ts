@@ -1,0 +1,54 @@
+// What in a run concerns one actor: questions to it, answers to its own, declines and revocations.
+import type { Entry } from "../../ledger/entry.js";
+import type { EventOf } from "../../ledger/events.js";
+import { chainOf } from "../../ledger/grants.js";
+import { logLine } from "../../ledger/lines.js";
+import { names } from "../../ledger/names.js";
+import type { Run } from "../../ledger/run.js";
+import type { Notice } from "../answers.js";
+import type { RunState } from "./run-view.js";
+
+/** Without `to`, a question about a handoff is for its sender. */
+function isAskedOf(run: Run, { to, handoff }: EventOf<"question">, actor: string): boolean {
+  const asked = to ?? (handoff === undefined ? undefined : run.handoffs.get(handoff)?.from);
+  return asked !== undefined && names(asked, actor);
+}
+
+/** The actor's grants that this revocation ended, be it through an ancestor. */
+function grantsEnded({ run, control }: RunState, { seq, position }: Entry, actor: string): string[] {
+  const policy = control.regimeAt(position)?.policy;
+  if (!policy) return [];
+  const issued = run.items.filter((item) => item.type === "grant" && item.seq < seq);
+  return [...policy.grants, ...issued].flatMap(({ id }) => {
+    const grant = run.authority.find(id, policy);
+    if (!grant?.valid || !names(grant.holder, actor)) return [];
+    return Math.min(...chainOf(grant).map((link) => link.revokedAt)) === seq ? [id] : [];
+  });
+}
+
+function concerns(run: Run, { event, seq, closedAt }: Entry, actor: string): boolean {
+  if (event?.type === "question")
+    return closedAt > run.seq && event.actor !== actor && isAskedOf(run, event, actor);
+  if (event?.type === "answer") {
+    const question = run.entries.get(event.question);
+    return question?.actor === actor && question.closedAt === seq;
+  }
+  const handoff = event?.type === "handoff.declined" ? run.handoffs.get(event.handoff) : undefined;
+  if (handoff?.settlement?.seq !== seq) return false;
+  const { from, request, settlement } = handoff;
+  const withdrawn = !names(request.to, settlement.actor);
+  return from === actor || request.actor === actor || (withdrawn && names(request.to, actor));
+}
+
+/** Those after a `seq`. An event that had no effect is no notice, nor is a question that has its answer. */
+export function noticesFor(state: RunState, actor: string, after: number): Notice[] {
+  const { run, news } = state;
+  const restricted = run.restrictions.for(actor);
+  return news.slice(news.findLastIndex(({ seq }) => seq <= after) + 1).flatMap((entry) => {
+    if (!entry.event || entry.redactedAt <= run.seq || restricted.has(entry)) return [];
+    const line = logLine(entry.event, entry.seq, entry.loggedAt);
+    if (entry.type !== "revocation") return concerns(run, entry, actor) ? [line as Notice] : [];
+    const grants = grantsEnded(state, entry, actor);
+    return grants.length > 0 ? [{ ...line, grants } as Notice] : [];
+  });
+}

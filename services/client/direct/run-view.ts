@@ -1,0 +1,105 @@
+// A run as the log has it, kept between calls so that each reads only what was logged since.
+import type { Control } from "../../ledger/control.js";
+import type { Entry } from "../../ledger/entry.js";
+import type { Run } from "../../ledger/run.js";
+import type { Backend } from "../../storage/backend.js";
+import { type History, readHistory } from "../../storage/history.js";
+import type { Step } from "../../storage/partition/service.js";
+
+const MOST_BYTES = 64 * 1024 * 1024;
+const VIEW_BYTES = 16 * 1024;
+const ENTRY_BYTES = 700;
+const NOTICE_TYPES: ReadonlySet<string> = new Set(["question", "answer", "handoff.declined", "revocation"]);
+
+export interface RunState {
+  run: Run;
+  control: Control;
+  /** Its events that someone may have to be told of, in log order. */
+  news: Entry[];
+  /** The offset in its partition before which all is read. */
+  end: number;
+}
+
+/** Reads the run on to the end of the log. `onEvent` sees what is new. */
+export type ReadOn = (onEvent?: (step: Step) => void) => Promise<RunState>;
+
+interface View {
+  history: History | undefined;
+  news: Entry[];
+  bytes: number;
+  users: number;
+  turn: Promise<unknown>;
+}
+
+export class RunViews {
+  /** The least recently used first. */
+  private readonly views = new Map<string, View>();
+  private bytes = 0;
+
+  constructor(private readonly backend: Backend) {}
+
+  /** One piece of work on a run at a time, in the order of the calls. The state is good only inside `work`. */
+  async use<Result>(id: string, work: (readOn: ReadOn) => Promise<Result>): Promise<Result> {
+    const view = this.views.get(id) ?? {
+      history: undefined,
+      news: [],
+      bytes: 0,
+      users: 0,
+      turn: Promise.resolve(),
+    };
+    this.views.delete(id);
+    this.views.set(id, view);
+    view.users += 1;
+    const result = view.turn.then(() => work((onEvent) => this.readOn(id, view, onEvent)));
+    view.turn = result.catch(() => {});
+    try {
+      return await result;
+    } finally {
+      view.users -= 1;
+      this.shed(view);
+    }
+  }
+
+  /** Looks at the run as of now. */
+  read<Result>(id: string, look: (state: RunState) => Result): Promise<Result> {
+    return this.use(id, async (readOn) => look(await readOn()));
+  }
+
+  private async readOn(id: string, view: View, onEvent?: (step: Step) => void): Promise<RunState> {
+    const { backend } = this;
+    const earlier = view.history;
+    // A read that fails leaves the run half applied, so the next one starts afresh.
+    view.history = undefined;
+    if (!earlier) {
+      view.news = [];
+      this.weigh(view, VIEW_BYTES - view.bytes);
+    }
+    view.history = await readHistory(backend, backend.log.partitionOf(id), [id], {
+      earlier,
+      onEvent: (step) => {
+        const { applied, event, record } = step;
+        onEvent?.(step);
+        if (applied.status !== "taken") return;
+        this.weigh(view, ENTRY_BYTES + record.bytes.length);
+        if (NOTICE_TYPES.has(event.type)) view.news.push(applied.entry);
+      },
+    });
+    const { runs, control, end } = view.history;
+    return { run: runs.get(id) as Run, control, news: view.news, end };
+  }
+
+  private weigh(view: View, bytes: number): void {
+    view.bytes += bytes;
+    this.bytes += bytes;
+  }
+
+  /** The run in hand stays, however large, or each of its calls would read it whole. */
+  private shed(kept: View): void {
+    for (const [id, view] of this.views) {
+      if (this.bytes <= MOST_BYTES) return;
+      if (view === kept || view.users > 0) continue;
+      this.views.delete(id);
+      this.bytes -= view.bytes;
+    }
+  }
+}
