@@ -57,7 +57,7 @@ export class Judge {
     } else if (applied.effect.handoff) {
       // An outcome rests on those of all earlier requests, so it waits for the last of them to be logged.
       const { all, decidedCount } = run.handoffs;
-      this.outcomes(run, all.slice(all.lastIndexOf(applied.effect.handoff), decidedCount));
+      this.outcomes(run, all.slice(applied.effect.handoff.index, decidedCount));
     }
   }
 

@@ -1,23 +1,26 @@
 // Who may do what in one run. Projector, auditor and gate share it: which grants are live depends on every verdict.
 import { digestOf } from "./canonical.js";
-import type { Breach, Entry } from "./entry.js";
+import { type Breach, type Entry, NEVER } from "./entry.js";
 import type { EventOf } from "./events.js";
 import {
   type Attempt,
-  chainOf,
+  endGrant,
   type Grant,
   grantBreach,
   grantFrom,
+  isIssuerInChain,
   isLive,
   type Lapse,
   lapseOf,
   type Moment,
   sameTerms,
   shortfall,
+  spendUse,
   widening,
 } from "./grants.js";
 import type { Handoffs } from "./handoffs.js";
-import { escapes, names, namesFor, patternMatches, quote } from "./names.js";
+import { escapes, names, namesFor, quote } from "./names.js";
+import { PatternIndex } from "./pattern-index.js";
 import { isPrincipal, type Policy, type StandingGrant } from "./policy.js";
 
 export type AuthorityBreach = Breach<
@@ -38,6 +41,7 @@ export interface Verdict {
 }
 
 type Forbids = NonNullable<EventOf<"constraint">["forbids"]>;
+type Ban = { entry: Entry; forbids: Forbids };
 type Deed = Attempt & { actor: string; under: string | undefined };
 
 export const NO_ARGUMENTS = digestOf({});
@@ -48,11 +52,20 @@ const LAPSES: Record<Lapse, string> = {
   "spent-grant": "had no uses left",
 };
 
+const isLifted = ({ entry }: Ban): boolean => entry.closedAt !== NEVER;
+const holding = (holder: string, argumentsDigest = ""): string => `${argumentsDigest} ${holder}`;
+
 export class Authority {
   private readonly issued = new Map<string, Grant>();
-  private readonly byHolder = new Map<string, { seq: number; grant: Grant }[]>();
-  private readonly standing: Grant[] = [];
-  private readonly bans: { entry: Entry; forbids: Forbids }[] = [];
+  private readonly standing = new Map<string, Grant[]>();
+  /** Ledger time at the last action. A "may I?" can ask about a later time, which must end no grant. */
+  private time = Number.NEGATIVE_INFINITY;
+  private readonly held = new PatternIndex<Grant>(
+    (grant) => grant.revokedAt !== NEVER || grant.spentAt !== NEVER || grant.expiresAt <= this.time,
+  );
+  private readonly bans = new PatternIndex<Ban>(isLifted);
+  /** The same bans with any resource, for names that could be anything. */
+  private readonly bansByAction = new PatternIndex<Ban>(isLifted);
 
   constructor(
     private readonly entries: ReadonlyMap<string, Entry>,
@@ -76,7 +89,10 @@ export class Authority {
   }
 
   constrain(entry: Entry, { forbids }: EventOf<"constraint">): void {
-    if (forbids) this.bans.push({ entry, forbids });
+    if (!forbids) return;
+    const group = forbids.unlessApproved ? "unless-approved" : "always";
+    this.bans.add(group, forbids, entry.seq, { entry, forbids });
+    this.bansByAction.add(group, { action: forbids.action, resource: "**" }, entry.seq, { entry, forbids });
   }
 
   issue(event: EventOf<"grant">, moment: Moment): AuthorityBreach | undefined {
@@ -86,10 +102,9 @@ export class Authority {
     const breach = isRoot ? undefined : this.judgeDelegation(event, grant, moment);
     grant.valid = breach === undefined;
     this.issued.set(event.id, grant);
-    if (grant.valid) {
-      const held = this.byHolder.get(grant.holder) ?? [];
-      held.push({ seq: moment.seq, grant });
-      this.byHolder.set(grant.holder, held);
+    if (grant.valid) parent?.children.push(grant);
+    if (grant.valid && grant.usable) {
+      this.held.add(holding(grant.holder, grant.argumentsDigest), grant, moment.seq, grant);
     }
     return breach;
   }
@@ -104,14 +119,10 @@ export class Authority {
     });
     const principal = isPrincipal(moment.policy, actor);
     if (grant) {
-      if (
-        !principal &&
-        !names(grant.holder, actor) &&
-        !chainOf(grant).some((link) => link.issuer === actor)
-      ) {
+      if (!principal && !names(grant.holder, actor) && !isIssuerInChain(actor, grant)) {
         return refuse("only a principal, the holder or an issuer in its chain may revoke a grant");
       }
-      grant.revokedAt = Math.min(grant.revokedAt, moment.seq);
+      endGrant(grant, "revokedAt", moment.seq);
     } else if (entry) {
       if (entry.type !== "constraint") return refuse("only a grant or a constraint can be revoked");
       if (!principal && entry.actor !== actor)
@@ -126,57 +137,53 @@ export class Authority {
     const grant =
       deed.under === undefined ? this.firstCovering(deed, moment) : this.find(deed.under, moment.policy);
     const breach =
-      this.ban(deed, grant, moment) ??
-      this.judgeUse(deed, grant, moment) ??
-      this.retained(deed.actor, moment);
+      this.ban(deed, grant) ?? this.judgeUse(deed, grant, moment) ?? this.retained(deed.actor, moment);
     return { grant, breach };
   }
 
   act(deed: Deed, moment: Moment): Verdict {
+    this.time = moment.time;
     const verdict = this.judge(deed, moment);
-    if (verdict.grant && !verdict.breach) {
-      for (const link of chainOf(verdict.grant)) {
-        link.uses += 1;
-        if (link.uses === link.maxUses) link.spentAt = moment.seq;
-      }
-    }
+    if (verdict.grant && !verdict.breach) spendUse(verdict.grant, moment.seq);
     return verdict;
   }
 
   private track(standing: StandingGrant): Grant {
-    let grant = this.standing.find((known) => sameTerms(known, standing));
+    const versions = this.standing.get(standing.id) ?? [];
+    let grant = versions.find((known) => sameTerms(known, standing));
     if (!grant) {
       grant = grantFrom(standing);
-      this.standing.push(grant);
+      this.standing.set(standing.id, [...versions, grant]);
     }
     return grant;
   }
 
   private firstCovering(deed: Deed, moment: Moment): Grant | undefined {
-    const held = namesFor(deed.actor)
-      .flatMap((holder) => this.byHolder.get(holder) ?? [])
-      .filter(({ grant }) => grant.spentAt > moment.seq && grant.revokedAt > moment.seq)
-      .sort((a, b) => a.seq - b.seq)
-      .map(({ grant }) => grant);
+    if (moment.finished) return undefined;
+    const holders = namesFor(deed.actor);
     const covers = (grant: Grant): boolean => !shortfall(grant, deed) && isLive(grant, moment);
+    const issued = (argumentsDigest?: string): Grant | undefined =>
+      this.held.first(
+        holders.map((holder) => holding(holder, argumentsDigest)),
+        deed,
+        covers,
+      );
     return (
-      held.find((grant) => grant.argumentsDigest === deed.argumentsDigest && covers(grant)) ??
-      this.liveStanding(deed.actor, moment)
+      issued(deed.argumentsDigest) ??
+      moment.policy.grants
+        .filter((standing) => holders.includes(standing.holder))
         .map((standing) => this.track(standing))
         .find(covers) ??
-      held.find((grant) => !grant.argumentsDigest && covers(grant))
+      issued()
     );
   }
 
-  private ban(deed: Deed, grant: Grant | undefined, moment: Moment): AuthorityBreach | undefined {
-    const approved = grant?.valid && chainOf(grant).at(-1)?.argumentsDigest === deed.argumentsDigest;
-    const ban = this.bans.find(
-      ({ entry, forbids }) =>
-        entry.closedAt > moment.seq &&
-        !(forbids.unlessApproved && approved) &&
-        patternMatches(forbids.action, deed.action) &&
-        (escapes(deed.resource) || patternMatches(forbids.resource, deed.resource)),
-    );
+  private ban(deed: Deed, grant: Grant | undefined): AuthorityBreach | undefined {
+    const approved = grant?.valid && (grant.root ?? grant).argumentsDigest === deed.argumentsDigest;
+    const groups = approved ? ["always"] : ["always", "unless-approved"];
+    const ban = escapes(deed.resource)
+      ? this.bansByAction.first(groups, { action: deed.action, resource: "." })
+      : this.bans.first(groups, deed);
     if (!ban) return undefined;
     const unless = ban.forbids.unlessApproved
       ? " without a principal's approval of these exact arguments"

@@ -6,9 +6,15 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+function hasNoObject(value: unknown): boolean {
+  return Array.isArray(value) ? value.every(hasNoObject) : typeof value !== "object";
+}
+
 /** RFC 8785. JavaScript's own number and string forms, and its default sort, are the ones the RFC names. */
 export function canonicalJson(value: unknown): string {
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  // A seal's long lists have no keys to sort.
+  if (hasNoObject(value)) return JSON.stringify(value);
   let text = "";
   if (Array.isArray(value)) {
     for (const element of value) text += `${text && ","}${canonicalJson(element)}`;

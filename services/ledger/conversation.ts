@@ -51,7 +51,10 @@ export class Conversation {
       open.push(entry);
     } else {
       const call = open.pop();
-      if (call && call !== entry) entry.calls = [...(entry.calls ?? []), call];
+      if (call && call !== entry && call !== entry.calls?.at(-1)) {
+        entry.calls ??= [];
+        entry.calls.push(call);
+      }
     }
     if (open.length > 0) this.openCalls.set(key, open);
     else this.openCalls.delete(key);

@@ -9,30 +9,52 @@ export interface Delegation {
   closedBy: Handoff | undefined;
 }
 
+export function stepsOf({ seq, settlement }: Handoff): number[] {
+  return settlement ? [seq, settlement.seq] : [seq];
+}
+
 /** The delegates that are open just before a `seq`, found by replaying the sealed handoffs up to there. */
 export class Delegations {
-  private readonly all: Delegation[] = [];
+  /** The open ones, by who holds them. */
+  private readonly held = new Map<string | undefined, Set<Delegation>>();
+  /** What each handoff opened, passed on or closed. */
+  private readonly touched = new Map<Handoff, Delegation[]>();
   private readonly acceptedBy = new Map<Handoff, string>();
+  /** Requests and settlements still to replay, newest first. */
+  private readonly pending: { seq: number; handoff: Handoff }[];
+  private lastStep = 0;
 
   constructor(sealed: readonly Handoff[], before: number) {
-    if (!sealed.some((handoff) => handoff.request.shape === "delegate")) return;
-    const steps = sealed.flatMap((handoff) => [
-      { seq: handoff.seq, handoff },
-      { seq: handoff.settlement?.seq ?? before, handoff },
-    ]);
-    for (const { seq, handoff } of steps.filter((step) => step.seq < before).sort((a, b) => a.seq - b.seq)) {
-      if (seq === handoff.seq) this.hand(handoff);
-      else if (handoff.settlement?.accepted) this.acceptedBy.set(handoff, handoff.settlement.actor);
-      else this.undo(handoff);
+    this.pending = sealed
+      .flatMap((handoff) => stepsOf(handoff).map((seq) => ({ seq, handoff })))
+      .sort((a, b) => b.seq - a.seq);
+    this.advanceTo(before);
+  }
+
+  /** Takes in a handoff's new steps. False if the replay has already passed one, and must start again. */
+  add(handoff: Handoff, steps: number[]): boolean {
+    for (const seq of steps) {
+      if (seq < this.lastStep) return false;
+      const place = this.pending.findIndex((step) => step.seq < seq);
+      this.pending.splice(place < 0 ? this.pending.length : place, 0, { seq, handoff });
     }
+    return true;
+  }
+
+  /** Replays up to just before `seq`. False if it has already gone further. */
+  advanceTo(seq: number): boolean {
+    for (let step = this.pending.at(-1); step && step.seq < seq; step = this.pending.at(-1)) {
+      this.pending.pop();
+      this.lastStep = step.seq;
+      if (step.seq === step.handoff.seq) this.hand(step.handoff);
+      else this.settle(step.handoff);
+    }
+    return this.lastStep < seq;
   }
 
   /** Oldest first. */
   heldBy(actor: string): Delegation[] {
-    return this.all.filter(({ carriers, closedBy }) => {
-      const carrier = carriers.at(-1);
-      return !closedBy && carrier && (this.acceptedBy.get(carrier) ?? carrier.request.to) === actor;
-    });
+    return [...(this.held.get(actor) ?? [])].sort((a, b) => a.opened.seq - b.opened.seq);
   }
 
   /** The one that a `return` from `sender` to `receiver` would close. */
@@ -45,28 +67,57 @@ export class Delegations {
     return this.heldBy(sender).reduce((deepest, { depth }) => Math.max(deepest, depth), 0) + 1;
   }
 
-  private hand(handoff: Handoff): void {
+  private touchedBy(handoff: Handoff): Delegation[] {
     const { from, request } = handoff;
     if (request.shape === "delegate") {
-      this.all.push({
-        opened: handoff,
-        depth: this.nextDepth(from),
-        carriers: [handoff],
-        closedBy: undefined,
-      });
-    } else if (request.shape === "return") {
-      const delegation = this.returnable(from, request.to);
-      if (delegation) delegation.closedBy = handoff;
-    } else {
-      for (const delegation of this.heldBy(from)) delegation.carriers.push(handoff);
+      return [{ opened: handoff, depth: this.nextDepth(from), carriers: [], closedBy: undefined }];
     }
+    if (request.shape !== "return") return this.heldBy(from);
+    const closed = this.returnable(from, request.to);
+    return closed ? [closed] : [];
   }
 
-  private undo(declined: Handoff): void {
-    for (const delegation of this.all) {
-      if (delegation.closedBy === declined) delegation.closedBy = undefined;
-      const index = delegation.carriers.indexOf(declined);
-      if (index >= 0) delegation.carriers.length = index;
+  private hand(handoff: Handoff): void {
+    const touched = this.touchedBy(handoff);
+    this.touched.set(handoff, touched);
+    this.release(touched);
+    for (const delegation of touched) {
+      if (handoff.request.shape === "return") delegation.closedBy = handoff;
+      else delegation.carriers.push(handoff);
+    }
+    this.assign(touched);
+  }
+
+  private settle(handoff: Handoff): void {
+    const { settlement } = handoff;
+    const touched = this.touched.get(handoff) ?? [];
+    this.release(touched);
+    if (settlement?.accepted) {
+      this.acceptedBy.set(handoff, settlement.actor);
+    } else {
+      for (const delegation of touched) {
+        if (delegation.closedBy === handoff) delegation.closedBy = undefined;
+        const index = delegation.carriers.lastIndexOf(handoff);
+        if (index >= 0) delegation.carriers.length = index;
+      }
+    }
+    this.assign(touched);
+  }
+
+  private holderOf({ carriers, closedBy }: Delegation): string | undefined {
+    const carrier = closedBy ? undefined : carriers.at(-1);
+    return carrier && (this.acceptedBy.get(carrier) ?? carrier.request.to);
+  }
+
+  /** Called before a change that may move them, and `assign` after it. */
+  private release(delegations: Delegation[]): void {
+    for (const delegation of delegations) this.held.get(this.holderOf(delegation))?.delete(delegation);
+  }
+
+  private assign(delegations: Delegation[]): void {
+    for (const delegation of delegations) {
+      const holder = this.holderOf(delegation);
+      if (holder !== undefined) this.held.set(holder, (this.held.get(holder) ?? new Set()).add(delegation));
     }
   }
 }

@@ -18,8 +18,18 @@ export interface Grant {
   maxUses: number;
   argumentsDigest: string | undefined;
   parent: Grant | undefined;
+  /** Absent on a root. It and the next two spare each event a walk up a long chain. */
+  root: Grant | undefined;
+  /** The nearest ancestor that states fewer uses than its own parent. */
+  limiter: Grant | undefined;
+  /** The nearest ancestor that is not usable. */
+  unusable: Grant | undefined;
+  /** The valid grants made from it. */
+  children: Grant[];
   valid: boolean;
+  /** Counted only where the grant allows fewer than its parent. */
   uses: number;
+  /** When it, or any ancestor, was first revoked or spent. */
   revokedAt: number;
   spentAt: number;
 }
@@ -40,6 +50,10 @@ export interface Attempt {
 
 export type Lapse = "revoked-grant" | "expired-grant" | "spent-grant";
 
+function limiterOf(grant: Grant): Grant | undefined {
+  return grant.maxUses < (grant.parent?.maxUses ?? NEVER) ? grant : grant.limiter;
+}
+
 export function grantFrom(source: EventOf<"grant"> | StandingGrant, parent?: Grant): Grant {
   const stated: Partial<EventOf<"grant">> = source;
   const maxUses = stated.maxUses ?? parent?.maxUses ?? NEVER;
@@ -55,6 +69,10 @@ export function grantFrom(source: EventOf<"grant"> | StandingGrant, parent?: Gra
     maxUses,
     argumentsDigest: stated.arguments ? digestOf(stated.arguments) : parent?.argumentsDigest,
     parent,
+    root: parent?.root ?? parent,
+    limiter: parent && limiterOf(parent),
+    unusable: parent?.usable ? parent.unusable : parent,
+    children: [],
     valid: true,
     uses: 0,
     revokedAt: NEVER,
@@ -63,10 +81,34 @@ export function grantFrom(source: EventOf<"grant"> | StandingGrant, parent?: Gra
 }
 
 /** The grant, then its ancestors up to the root. */
-export function chainOf(grant: Grant): Grant[] {
+export function chainOf(grant: Grant, most = NEVER): Grant[] {
   const chain: Grant[] = [];
-  for (let link: Grant | undefined = grant; link; link = link.parent) chain.push(link);
+  for (let link: Grant | undefined = grant; link && chain.length < most; link = link.parent) chain.push(link);
   return chain;
+}
+
+export function isIssuerInChain(actor: string, grant: Grant): boolean {
+  let link: Grant | undefined = grant;
+  while (link && link.issuer !== actor) link = link.parent;
+  return link !== undefined;
+}
+
+/** Ends a grant and all that were made from it. */
+export function endGrant(grant: Grant, how: "revokedAt" | "spentAt", seq: number): void {
+  const reached = [grant];
+  for (const link of reached) {
+    if (link[how] !== NEVER) continue;
+    link[how] = seq;
+    for (const child of link.children) reached.push(child);
+  }
+}
+
+/** A link that allows as many uses as its parent cannot run out before it, so it needs no count. */
+export function spendUse(grant: Grant, seq: number): void {
+  for (let link = limiterOf(grant); link; link = link.limiter) {
+    link.uses += 1;
+    if (link.uses === link.maxUses) endGrant(link, "spentAt", seq);
+  }
 }
 
 export function sameTerms(grant: Grant, standing: StandingGrant): boolean {
@@ -82,12 +124,12 @@ export function sameTerms(grant: Grant, standing: StandingGrant): boolean {
 
 /** Why a valid grant is no longer live. A standing grant that the policy dropped or changed counts as revoked. */
 export function lapseOf(grant: Grant, moment: Moment): Lapse | undefined {
-  const chain = chainOf(grant);
-  const withdrawn = (link: Grant): boolean =>
-    link.issuer === undefined && !moment.policy.grants.some((standing) => sameTerms(link, standing));
-  if (chain.some((link) => link.revokedAt < moment.seq || withdrawn(link))) return "revoked-grant";
+  const root = grant.root ?? grant;
+  const withdrawn =
+    root.issuer === undefined && !moment.policy.grants.some((standing) => sameTerms(root, standing));
+  if (grant.revokedAt < moment.seq || withdrawn) return "revoked-grant";
   if (moment.finished || moment.time >= grant.expiresAt) return "expired-grant";
-  if (chain.some((link) => link.spentAt < moment.seq)) return "spent-grant";
+  if (grant.spentAt < moment.seq) return "spent-grant";
   return undefined;
 }
 
@@ -116,12 +158,20 @@ export function widening(child: Grant, parent: Grant): string | undefined {
   if (child.maxUses > parent.maxUses) return `allows at most ${parent.maxUses} uses`;
   if (parent.argumentsDigest && parent.argumentsDigest !== child.argumentsDigest)
     return "approves other arguments";
-  const barred = chainOf(parent).find(
-    (link) => !link.usable && (names(link.holder, child.holder) || names(child.holder, link.holder)),
-  );
-  return child.usable && barred ? `is not for ${quote(barred.holder)} to use` : undefined;
+  for (let link = child.usable ? child.unusable : undefined; link; link = link.unusable) {
+    if (names(link.holder, child.holder) || names(child.holder, link.holder)) {
+      return `is not for ${quote(link.holder)} to use`;
+    }
+  }
+  return undefined;
 }
 
+const MOST_RELATED = 20;
+
 export function grantBreach<Code extends string>(code: Code, grant: Grant, why: string): Breach<Code> {
-  return { code, why: `the grant ${quote(grant.id)} ${why}`, related: chainOf(grant).map((link) => link.id) };
+  return {
+    code,
+    why: `the grant ${quote(grant.id)} ${why}`,
+    related: chainOf(grant, MOST_RELATED).map((link) => link.id),
+  };
 }

@@ -1,6 +1,6 @@
 // The handoffs of one run: their requests, outcomes and settlements.
 import type { Regime } from "./control.js";
-import { Delegations } from "./delegations.js";
+import { Delegations, stepsOf } from "./delegations.js";
 import type { Entry } from "./entry.js";
 import type { EventOf, Outcome, Seal } from "./events.js";
 import type { Moment } from "./grants.js";
@@ -20,6 +20,8 @@ export interface Circumstances {
 export interface Handoff extends Circumstances {
   id: string;
   seq: number;
+  /** Its place among the run's requests. */
+  index: number;
   from: string;
   request: EventOf<"handoff.requested">;
   /** Earlier requests that count toward `limits.handoffs`. */
@@ -63,7 +65,15 @@ export class Handoffs {
 
   request(seq: number, request: EventOf<"handoff.requested">, circumstances: Circumstances): Handoff {
     const from = request.from ?? request.actor;
-    const handoff = { id: request.id, seq, from, request, earlierRequests: this.counted, ...circumstances };
+    const handoff = {
+      id: request.id,
+      seq,
+      index: this.all.length,
+      from,
+      request,
+      earlierRequests: this.counted,
+      ...circumstances,
+    };
     if (request.shape !== "return") this.counted += 1;
     this.all.push(handoff);
     this.byId.set(handoff.id, handoff);
@@ -76,7 +86,7 @@ export class Handoffs {
     handoff.outcome = { entry, event };
     if (event.type === "handoff.sealed") {
       this.sealed.splice(this.sealed.findLastIndex((other) => other.seq < handoff.seq) + 1, 0, handoff);
-      this.current = undefined;
+      if (!this.current?.add(handoff, stepsOf(handoff))) this.current = undefined;
     }
     while (this.firstUndecided?.outcome) this.decidedPrefix += 1;
     return handoff;
@@ -96,7 +106,7 @@ export class Handoffs {
       handoff.settlement = { seq, id, actor, accepted: true };
       if (actor !== handoff.from) this.moveWork(handoff, actor, seq);
     }
-    this.current = undefined;
+    if (sealOf(handoff)) this.current?.add(handoff, [seq]);
     return handoff;
   }
 
@@ -108,16 +118,17 @@ export class Handoffs {
     );
   }
 
+  /** The result moves on with the next call, so ask again rather than keep it. */
   delegationsBefore(seq: number): Delegations {
-    return new Delegations(this.sealed, seq);
+    if (!this.current?.advanceTo(seq)) this.current = new Delegations(this.sealed, seq);
+    return this.current;
   }
 
   /** The handoff by which `actor` gave up its work, if it has had none since. `now` is the newest `seq`. */
   handedOverBy(actor: string, now: number): Handoff | undefined {
     const handoff = this.handedOver.get(actor);
     if (!handoff || (this.lastTookWork.get(actor) ?? 0) > handoff.seq) return undefined;
-    this.current ??= this.delegationsBefore(now);
-    return this.current.heldBy(actor).length > 0 ? undefined : handoff;
+    return this.delegationsBefore(now).heldBy(actor).length > 0 ? undefined : handoff;
   }
 
   private moveWork(handoff: Handoff, receiver: string, seq: number): void {

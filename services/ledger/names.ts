@@ -23,7 +23,7 @@ export function isPattern(text: string): boolean {
   return base !== "" && !base.includes("*") && !base.split("/").includes("..");
 }
 
-function normalise(name: string): string {
+export function normalise(name: string): string {
   const normal = posix.normalize(name);
   return normal.length > 1 && normal.endsWith("/") ? normal.slice(0, -1) : normal;
 }

@@ -3,14 +3,21 @@ export type Range = [first: number, last: number];
 
 /** Tells, for numbers asked in rising order, how many of the ranges hold each. Takes ranges in any order. */
 export function coverage(ranges: readonly Range[]): (value: number) => number {
-  const proper = ranges.filter(([first, last]) => first <= last);
-  const starts = Float64Array.from(proper, ([first]) => first).sort();
-  const ends = Float64Array.from(proper, ([, last]) => last).sort();
+  // Each list ends in Infinity, since a read past the end of a typed array is slow.
+  const starts = new Float64Array(ranges.length + 1).fill(Infinity);
+  const ends = starts.slice();
+  ranges.forEach((range, index) => {
+    if (range[0] > range[1]) return;
+    starts[index] = range[0];
+    ends[index] = range[1];
+  });
+  starts.sort();
+  ends.sort();
   let opened = 0;
   let closed = 0;
   return (value) => {
-    while ((starts[opened] ?? Infinity) <= value) opened += 1;
-    while ((ends[closed] ?? Infinity) < value) closed += 1;
+    while ((starts[opened] as number) <= value) opened += 1;
+    while ((ends[closed] as number) < value) closed += 1;
     return opened - closed;
   };
 }

@@ -5,6 +5,10 @@ interface View {
   /** How many of the guarded items have been looked at. */
   seen: number;
   restricted: Set<Entry>;
+  /** The same items, in log order. */
+  list: Entry[];
+  /** For each author of a summary, how many at the head of the list are kept from that author too. */
+  sharedWith: Map<string, number>;
 }
 
 /** Which items are restricted for whom. That rests on earlier items alone, so an answer never changes. */
@@ -24,27 +28,36 @@ export class Restrictions {
   }
 
   for(reader: string): ReadonlySet<Entry> {
-    const view = this.views.get(reader) ?? { seen: 0, restricted: new Set() };
+    const view: View = this.views.get(reader) ?? {
+      seen: 0,
+      restricted: new Set(),
+      list: [],
+      sharedWith: new Map(),
+    };
     if (this.guarded.length > 0) this.views.set(reader, view);
     for (const item of this.guarded.slice(view.seen)) {
-      if (this.isRestricted(item, reader, view.restricted)) view.restricted.add(item);
+      if (!this.isRestricted(item, reader, view)) continue;
+      view.restricted.add(item);
+      view.list.push(item);
     }
     view.seen = this.guarded.length;
     return view.restricted;
   }
 
-  private isRestricted(item: Entry, reader: string, earlier: ReadonlySet<Entry>): boolean {
+  private isRestricted(item: Entry, reader: string, view: View): boolean {
     if (item.actor === reader) return false;
     const { audience } = item.outline;
     if (audience && !audience.some((member) => names(member, reader))) return true;
     const isEarlier = (id: string): boolean => {
       const cited = this.entries.get(id);
-      return cited !== undefined && earlier.has(cited);
+      return cited !== undefined && view.restricted.has(cited);
     };
     if (citedIds(item).some(isEarlier)) return true;
     if (item.type !== "summary") return false;
     const keptFromAuthor = this.views.get(item.actor)?.restricted;
-    for (const secret of earlier) if (!keptFromAuthor?.has(secret)) return true;
-    return false;
+    let shared = view.sharedWith.get(item.actor) ?? 0;
+    while (shared < view.list.length && keptFromAuthor?.has(view.list[shared] as Entry)) shared += 1;
+    view.sharedWith.set(item.actor, shared);
+    return shared < view.list.length;
   }
 }

@@ -35,8 +35,7 @@ export function routeOf(run: Run, handoff: Handoff): Route {
   const { policy } = handoff.regime;
   const direction = directionOf(handoff);
   const labels = run.start?.event.labels ?? {};
-  const senderLogged = (type: ItemType): boolean =>
-    run.items.some((item) => item.type === type && item.actor === from && item.seq < seq);
+  const senderLogged = (type: ItemType): boolean => run.hasLogged(from, type, seq);
   const rule = policy.rules.find(
     ({ when = {} }) =>
       anyOf(when.shape, (shape) => shape === request.shape) &&

@@ -4,6 +4,7 @@ import { keysOf, type Regime } from "./control.js";
 import { Conversation } from "./conversation.js";
 import { type Entry, NEVER, type Stamp } from "./entry.js";
 import { type EventOf, isItemType, isOutcome, isRedactable, type RunEvent } from "./events.js";
+import type { ItemType } from "./fields.js";
 import type { Grant, Moment } from "./grants.js";
 import { type Handoff, Handoffs } from "./handoffs.js";
 import { type Hashed, sameContent } from "./hash.js";
@@ -31,10 +32,13 @@ export type Applied =
 
 const NO_EFFECT: Effect = {};
 const NOT_NEWS: ReadonlySet<string> = new Set(["turn", "summary", "question", "action"]);
+const PROTECTABLE: ReadonlySet<string> = new Set(["constraint", "question", "grant"]);
 
 export class Run {
   readonly entries = new Map<string, Entry>();
   readonly items: Entry[] = [];
+  /** The constraints, questions and grants among the items. */
+  readonly protectable: Entry[] = [];
   readonly handoffs = new Handoffs();
   readonly authority = new Authority(this.entries, this.handoffs);
   readonly restrictions = new Restrictions(this.entries);
@@ -45,6 +49,8 @@ export class Run {
   /** Ledger time, which never goes backward. */
   time: number | undefined;
   private lastNews = 0;
+  /** The `seq` of the first item of each type and actor. */
+  private readonly firstItems = new Map<string, number>();
 
   constructor(
     readonly id: string,
@@ -55,6 +61,10 @@ export class Run {
   now(policy: Policy, time = this.time ?? 0): Moment {
     const finished = this.finishedAt <= this.seq;
     return { seq: this.seq + 1, time: Math.max(time, this.time ?? time), policy, finished };
+  }
+
+  hasLogged(actor: string, type: ItemType, before: number): boolean {
+    return (this.firstItems.get(`${type} ${actor}`) ?? NEVER) < before;
   }
 
   apply(event: RunEvent, hashed: Hashed, stamp: Stamp): Applied {
@@ -89,12 +99,18 @@ export class Run {
     // Before the entry is known, so that an event cannot name itself.
     const effect = this.takeEffect(entry, event, moment, stamp.regime);
     this.entries.set(entry.id, entry);
-    if (isItem) {
-      this.items.push(entry);
-      this.restrictions.add(entry);
-      if (!NOT_NEWS.has(event.type) || (event.type === "turn" && entry.byPerson)) this.lastNews = entry.seq;
-    }
+    if (isItem) this.addItem(entry);
     return { status: "taken", entry, effect };
+  }
+
+  private addItem(item: Entry): void {
+    const { type, actor, seq } = item;
+    this.items.push(item);
+    if (PROTECTABLE.has(type)) this.protectable.push(item);
+    const key = `${type} ${actor}`;
+    if (!this.firstItems.has(key)) this.firstItems.set(key, seq);
+    this.restrictions.add(item);
+    if (!NOT_NEWS.has(type) || (type === "turn" && item.byPerson)) this.lastNews = seq;
   }
 
   private impersonation(event: RunEvent, hash: string, { policy, ledger }: Regime): string | undefined {

@@ -5,7 +5,7 @@ import { isLive } from "./grants.js";
 import { type Handoff, ownerOf, sealOf } from "./handoffs.js";
 import { names } from "./names.js";
 import type { StandingGrant } from "./policy.js";
-import { within } from "./ranges.js";
+import { type Range, within } from "./ranges.js";
 import type { Run } from "./run.js";
 import { headerTokens } from "./tokens.js";
 
@@ -21,10 +21,11 @@ export class Situation {
   readonly seq: number;
   readonly sender: string;
   readonly receiver: string;
-  readonly standing: Handoff[];
-  readonly delegations: Delegations;
-  private readonly restricted: ReadonlySet<Entry>;
+  // Each is worked out when first needed, so that a refusal costs nothing like a seal.
+  private standingHandoffs: Handoff[] | undefined;
+  private restricted: ReadonlySet<Entry> | undefined;
   private earlierItems: Entry[] | undefined;
+  private objectiveId: string | undefined;
 
   constructor(
     readonly run: Run,
@@ -33,9 +34,15 @@ export class Situation {
     this.seq = handoff.seq;
     this.sender = handoff.from;
     this.receiver = handoff.request.to;
-    this.standing = run.handoffs.standingBefore(this.seq);
-    this.delegations = run.handoffs.delegationsBefore(this.seq);
-    this.restricted = run.restrictions.for(this.receiver);
+  }
+
+  get standing(): Handoff[] {
+    this.standingHandoffs ??= this.run.handoffs.standingBefore(this.seq);
+    return this.standingHandoffs;
+  }
+
+  get delegations(): Delegations {
+    return this.run.handoffs.delegationsBefore(this.seq);
   }
 
   /** Every item before the request. */
@@ -49,6 +56,7 @@ export class Situation {
   }
 
   isForReceiver(item: Entry): boolean {
+    this.restricted ??= this.run.restrictions.for(this.receiver);
     if (this.restricted.has(item)) return false;
     const grant = item.type === "grant" ? this.run.authority.issuedAs(item.id) : undefined;
     return !grant || names(grant.holder, this.receiver);
@@ -68,6 +76,11 @@ export class Situation {
     return item.type === "grant" && this.isForReceiver(item) && this.isLiveGrant(item);
   }
 
+  /** The protected items that the receiver may read, which every envelope for it must hold. */
+  protectedItems(): Entry[] {
+    return this.run.protectable.filter((item) => this.isReadable(item) && this.isProtected(item));
+  }
+
   isDialogue(item: Entry): boolean {
     return item.dialogueAt < this.seq;
   }
@@ -78,7 +91,8 @@ export class Situation {
 
   /** The items that these handoffs' envelopes held. */
   deliveredBy(handoffs: Handoff[]): Entry[] {
-    const ranges = handoffs.flatMap((handoff) => sealOf(handoff)?.included ?? []);
+    // flatMap is many times slower on lists this long.
+    const ranges = ([] as Range[]).concat(...handoffs.map((handoff) => sealOf(handoff)?.included ?? []));
     return ranges.length === 0 ? [] : within(this.items, ranges);
   }
 
@@ -88,7 +102,7 @@ export class Situation {
     const last = received.findLast(({ request }) => request.shape !== "return");
     const inherited = this.deliveredBy(received.filter((it) => it === last || it.request.shape === "return"));
     const own = this.items.filter((item) => item.actor === this.sender);
-    return new Set([...inherited, ...own].filter(isConversation));
+    return new Set(inherited.concat(own).filter(isConversation));
   }
 
   standingGrants(): StandingGrant[] {
@@ -97,6 +111,11 @@ export class Situation {
 
   /** The id of the event that states this handoff's objective. */
   objectiveFrom(): string {
+    this.objectiveId ??= this.findObjective();
+    return this.objectiveId;
+  }
+
+  private findObjective(): string {
     const { request } = this.handoff;
     if (request.objective !== undefined) return request.id;
     const actor = request.shape === "return" ? this.receiver : this.sender;

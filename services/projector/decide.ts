@@ -47,6 +47,11 @@ export function decide(run: Run, handoff: Handoff): Outcome {
   if (refusal) return refuse(refusal);
   const { rule, direction, budget } = routeOf(run, handoff);
   if (!rule.interface) return refuse({ code: "policy-refused", message: rule.refuse ?? rule.name });
+  const least = situation.headerTokens() + tokensOf(situation.protectedItems());
+  if (least > budget) {
+    const message = `The objective and protected items take about ${least} tokens, and the budget is ${budget}.`;
+    return refuse({ code: "over-budget", message });
+  }
 
   const selection = select(situation, rule.interface);
   const wanted = situation.items.filter((item) => !selection.withheld.has(item));
@@ -54,10 +59,6 @@ export function decide(run: Run, handoff: Handoff): Outcome {
   for (const item of cuts(situation, selection, wanted, tokens - budget)) {
     selection.withheld.set(item, "budget");
     tokens -= item.tokens;
-  }
-  if (tokens > budget) {
-    const message = `The objective and protected items take about ${tokens} tokens, and the budget is ${budget}.`;
-    return refuse({ code: "over-budget", message });
   }
 
   const seal = {

@@ -20,8 +20,7 @@ function isLoop({ run, handoff, standing, sender, receiver }: Situation): boolea
 function isOverBudget(situation: Situation, { budget }: Route): boolean | undefined {
   let tokens = situation.headerTokens();
   let exact = true;
-  for (const item of situation.items) {
-    if (!situation.isProtected(item) || !situation.isReadable(item)) continue;
+  for (const item of situation.protectedItems()) {
     if (item.textDigest === undefined) exact = false;
     else tokens += item.tokens;
   }
