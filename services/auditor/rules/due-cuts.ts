@@ -31,21 +31,34 @@ function bundle(items: Entry[], rankOf: (item: Entry) => number): Set<Bundle> {
   return new Set(bundles.values());
 }
 
-/** Of the items that no other reason withholds, those that do not fit in `room` tokens. */
+const isHidden = (item: Entry): boolean => item.textDigest === undefined;
+
+function knownTokens(items: Entry[]): number {
+  return items.reduce((sum, item) => sum + (isHidden(item) ? 0 : item.tokens), 0);
+}
+
+/**
+ * Of the items that no other reason withholds, those that do not fit in `room` tokens.
+ * Past an item whose text is gone nobody can count again, so `stated` says where the cuts begin, but not their order.
+ */
 export function dueCuts(
   situation: Situation,
   reasons: DueReasons,
   wanted: Entry[],
   room: number,
+  stated: ReadonlySet<Entry> = new Set(),
 ): Set<Entry> {
   const cut = new Set<Entry>();
-  if (wanted.reduce((sum, item) => sum + item.tokens, 0) <= room) return cut;
+  if (stated.size === 0 && knownTokens(wanted) <= room) return cut;
   const rankOf = (item: Entry): number =>
     (situation.isProtected(item) ? 100 : cutTier(situation, item, reasons)) * situation.seq + item.seq;
   let left = room;
+  let exact = true;
   for (const { items } of [...bundle(wanted, rankOf)].sort((a, b) => b.rank - a.rank)) {
-    for (const item of items) left -= item.tokens;
-    if (left < 0) for (const item of items) cut.add(item);
+    left -= knownTokens(items);
+    exact &&= !items.some(isHidden);
+    const full = cut.size > 0 || left < 0 || (!exact && items.some((item) => stated.has(item)));
+    if (full) for (const item of items) cut.add(item);
   }
   return cut;
 }

@@ -51,7 +51,7 @@ function listings({ items }: Situation, seal: Seal): Listing[] {
 function faultAmong(
   listed: Listing[],
   code: ViolationCode,
-  isWrong: (listing: Listing) => boolean,
+  isWrong: (listing: Listing, index: number) => boolean,
   why: (first: Listing, what: string) => string,
 ): Fault | undefined {
   const wrong = listed.filter(isWrong);
@@ -139,19 +139,16 @@ function policyMismatch(situation: Situation, outcome: Outcome): Fault | undefin
 
 function falseReason(situation: Situation, seal: Seal, listed: Listing[]): Fault | undefined {
   const reasons = new DueReasons(situation, seal.interface);
-  const due = new Map(situation.items.map((item) => [item, reasons.of(item)]));
-  const wanted = situation.items.filter((item) => due.get(item) === undefined);
-  // Without a redacted item's text nobody can count again, so the seal's cuts are believed.
-  const cut = wanted.some((item) => item.textDigest === undefined)
-    ? listed.flatMap(({ item, reason }) => (reason === "budget" && !due.get(item) ? [item] : []))
-    : dueCuts(situation, reasons, wanted, seal.budget - situation.headerTokens());
-  for (const item of cut) due.set(item, "budget");
+  const before = listed.map(({ item }) => reasons.of(item));
+  const wanted = situation.items.filter((_, index) => before[index] === undefined);
+  const stated = new Set(listed.filter(({ reason }) => reason === "budget").map(({ item }) => item));
+  const cut = dueCuts(situation, reasons, wanted, seal.budget - situation.headerTokens(), stated);
   return faultAmong(
     listed,
     "false-reason",
-    ({ item, reason }) => reason !== due.get(item),
+    ({ item, reason }, index) => reason !== (before[index] ?? (cut.has(item) ? "budget" : undefined)),
     ({ item, reason }, what) => {
-      const right = due.get(item);
+      const right = cut.has(item) ? "budget" : reasons.of(item);
       const done = reason ? `withholds ${what} as "${reason}"` : `includes ${what}`;
       return `${done}, though it was due to be ${right ? `withheld as "${right}"` : "delivered"}`;
     },
@@ -162,7 +159,7 @@ function envelopeMismatch(situation: Situation, seal: Seal, listed: Listing[]): 
   const fault = (why: string): Fault => ({ code: "envelope-mismatch", why });
   if (seal.objectiveFrom !== situation.objectiveFrom())
     return fault("gives another objective than the log does");
-  const included = listed.flatMap(({ item, included }) => (included > 0 ? [item] : []));
+  const included = listed.filter((listing) => listing.included > 0).map(({ item }) => item);
   const tokens = included.reduce((sum, item) => sum + item.tokens, situation.headerTokens());
   if (tokens !== seal.tokens && included.every((item) => item.textDigest !== undefined)) {
     return fault(`counts ${seal.tokens} tokens where its items take ${tokens}`);
