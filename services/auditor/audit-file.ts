@@ -1,9 +1,17 @@
 import { FileFold, type FileLine } from "../ledger/file-fold.js";
 import { quote } from "../ledger/names.js";
 import type { Policy } from "../ledger/policy.js";
+import type { Run } from "../ledger/run.js";
 import { Judge } from "./judge.js";
 import { type AuditReport, gapIn, inLogOrder } from "./report.js";
 import type { Violation } from "./violation.js";
+
+function missingFrom({ partial, holes }: FileFold, run: Run): string | undefined {
+  if (partial.has(run)) return `the first events of run ${quote(run.id)} are missing, so it was not judged`;
+  return holes.has(run)
+    ? `the event with seq ${holes.get(run)} of run ${quote(run.id)} is missing`
+    : undefined;
+}
 
 /** `fallback` is the policy of a file that adopts none. */
 export async function auditFile(
@@ -33,11 +41,8 @@ export async function auditFile(
   }
   const gaps: string[] = [];
   for (const run of fold.runs.values()) {
-    const partial = fold.partial.has(run);
-    if (!partial) judge.finish(run);
-    const gap = partial
-      ? `the first events of run ${quote(run.id)} are missing, so it was not judged`
-      : gapIn(run);
+    if (!fold.partial.has(run)) judge.finish(run);
+    const gap = missingFrom(fold, run) ?? gapIn(run);
     if (gap) gaps.push(gap);
   }
   return {

@@ -35,12 +35,19 @@ export function isLogged(value: unknown): boolean {
 function respell(value: unknown): unknown {
   const match =
     typeof value === "string" &&
-    /^\s*(\d{4})[-/](\d\d)[-/](\d\d)[Tt ](\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?:[Zz]|UTC|GMT|([+-]\d\d):?(\d\d)?)\s*$/.exec(
+    /^\s*(\d{4})[-/](\d\d)[-/](\d\d)[Tt ](\d\d:\d\d)(:\d\d(?:[.,]\d+)?)? ?(?:[Zz]|UTC|GMT|([+-]\d\d):?(\d\d)?)\s*$/.exec(
       value,
     );
   if (!match) return value;
-  const [, year, month, day, clock = "", hours, minutes = "00"] = match;
-  return `${year}-${month}-${day}T${clock.replace(",", ".")}${hours ? `${hours}:${minutes}` : "Z"}`;
+  const [, year, month, day, clock, seconds = ":00", hours, minutes = "00"] = match;
+  return `${year}-${month}-${day}T${clock}${seconds.replace(",", ".")}${hours ? `${hours}:${minutes}` : "Z"}`;
+}
+
+const [EARLIEST, LATEST] = [Date.parse("0000-01-01T00:00:00Z"), Date.parse("9999-12-31T23:59:59.999Z")];
+
+/** An offset can carry a time past the four-digit years, and its `loggedAt` would then not read back. */
+function instant(text: string): number {
+  return Math.min(Math.max(Date.parse(text), EARLIEST), LATEST);
 }
 
 /** A writer's line with its dates in ISO 8601, and an id if it has none. */
@@ -71,13 +78,15 @@ export function readLine(source: FileLine): { reading: Reading; loggedAt?: numbe
     return { reading: { problem: 'field "loggedAt" must be an ISO 8601 time with a time zone' } };
   const reading =
     value.redacted === undefined ? readEvent(completeLine(value, source.ordinal), "log") : readOutline(value);
-  return stamp.data ? { reading, loggedAt: Date.parse(stamp.data) } : { reading };
+  return stamp.data ? { reading, loggedAt: instant(stamp.data) } : { reading };
 }
 
 export class FileFold {
   readonly runs = new Map<string, Run>();
   /** Runs whose first line has a `seq` above 1. */
   readonly partial = new Set<Run>();
+  /** For a run whose lines skip a `seq` further on, the first that is missing. */
+  readonly holes = new Map<Run, number>();
   private readonly partitions = new Map<number, Control>();
   private control = new Control();
 
@@ -107,8 +116,10 @@ export class FileFold {
       if (event.type === "ledger.created") this.enterPartition(event.partition);
       return { kind: "control", record: event, result: this.control.apply(event, reading.hash, source.line) };
     }
-    const run = this.runFor(event.run, isObject(value) ? value.seq : undefined);
-    const stated = loggedAt ?? (event.time === undefined ? run.time : Date.parse(event.time));
+    const statedSeq = isObject(value) && Number.isSafeInteger(value.seq) ? Number(value.seq) : 0;
+    const run = this.runFor(event.run, statedSeq);
+    if (statedSeq > run.seq + 1 && !this.holes.has(run)) this.holes.set(run, run.seq + 1);
+    const stated = loggedAt ?? (event.time === undefined ? run.time : instant(event.time));
     const stamp = {
       position: source.line,
       loggedAt: stated === undefined ? undefined : Math.max(stated, run.time ?? stated),
@@ -124,13 +135,13 @@ export class FileFold {
     this.partitions.set(partition, this.control);
   }
 
-  private runFor(id: string, statedSeq: unknown): Run {
+  private runFor(id: string, statedSeq: number): Run {
     let run = this.runs.get(id);
     if (!run) {
       run = new Run(id, this.text);
       this.runs.set(id, run);
-      if (Number.isSafeInteger(statedSeq) && Number(statedSeq) > 1) {
-        run.seq = Number(statedSeq) - 1;
+      if (statedSeq > 1) {
+        run.seq = statedSeq - 1;
         this.partial.add(run);
       }
     }

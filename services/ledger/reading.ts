@@ -51,16 +51,14 @@ export function readOutline(value: JsonObject): Reading {
   const { redacted, parts, ...structure } = outline;
   const [problem] = problemsIn(redactionMark, redacted, "refuse");
   if (problem) return { problem: describeProblem({ ...problem, path: ["redacted", ...problem.path] }) };
-  if (!isRedactable(String(outline.type)) || !Object.keys(structure).every(isStructural)) {
+  const { type } = outline;
+  if (typeof type !== "string" || !isRedactable(type) || !Object.keys(structure).every(isStructural)) {
     return { problem: 'field "redacted" stands on an event that is not an item with its text removed' };
   }
   const filled = Array.isArray(parts)
     ? parts.map((part) => isObject(part) && { ...PART_TEXT, ...part })
     : parts;
-  const checked = checkEvent(
-    { ...REQUIRED_TEXT[String(outline.type)], ...structure, parts: filled, signature },
-    "log",
-  );
+  const checked = checkEvent({ ...REQUIRED_TEXT[type], ...structure, parts: filled, signature }, "log");
   if (!checked.event) return checked;
   return {
     event: checked.event,
@@ -72,7 +70,9 @@ export function readOutline(value: JsonObject): Reading {
 
 /** An event as the ledger shows it: whole, or as its outline if it is redacted or came as one. */
 export function shown(source: Hashed & { event: LogEvent | undefined }, redacted: boolean): JsonObject {
-  if (source.event && source.textDigest !== undefined && !redacted) return source.event;
+  // A conflicting event may share a redacted item's id, and be of a type that has no readable outline.
+  const hidden = redacted && isRedactable(source.outline.type);
+  if (source.event && source.textDigest !== undefined && !hidden) return source.event;
   const signature = source.event && "signature" in source.event ? source.event.signature : undefined;
   return signature === undefined ? source.outline : { ...source.outline, signature };
 }

@@ -3,6 +3,7 @@ import { isObject, type JsonObject } from "../ledger/canonical.js";
 import { adoptionOf } from "../ledger/control.js";
 import { isOutcome, type LogEvent } from "../ledger/events.js";
 import { FileFold, type FileLine, type Folded, isLogged } from "../ledger/file-fold.js";
+import type { Handoff } from "../ledger/handoffs.js";
 import { logLine } from "../ledger/lines.js";
 import { LEDGER_ACTOR, quote } from "../ledger/names.js";
 import type { Policy } from "../ledger/policy.js";
@@ -16,7 +17,8 @@ export interface Projection {
   lines(): Generator<string>;
 }
 
-const outcomeKey = (run: unknown, handoff: unknown): string => JSON.stringify([run, handoff]);
+const outcomeKey = (run: unknown, handoff: unknown): string =>
+  typeof run === "string" && typeof handoff === "string" ? JSON.stringify([run, handoff]) : "";
 
 function loggedValue(source: FileLine): JsonObject | undefined {
   return isObject(source.value) && isLogged(source.value) ? source.value : undefined;
@@ -38,11 +40,18 @@ function problemWith(folded: Folded, source: FileLine): string | undefined {
   return forged ? `the event takes the type ${quote(event.type)}, which is the ledger's alone` : undefined;
 }
 
-function print(folded: Folded, source: FileLine): string {
-  if (folded.kind === "unreadable") {
-    if (!isObject(source.value) || source.value.seq === undefined) return source.raw;
-    return JSON.stringify({ ...source.value, seq: undefined });
+function withoutSeq({ value, raw }: FileLine): string {
+  if (!isObject(value) || value.seq === undefined) return raw;
+  try {
+    return JSON.stringify({ ...value, seq: undefined });
+  } catch {
+    // JSON.parse reads nesting that JSON.stringify cannot write.
+    return raw;
   }
+}
+
+function print(folded: Folded, source: FileLine): string {
+  if (folded.kind === "unreadable") return withoutSeq(source);
   if (folded.kind === "control") return JSON.stringify(folded.record);
   const { run, event, applied, reading } = folded;
   const form = shown(reading, (run.entries.get(event.id)?.redactedAt ?? Infinity) <= run.seq);
@@ -70,6 +79,10 @@ export function projectFile(input: FileLine[], fallback: Policy, override?: Poli
     const source = { line: near.line, ordinal: near.ordinal, value, raw: "" };
     output.push({ folded: fold.apply(source, { reading: readable(value) }), source });
   };
+  const leaveUndecided = (run: Run, handoff: Handoff, { line }: FileLine, message: string): void => {
+    problems.push({ line, message });
+    logged.add(outcomeKey(run.id, handoff.id));
+  };
   for (const source of sources) {
     const type = isObject(source.value) ? source.value.type : undefined;
     if (!fold.hasPolicy && type !== "ledger.created" && type !== "policy.adopted") {
@@ -83,13 +96,13 @@ export function projectFile(input: FileLine[], fallback: Policy, override?: Poli
     const { run } = folded;
     for (let next = run.handoffs.firstUndecided; next; next = run.handoffs.firstUndecided) {
       if (logged.has(outcomeKey(run.id, next.id))) break;
+      if (fold.partial.has(run)) {
+        leaveUndecided(run, next, source, "the run's first events are missing, so no request is decided");
+        break;
+      }
       add(decide(run, next), source);
       if (next.outcome) continue;
-      problems.push({
-        line: source.line,
-        message: "the policy asks for signed seals, and a file has no signer",
-      });
-      logged.add(outcomeKey(run.id, next.id));
+      leaveUndecided(run, next, source, "the policy asks for signed seals, and a file has no signer");
       output.pop();
     }
   }
