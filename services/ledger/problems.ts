@@ -22,7 +22,12 @@ export function suggestion(word: unknown, known: Iterable<string>): string {
   let bestDistance = Math.max(2, Math.floor(plain.length / 3)) + 1;
   for (const candidate of known) {
     const lower = candidate.toLowerCase();
-    const gap = plain.length > 3 && lower.startsWith(plain) ? 1 : distance(plain, lower);
+    // A word that is cut short, or has another ending: "escalate" for "escalation".
+    const stem = plain.length > 6 ? plain.slice(0, -1) : plain;
+    const gap = Math.min(
+      distance(plain, lower),
+      stem.length > 3 && lower.startsWith(stem) ? 1 : bestDistance,
+    );
     if (gap < bestDistance) [best, bestDistance] = [candidate, gap];
   }
   return best === undefined ? "" : `; did you mean "${best}"?`;
@@ -77,8 +82,16 @@ function explain(issue: z.core.$ZodIssue, found: unknown): string {
   return issue.message;
 }
 
-/** Unknown fields come first, since a misspelt name also explains the "is required" beside it. */
-export function problemsIn(schema: z.ZodType, value: unknown, unknownFields: "refuse" | "keep"): Problem[] {
+/**
+ * Unknown fields come first, since a misspelt name also explains the "is required" beside it.
+ * `written` is the value before defaults were filled in: a field that it lacks may be the one that was meant.
+ */
+export function problemsIn(
+  schema: z.ZodType,
+  value: unknown,
+  unknownFields: "refuse" | "keep",
+  written = value,
+): Problem[] {
   const result = schema.safeParse(value);
   if (result.success) return [];
   const unknown: Problem[] = [];
@@ -88,7 +101,9 @@ export function problemsIn(schema: z.ZodType, value: unknown, unknownFields: "re
     if (issue.code !== "unrecognized_keys") {
       others.push({ path: issue.path, message: explain(issue, found) });
     } else if (unknownFields === "refuse" && isObject(found)) {
-      const unused = fieldsAt(schema, issue.path).filter((field) => !(field in found));
+      const unused = fieldsAt(schema, issue.path).filter(
+        (field) => valueAt(written, [...issue.path, field]) === undefined,
+      );
       for (const key of issue.keys.slice(0, 10)) {
         unknown.push({ path: [...issue.path, key], message: `is not known${suggestion(key, unused)}` });
       }
