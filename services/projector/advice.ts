@@ -1,13 +1,160 @@
+// Advice on a handoff. It runs in every seal, so it reads structure and counts, never text.
+// It sees only what the receiver may read, since the receiver gets it.
+import { type Entry, hasText } from "../ledger/entry.js";
 import type { Advice } from "../ledger/events.js";
-import type { Interface } from "../ledger/fields.js";
+import type { Direction, Interface, Shape } from "../ledger/fields.js";
+import { ownerOf, sealOf } from "../ledger/handoffs.js";
+import { familyOf } from "../ledger/policy.js";
+import type { Situation } from "../ledger/situation.js";
+import { tokensOf } from "./budget.js";
 import type { Selection } from "./selection.js";
+import { changes, unansweredCalls, validation } from "./work-state.js";
 
-export function adviceFor(style: Interface, selection: Selection): Advice[] {
-  if (!style.startsWith("compact") || selection.summary) return [];
-  return [
-    {
-      code: "no-summary",
-      message: "There was no summary to start from, so this envelope carries the turns.",
-    },
-  ];
+const NEARLY = 0.8;
+const MOST_STAGES = 3;
+/** Below this, an envelope's own lines outweigh any saving. */
+const SMALL_CONTEXT = 1000;
+
+interface Decision {
+  style: Interface;
+  direction: Direction;
+  selection: Selection;
+  tokens: number;
+}
+
+interface Case extends Decision {
+  situation: Situation;
+  shape: Shape;
+  labels: Record<string, string>;
+  readable: Entry[];
+  /** Those of them that the sender logged, or was handed back, since it took the work. */
+  stage: Entry[];
+  wasHandedWork: boolean;
+  /** The tokens in the sender's context. */
+  held: number;
+}
+
+/** The sender keeps its own work through a `delegate`, and a `return` ends a subtask. */
+const movesWork = (shape: Shape): boolean => shape !== "delegate" && shape !== "return";
+
+function caseOf(situation: Situation, decision: Decision): Case {
+  const { sender, run, handoff } = situation;
+  const readable = situation.items.filter((item) => situation.isReadable(item));
+  const received = situation.standingFor(sender);
+  const taken = received.findLast(({ request }) => request.shape !== "return");
+  const since = taken?.seq ?? 0;
+  const handedBack = new Set(situation.deliveredBy(received.filter(({ seq }) => seq > since)));
+  const stage = readable.filter(
+    (item) => item.seq > since && (item.actor === sender || item.byPerson || handedBack.has(item)),
+  );
+  const last = stage.findLast((item) => item.actor === sender && hasText(item, "usage"))?.event;
+  const reported = last?.type === "turn" ? last.usage?.inputTokens : undefined;
+  const estimated = ((taken && sealOf(taken)?.tokens) ?? 0) + tokensOf(stage);
+  return {
+    ...decision,
+    situation,
+    shape: handoff.request.shape,
+    labels: run.start?.event.labels ?? {},
+    readable,
+    stage,
+    wasHandedWork: taken !== undefined,
+    held: typeof reported === "number" ? Math.round(reported) : estimated,
+  };
+}
+
+function stagesOf({ standing, sender, seq }: Situation): number {
+  let [stages, holder] = [2, sender];
+  for (const earlier of standing.toReversed()) {
+    if (earlier.request.shape === "return" || ownerOf(earlier, seq) !== holder) continue;
+    if (earlier.request.shape === "delegate") break;
+    [stages, holder] = [stages + 1, earlier.from];
+  }
+  return stages;
+}
+
+function isEvidence({ type, outline, byPerson }: Entry): boolean {
+  if (type === "finding") return outline.provenance === "observed";
+  if (type === "turn")
+    return byPerson || outline.role === "tool" || !!outline.parts?.some(({ kind }) => kind === "result");
+  return type === "receipt" || type === "artifact" || type === "action";
+}
+
+const RULES: Record<string, (it: Case) => string | false> = {
+  "no-summary": ({ style, selection }) =>
+    style.startsWith("compact") &&
+    !selection.summary &&
+    "There was no summary to start from, so this envelope carries the turns.",
+
+  "restart-instead": ({ direction, shape, labels }) =>
+    direction === "escalation" &&
+    movesWork(shape) &&
+    /^(easy|medium)$/i.test(labels.difficulty ?? "") &&
+    "On easy and medium tasks, escalating has cost more than restarting with the stronger model.",
+
+  "progress-not-on-disk": ({ style, shape, labels, selection, readable, stage }) =>
+    movesWork(shape) &&
+    labels.workspace !== "shared" &&
+    stage.some((item) => item.type === "turn" && selection.withheld.get(item) === "interface") &&
+    !readable.some(({ type }) => type === "artifact") &&
+    (style !== "typed" || !stage.some(({ type }) => type === "finding" || type === "decision")) &&
+    "The trajectory is dropped, and no artifact or shared workspace holds the progress, so it may be lost.",
+
+  "little-saved": ({ shape, direction, tokens, held }) =>
+    // A switch of model, or a sender that is gone, is a reason of its own.
+    !["return", "takeover"].includes(shape) &&
+    !["escalation", "downshift"].includes(direction) &&
+    held >= SMALL_CONTEXT &&
+    tokens >= held * NEARLY &&
+    `The envelope takes about ${tokens} tokens and the sender holds ${held}, so a fresh context buys little.`,
+
+  "long-chain": ({ shape, situation }) => {
+    const stages = movesWork(shape) ? stagesOf(situation) : 0;
+    return (
+      stages > MOST_STAGES && `The receiver is stage ${stages}, and each stage loses what nobody recorded.`
+    );
+  },
+
+  "no-new-evidence": ({ shape, wasHandedWork, stage }) =>
+    wasHandedWork &&
+    shape !== "delegate" &&
+    !stage.some(isEvidence) &&
+    "The sender has observed nothing since it took the work, so this stage only restates the last.",
+
+  "no-next-action": ({ shape, situation }) =>
+    shape !== "return" &&
+    !situation.handoff.request.nextAction &&
+    "No next action is given, so the receiver must guess.",
+
+  "nothing-ruled-out": ({ shape, readable }) =>
+    movesWork(shape) &&
+    !readable.some((item) => item.type === "decision" && hasText(item, "ruledOut")) &&
+    "No approach is ruled out, so the receiver may repeat what failed.",
+
+  "context-nearly-full": ({ shape, held, situation: { handoff } }) => {
+    const window = familyOf(handoff.regime.policy, handoff.fromModel)?.window ?? Number.POSITIVE_INFINITY;
+    return (
+      !["return", "takeover"].includes(shape) &&
+      held > window * NEARLY &&
+      `The sender holds about ${held} of ${window} tokens. Continue in a fresh context now, while it can still write a good summary.`
+    );
+  },
+};
+
+function workState({ situation, shape, readable, selection }: Case): Advice[] {
+  if (shape === "takeover") {
+    return [changes(situation, readable), validation(situation, readable), ...unansweredCalls(situation)];
+  }
+  // Otherwise an older receipt would pass for the last.
+  const last = readable.findLast(({ type }) => type === "receipt");
+  const reason = last && selection.withheld.get(last);
+  return reason && reason !== "already-held" ? [validation(situation, readable)] : [];
+}
+
+export function adviceFor(situation: Situation, decision: Decision): Advice[] {
+  const facts = caseOf(situation, decision);
+  const advice = Object.entries(RULES).flatMap(([code, rule]) => {
+    const message = rule(facts);
+    return message ? [{ code, message }] : [];
+  });
+  return [...advice, ...workState(facts)];
 }

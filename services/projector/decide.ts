@@ -71,7 +71,7 @@ export function decide(run: Run, handoff: Handoff): Outcome {
     budget,
     tokens,
     estimator: ESTIMATOR,
-    advice: adviceFor(rule.interface, selection),
+    advice: adviceFor(situation, { style: rule.interface, direction, selection, tokens }),
     ...account(situation.items, selection.withheld),
     standing: situation.standingGrants().map((grant) => grant.id),
     objectiveFrom: situation.objectiveFrom(),
