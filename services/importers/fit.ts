@@ -43,7 +43,9 @@ function fitJson(value: unknown, depth: number): unknown {
   if (typeof value !== "object" || value === null) return value;
   if (depth >= MAX_NESTING - 4) return asText(value);
   if (!isObject(value)) return (value as unknown[]).map((entry) => fitJson(entry, depth + 1));
-  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, fitJson(field, depth + 1)]));
+  // Sorted, so that the order of keys in the file plays no part.
+  const keys = Object.keys(value).sort();
+  return Object.fromEntries(keys.map((key) => [key, fitJson(value[key], depth + 1)]));
 }
 
 /** The first piece keeps the part's kind, so that a call still pairs with its result. */

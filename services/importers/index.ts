@@ -29,7 +29,8 @@ function reportUnknown({ file, records, unreadable }: Source, named: boolean, re
   const [broken] = unreadable;
   const first = records[0]?.value;
   const isEvents = ["type", "run", "actor"].every((field) => typeof at(first, field) === "string");
-  const hint = isEvents ? ': it holds ledger events, which "handoff publish" takes' : " in a known format";
+  let hint = records.length > 0 ? " in a known format" : ": it is empty, or does not start with JSON";
+  if (isEvents) hint = ': it holds ledger events, which "handoff publish" takes';
   if (broken && records.length === 0) {
     if (named) report.fail(file, broken.problem, broken.line);
     else report.passOver(file, `a file that cannot be read (${broken.problem})`, broken.line);

@@ -32,9 +32,20 @@ const CASSETTE = /^interactions:/m;
 // trim() also takes the byte order mark inside files that were joined.
 const textOf = (bytes: Buffer): string => bytes.toString().trim();
 
+/** Python writes NaN and Infinity, which JSON lacks. They are read as null. */
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    if (!/NaN|Infinity/.test(text)) throw error;
+    const stringOrConstant = /"[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?$)|(NaN|-?Infinity)/gs;
+    return JSON.parse(text.replace(stringOrConstant, (whole, constant) => (constant ? "null" : whole)));
+  }
+}
+
 function isJsonContainer({ bytes }: Piece): boolean {
   try {
-    return /^[[{]/.test(textOf(bytes)) && Boolean(JSON.parse(textOf(bytes)));
+    return /^[[{]/.test(textOf(bytes)) && Boolean(parseJson(textOf(bytes)));
   } catch {
     return false;
   }
@@ -102,7 +113,7 @@ function piecesOf(bytes: Buffer): Piece[] {
 function parseInto(source: Source, { line, bytes, last = false }: Piece): void {
   const text = textOf(bytes);
   try {
-    const value: unknown = JSON.parse(text);
+    const value = parseJson(text);
     if (isUtf8(bytes)) source.records.push({ line, value });
     else source.unreadable.push({ line, problem: NOT_UTF8, cutOff: false });
   } catch (error) {
@@ -133,9 +144,10 @@ export async function readSource(path: string): Promise<Source> {
     for (const piece of piecesOf(bytes)) parseInto(source, piece);
     return source;
   }
+  const text = bytes.toString().replace(/\r\n?/g, "\n");
   try {
     if (!isUtf8(bytes)) source.unreadable.push({ line: 1, problem: NOT_UTF8, cutOff: false });
-    else source.records.push({ line: 1, value: parseYaml(bytes.toString(), { logLevel: "error" }) });
+    else source.records.push({ line: 1, value: parseYaml(text, { logLevel: "error" }) });
   } catch (error) {
     const line = Number(/at line (\d+)/.exec(String(error))?.[1] ?? 1);
     source.unreadable.push({ line, problem: "not valid YAML", cutOff: false });

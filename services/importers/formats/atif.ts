@@ -26,6 +26,12 @@ function recognises(record: unknown): boolean {
   return objectsIn(at(record, "steps")).some((step) => step.step_id !== undefined && step.source);
 }
 
+function sourceOf(step: JsonObject, index: number): string {
+  const source = asText(step.source).trim().toLowerCase().replace("assistant", "agent");
+  if (["system", "user", "agent", "tool", "environment"].includes(source)) return source;
+  throw new BrokenLog(`steps[${index}].source must be "system", "user" or "agent"`);
+}
+
 const resultsOf = ({ observation }: JsonObject): JsonObject[] =>
   objectsIn(at(observation, "results") ?? [observation]);
 const referencesIn = (step: JsonObject): JsonObject[] =>
@@ -69,8 +75,8 @@ class RunReader {
     const callsToCome = new Set(steps.flatMap((step) => objectsIn(step.tool_calls).map(callIdOf)));
     const early = new Map<unknown, JsonObject[]>();
     let lastWords = "";
-    for (const [index, step] of steps.entries()) {
-      if (!asName(step.source)) throw new BrokenLog(`steps[${index}].source is required, as text`);
+    for (const [index, stated] of steps.entries()) {
+      const step: JsonObject = { ...stated, source: sourceOf(stated, index) };
       const key = shortHash([step.source, step.message ?? null]);
       if (step.is_copied_context && this.said.has(key)) {
         this.transcript.passOver("a step copied from earlier context");

@@ -34,17 +34,18 @@ export function sessionOf(source: Source): string {
   return stated.startsWith("agent-") && folder ? folder : stated;
 }
 
-/** A resumed session and a compaction's log repeat records of the files before them. */
+/** A resumed session and a compaction's log repeat earlier records. */
 function distinctRecords(logs: Source[]): JsonObject[] {
   const firstSeenIn = new Map<string, Source>();
   return logs.flatMap((log) =>
     log.records
       .map(({ value }) => asObject(value))
       .filter((record) => {
-        if (logs.length === 1) return true;
-        const key = record.uuid ? `${asText(record.uuid)} ${asText(record.timestamp)}` : shortHash(record);
-        if (!firstSeenIn.has(key)) firstSeenIn.set(key, log);
-        return firstSeenIn.get(key) === log;
+        const { uuid, timestamp, message, attachment, type } = record;
+        const key = shortHash(uuid ? { uuid, timestamp, message, attachment, type } : record);
+        const earlier = firstSeenIn.get(key);
+        if (!earlier) firstSeenIn.set(key, log);
+        return !earlier || (!uuid && earlier === log);
       }),
   );
 }

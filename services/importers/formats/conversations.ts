@@ -1,8 +1,18 @@
 // Lists of messages: bare, one to a line, or inside an object such as a request or a tau-bench result.
+import { quote } from "../../ledger/names.js";
 import { Chat } from "../chat.js";
 import { modelOf } from "../facts.js";
 import type { Begin, Format } from "../format.js";
-import { asList, asNumber, at, BrokenLog, isObject, type JsonObject, requiredObjects } from "../json.js";
+import {
+  asList,
+  asNumber,
+  asText,
+  at,
+  BrokenLog,
+  isObject,
+  type JsonObject,
+  requiredObjects,
+} from "../json.js";
 import type { SourceRecord } from "../source.js";
 import { isAnthropic, systemPromptOf } from "./anthropic.js";
 import { roleOf } from "./openai-chat.js";
@@ -56,6 +66,11 @@ function readEntries(entries: Entry[], wrapper: JsonObject, begin: Begin): void 
     }
     try {
       const read = itemMessage(message, field);
+      if (message.role && !roleOf(message.role)) {
+        transcript.passOver(
+          `the unknown role ${quote(asText(message.role))}, whose message is kept as an "other" part`,
+        );
+      }
       chat.say({ ...read, model: read.model ?? modelOf(wrapper.model) });
     } catch (error) {
       throw error instanceof BrokenLog ? new BrokenLog(error.message, line) : error;

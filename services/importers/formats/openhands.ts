@@ -12,6 +12,7 @@ import {
   asObject,
   asText,
   at,
+  BrokenLog,
   type JsonObject,
   objectsIn,
 } from "../json.js";
@@ -21,6 +22,7 @@ import type { Transcript } from "../transcript.js";
 import { callsIn, chatMessage } from "./openai-chat.js";
 
 const BOOKKEEPING = /^(null|change_agent_state|agent_state_changed|recall|condensation_request)$/;
+const SOURCES = ["user", "agent", "environment"];
 const ENVELOPE_FIELDS = ["id", "timestamp", "source", "message", "action", "thought", "tool_call_metadata"];
 
 const isStep = (value: unknown): boolean =>
@@ -50,7 +52,12 @@ class EventReader {
     this.chat = new Chat(transcript);
   }
 
-  read(event: JsonObject): void {
+  read(stated: JsonObject, index: number): void {
+    const source = asName(stated.source)?.trim().toLowerCase();
+    if (source && !SOURCES.includes(source) && !isSdkEvent(stated)) {
+      throw new BrokenLog(`[${index}].source must be "user", "agent" or "environment"`);
+    }
+    const event: JsonObject = { ...stated, source };
     const time = timeOf(event.timestamp);
     if (isSdkEvent(event)) this.readSdkEvent(event, time);
     else if (typeof event.action === "string") this.readAction(event, event.action, time);
@@ -162,13 +169,12 @@ class EventReader {
 
 function readRun(events: JsonObject[], wrapper: JsonObject, begin: Begin): void {
   const [task, started] = [wrapper.instance_id, events[0]?.timestamp];
-  const identity = [task ?? null, events[0]?.id ?? null, timeOf(started) ?? null];
+  const fraction = /:\d\d\.(\d{4,})/.exec(asText(started))?.[1];
+  const identity = [task, events[0]?.id, timeOf(started), fraction].map(asText);
   // A time to the microsecond tells runs apart. Whole seconds do not, in a batch started together.
-  const unique = /\.\d{4}/.test(asText(started));
-  const reader = new EventReader(
-    begin({ format: "openhands", identity: [identity, unique && started], unique, labels: { task } }),
-  );
-  for (const event of events) reader.read(event);
+  const unique = fraction !== undefined;
+  const reader = new EventReader(begin({ format: "openhands", identity, unique, labels: { task } }));
+  for (const [index, event] of events.entries()) reader.read(event, index);
 }
 
 export const openHands: Format = {

@@ -71,6 +71,20 @@ describe("bad input", () => {
     expect(passedOver).toMatchObject([{ line: 5, what: "a last record that is cut off" }]);
   });
 
+  it("reads the NaN that Python writes, and leaves the word in text", async () => {
+    const events = await runOf({ a: '[{"role": "user", "content": "Why NaN?", "score": NaN}]' });
+    expect(outline(events)).toEqual(["user user: Why NaN?"]);
+  });
+
+  it("says when it cannot tell who spoke", async () => {
+    const { failures, passedOver } = await importFiles({
+      chat: [...messages, { role: "critic", content: "Hm." }],
+      steps: { schema_version: "ATIF-v1.5", steps: [{ source: "Agent" }, { source: "critic" }] },
+    });
+    expect(passedOver[0].what).toContain('unknown role "critic"');
+    expect(failures[0].message).toContain("steps[1].source must be");
+  });
+
   it("fails a damaged line in the middle", async () => {
     const { failures } = await importFiles({ a: `${jsonLines(messages)}{oops\n${jsonLines(messages)}` });
     expect(failures[0].message).toMatch(/a:5: not valid JSON/);
