@@ -1,10 +1,8 @@
-import { createRequire } from "node:module";
 import { Command } from "commander";
 import { addReadingCommands } from "./reading-commands.js";
 import { addServiceCommands } from "./service-commands.js";
+import { version } from "./version.js";
 import { addWritingCommands } from "./writing-commands.js";
-
-const { version } = createRequire(import.meta.url)("handoff-ledger/package.json") as { version: string };
 
 export function buildProgram(): Command {
   const program = new Command("handoff")

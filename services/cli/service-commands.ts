@@ -24,6 +24,16 @@ export function addServiceCommands(program: Command): void {
     "run a short story on a ledger of its own, and show what crossed each handoff",
     "handoff demo",
   ).action(lazily(async () => (await import("./commands/demo.js")).demo));
+  define(
+    program,
+    "mcp",
+    "give a model the ledger as MCP tools, over standard input and output",
+    "handoff mcp --actor coder",
+  )
+    .requiredOption("--actor <name>", "the one actor that it speaks as")
+    .option("--run <run>", "keep to this run; by default, that of the envelope last taken")
+    .option("--model <provider/name>", "the actor's model")
+    .action(lazily(async () => (await import("./commands/mcp.js")).mcp));
   addService(program, "serve", "run all services in one process", ["projector", "auditor"]);
   addService(program, "projector", "seal handoffs and store their envelopes", ["projector"]);
   addService(program, "auditor", "judge the log as it grows, and publish violations", ["auditor"]);

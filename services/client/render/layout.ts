@@ -1,4 +1,5 @@
 // What a receiver reads, and in which order: constraints first, the next action last.
+import { isWorkState } from "../../ledger/advice.js";
 import type { Envelope } from "../../ledger/envelope.js";
 import { Calls } from "./calls.js";
 import { alternating, type Bodies, FORMATS, type RenderFormat } from "./formats.js";
@@ -21,9 +22,6 @@ export interface Draft<Format extends RenderFormat> {
   body: Bodies[Format];
   altered: Map<Alteration, Set<string>>;
 }
-
-/** The advice that tells the receiver how the work stands. The rest is for whoever arranges handoffs. */
-const FOR_RECEIVER = /^(changes|validation-.*|unanswered-calls)$/;
 
 function section(title: string, blocks: string[]): string[] {
   return blocks.length > 0 ? [`## ${title}\n${blocks.join("\n")}`] : [];
@@ -119,7 +117,7 @@ export class Layout<Format extends RenderFormat> {
     const { advice, withheld } = this.envelope;
     const counts = withheld.map(({ count, type, reason }) => `${count} ${type} (${reason})`);
     return [
-      ...advice.filter((it) => FOR_RECEIVER.test(it.code)).map(({ message }) => oneLine(message)),
+      ...advice.filter(isWorkState).map(({ message }) => oneLine(message)),
       ...lastValidation(this.envelope),
       `Withheld: ${counts.join(", ") || "nothing"}.`,
     ];
