@@ -29,6 +29,12 @@ export function addReadingCommands(program: Command): void {
       "keep constraints whole, and refer by id to what does not fit",
       positiveNumber,
     )
+    .addOption(
+      new Option(
+        "--cold-read <url>",
+        "test it on --model at this OpenAI-compatible address (key: HANDOFF_MODEL_KEY)",
+      ).conflicts("format"),
+    )
     .action(lazily(async () => (await import("./commands/envelope.js")).envelope));
 
   define(
