@@ -4,14 +4,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { startStack } from "../../infra/stack/index.js";
 import { hasContainerEngine, startContainers } from "./containers.js";
+import { RUNNING_STACK } from "./running-stack.js";
 
 export default async function setUp(project) {
   const provide = ({ ledger, redis, registry }) => project.provide("servers", { ledger, redis, registry });
-  if (process.env.HANDOFF_TEST_STACK) {
-    // The servers of `npm run stack -- up`. Each test has its own prefix, and flushes only its own Redis database.
-    const registry = "http://127.0.0.1:18081/apis/ccompat/v6";
-    return provide({ ledger: "kafka://127.0.0.1:19092", redis: "redis://127.0.0.1:16379", registry });
-  }
+  // Each test has its own prefix, and flushes only its own Redis database.
+  if (RUNNING_STACK) return provide(RUNNING_STACK);
   const dir = mkdtempSync(join(tmpdir(), "handoff-test-stack-"));
   const servers = (await hasContainerEngine())
     ? await startContainers()

@@ -1,0 +1,96 @@
+// The product, as built, with its default policy and settings.
+import { setTimeout as sleep } from "node:timers/promises";
+import { openLedger } from "../../../dist/services/index.js";
+import { BLOCK_EVENTS, BLOCKS, interleaved, percentiles, SIDES, sideAt, step } from "../workload.mjs";
+
+const EXPECTED = ["observed", "raw"];
+
+/** Leaves a backlog: requests are logged, and nobody waits for them. */
+export async function produce({ where, runs }) {
+  const ledger = await openLedger(where);
+  const agents = new Map();
+  const requests = [];
+  let events = 0;
+  const started = performance.now();
+  for (const event of interleaved(runs)) {
+    const { type, run, actor, ...fields } = event;
+    const key = `${run} ${actor}`;
+    if (!agents.has(key)) agents.set(key, ledger.run(run).agent(actor));
+    if (type === "run.started") await ledger.startRun({ run, ...fields });
+    else if (type === "handoff.requested") requests.push(ledger.append([event]));
+    else await agents.get(key)[type](fields);
+    events += 1;
+  }
+  await Promise.all([...requests, ledger.flush()]);
+  return events / ((performance.now() - started) / 1000);
+}
+
+export async function acceptAll({ where, runs }) {
+  const ledger = await openLedger(where);
+  const requests = [...interleaved(runs)].filter(({ type }) => type === "handoff.requested");
+  await ledger.append(requests.map(({ run, id, to }) => ({ type: "handoff.accepted", run, actor: to, handoff: id })));
+  return requests.length;
+}
+
+/** One run as agents would drive it: each waits for its envelope, and the receiver accepts. */
+async function drive(ledger, number, { latencies, pace, finish }) {
+  const run = await ledger.startRun({ run: `run-${number}`, objective: "Fix the issue" });
+  const agents = Object.fromEntries(SIDES.map(({ actor }) => [actor, run.agent(actor)]));
+  for (let index = 0; index < BLOCKS * BLOCK_EVENTS; index += 1) {
+    const [type, fields] = step(number, index);
+    if (pace) await pace(number, index);
+    if (type !== "handoff.requested") {
+      await agents[sideAt(index)][type](fields);
+      continue;
+    }
+    const asked = performance.now();
+    const envelope = await agents[sideAt(index)].handoff(fields);
+    latencies.push(performance.now() - asked);
+    const expected = EXPECTED[Math.floor(index / BLOCK_EVENTS) % 2];
+    if (envelope.interface !== expected) throw new Error(`sealed ${envelope.interface}, not ${expected}`);
+    if (!(await agents[fields.to].accept(envelope))) throw new Error("an acceptance was lost");
+  }
+  if (finish) await agents.cheap.finish({ outcome: "success" });
+}
+
+/** `waves` times over, `runs` runs at once. With `rate`, events are spread evenly at that many a second. */
+export async function endToEnd({ where, runs, waves = 1, rate, finish }) {
+  const ledger = await openLedger({ ...where, timeoutMs: 120_000 });
+  const latencies = [];
+  const started = performance.now();
+  // Runs are a fraction of a block apart, so that their requests do not all fall together.
+  const dueAt = (number, index) => started + ((index + (BLOCK_EVENTS * number) / runs) * runs * 1000) / rate;
+  const pace = rate && ((number, index) => index % 5 === 0 && sleep(Math.max(0, dueAt(number, index) - performance.now())));
+  for (let wave = 0; wave < waves; wave += 1) {
+    const numbers = Array.from({ length: runs }, (_, index) => wave * runs + index);
+    await Promise.all(numbers.map((number) => drive(ledger, number, { latencies, pace, finish })));
+  }
+  await ledger.close();
+  const seconds = (performance.now() - started) / 1000;
+  return { seconds, events: waves * runs * BLOCKS * BLOCK_EVENTS, ...percentiles(latencies) };
+}
+
+/** A handoff in a run of each size, and the slowest of a small run's handoffs in the same partition meanwhile. */
+export async function largeRuns({ where, sizes }) {
+  const ledger = await openLedger(where);
+  const results = {};
+  const timed = async (work) => {
+    const started = performance.now();
+    await work();
+    return performance.now() - started;
+  };
+  for (const size of sizes) {
+    const large = (await ledger.startRun({ objective: "Large" })).agent("strong", SIDES[1]);
+    for (let index = 0; index < size; index += 1) await large.turn({ ...step(0, index % 44)[1], id: undefined });
+    const handOff = (agent) => agent.handoff({ to: "cheap", shape: "delegate", toModel: SIDES[0].model });
+    await handOff(large);
+    const small = (await ledger.startRun({ objective: "Small" })).agent("strong");
+    const samples = [];
+    for (let round = 0; round < 5; round += 1) {
+      samples.push(await Promise.all([timed(() => handOff(large)), timed(() => handOff(small))]));
+    }
+    const ms = percentiles(samples.map(([own]) => own)).p50;
+    results[size] = { ms, slowestNeighbourMs: Math.max(...samples.map(([, neighbour]) => neighbour)) };
+  }
+  return results;
+}
