@@ -6,25 +6,117 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-function hasNoObject(value: unknown): boolean {
-  return Array.isArray(value) ? value.every(hasNoObject) : typeof value !== "object";
+// Every event is hashed in every service, so canonical JSON is written as bytes into one reused buffer.
+// Building it as a string and encoding that takes twice as long.
+let output = Buffer.allocUnsafe(64 * 1024);
+let length = 0;
+
+const [QUOTE, COMMA, COLON, BACKSLASH] = [0x22, 0x2c, 0x3a, 0x5c];
+const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
+const [PLAIN, UNUSUAL] = [0, 1];
+
+/** For each ASCII code: the letter of its short escape, or one of the two above. */
+const ESCAPES = Uint8Array.from({ length: 128 }, (_, code) => {
+  const escaped = JSON.stringify(String.fromCharCode(code)).slice(1, -1);
+  if (escaped.length === 1) return PLAIN;
+  return escaped.length === 2 ? escaped.charCodeAt(1) : UNUSUAL;
+});
+
+/** Also leaves room for the punctuation that may follow, at any depth that an event may have. */
+function reserve(bytes: number): void {
+  if (length + bytes + 256 <= output.length) return;
+  output = Buffer.concat([output.subarray(0, length)], 2 * (length + bytes + 256));
 }
 
-/** RFC 8785. JavaScript's own number and string forms, and its default sort, are the ones the RFC names. */
-export function canonicalJson(value: unknown): string {
-  if (typeof value !== "object" || value === null) return JSON.stringify(value);
-  // A seal's long lists have no keys to sort.
-  if (hasNoObject(value)) return JSON.stringify(value);
-  let text = "";
+function writeJson(json: string): void {
+  reserve(3 * json.length);
+  length += output.write(json, length);
+}
+
+function writeString(text: string): void {
+  reserve(2 * text.length);
+  const bytes = output;
+  let end = length;
+  bytes[end++] = QUOTE;
+  for (let index = 0; index < text.length; index += 1) {
+    const code = text.charCodeAt(index);
+    const letter = code < 128 ? (ESCAPES[code] as number) : UNUSUAL;
+    if (letter === PLAIN) {
+      bytes[end++] = code;
+    } else if (letter === UNUSUAL) {
+      length = end;
+      writeJson(JSON.stringify(text.slice(index)).slice(1));
+      return;
+    } else {
+      bytes[end++] = BACKSLASH;
+      bytes[end++] = letter;
+    }
+  }
+  bytes[end++] = QUOTE;
+  length = end;
+}
+
+/** The built-in sort costs more than all else for the handful of keys that most objects have. */
+function sortedKeys(value: object): string[] {
+  const keys = Object.keys(value);
+  if (keys.length > 16) return keys.sort();
+  for (let next = 1; next < keys.length; next += 1) {
+    const key = keys[next] as string;
+    let place = next;
+    for (; place > 0 && (keys[place - 1] as string) > key; place -= 1)
+      keys[place] = keys[place - 1] as string;
+    keys[place] = key;
+  }
+  return keys;
+}
+
+function hasOnlyNumbers(value: unknown): boolean {
+  return Array.isArray(value) ? value.every(hasOnlyNumbers) : typeof value === "number";
+}
+
+function write(value: unknown): void {
+  if (typeof value === "string") {
+    writeString(value);
+    return;
+  }
+  // A seal's long lists of numbers have no keys to sort.
+  if (typeof value !== "object" || value === null || (Array.isArray(value) && hasOnlyNumbers(value))) {
+    writeJson(JSON.stringify(value) ?? "null");
+    return;
+  }
+  reserve(0);
+  const start = length + 1;
   if (Array.isArray(value)) {
-    for (const element of value) text += `${text && ","}${canonicalJson(element)}`;
-    return `[${text}]`;
+    output[length++] = OPEN_ARRAY;
+    for (const element of value) {
+      if (length > start) output[length++] = COMMA;
+      write(element);
+    }
+    output[length++] = CLOSE_ARRAY;
+    return;
   }
-  for (const key of Object.keys(value).sort()) {
+  output[length++] = OPEN_OBJECT;
+  for (const key of sortedKeys(value)) {
     const field = (value as JsonObject)[key];
-    if (field !== undefined) text += `${text && ","}${JSON.stringify(key)}:${canonicalJson(field)}`;
+    if (field === undefined) continue;
+    if (length > start) output[length++] = COMMA;
+    writeString(key);
+    output[length++] = COLON;
+    write(field);
   }
-  return `{${text}}`;
+  output[length++] = CLOSE_OBJECT;
+}
+
+/** RFC 8785, in which numbers, strings and the order of keys are JavaScript's own. Valid until the next call. */
+function canonicalBytes(value: unknown): Uint8Array {
+  length = 0;
+  write(value);
+  return new Uint8Array(output.buffer, output.byteOffset, length);
+}
+
+export function canonicalJson(value: unknown): string {
+  const { length: size } = canonicalBytes(value);
+  return output.toString("utf8", 0, size);
 }
 
 // The one-shot form is twice as fast on short input, but came only in Node 20.12.
@@ -33,6 +125,10 @@ export const sha256Hex: (data: string | Uint8Array) => string =
     ? (data) => crypto.hash("sha256", data)
     : (data) => crypto.createHash("sha256").update(data).digest("hex");
 
+export function canonicalSha256Hex(value: unknown): string {
+  return sha256Hex(canonicalBytes(value));
+}
+
 export function digestOf(value: unknown): string {
-  return `sha256:${sha256Hex(canonicalJson(value))}`;
+  return `sha256:${canonicalSha256Hex(value)}`;
 }

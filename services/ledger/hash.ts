@@ -1,25 +1,12 @@
 // An event's hash is that of its outline: what is left of it after a redaction. See docs/format.md.
-import { canonicalJson, digestOf, type JsonObject, sha256Hex } from "./canonical.js";
+import { canonicalJson, canonicalSha256Hex, digestOf, type JsonObject, sha256Hex } from "./canonical.js";
 import type { LogEvent, Part } from "./events.js";
 
 /** Format 1 fixes this list. Every other field is free text, those of later releases too. */
-const STRUCTURAL_FIELDS: ReadonlySet<string> = new Set([
-  ...["type", "run", "id", "actor", "time", "traceparent", "audience"],
-  ...["role", "model", "provenance", "uncertainty", "requiresReview", "basedOn", "supersedes"],
-  ...[
-    "question",
-    "to",
-    "handoff",
-    "action",
-    "resource",
-    "under",
-    "callId",
-    "blocked",
-    "outcome",
-    "uri",
-    "digest",
-  ],
-]);
+const STRUCTURAL_FIELDS: ReadonlySet<string> = new Set(
+  `type run id actor time traceparent audience role model provenance uncertainty requiresReview basedOn supersedes
+  question to handoff action resource under callId blocked outcome uri digest`.split(/\s+/),
+);
 
 export interface Outline {
   type: string;
@@ -57,6 +44,13 @@ function isEmpty(value: unknown): boolean {
   return value === "" || (Array.isArray(value) && value.length === 0);
 }
 
+function textOfPart(part: JsonObject): JsonObject {
+  const text: JsonObject = {};
+  for (const field of Object.keys(part))
+    if (field !== "kind" && field !== "callId") text[field] = part[field];
+  return text;
+}
+
 export function hashEvent(event: LogEvent): Hashed {
   const source: JsonObject = event;
   const outline: JsonObject = {};
@@ -73,11 +67,11 @@ export function hashEvent(event: LogEvent): Hashed {
   if (event.type === "turn") {
     const parts: JsonObject[] = event.parts;
     outline.parts = parts.map(({ kind, callId }) => (callId === undefined ? { kind } : { kind, callId }));
-    text.parts = parts.map(({ kind: _kind, callId: _callId, ...rest }) => rest);
+    text.parts = parts.map(textOfPart);
   }
-  const textDigest = sha256Hex(canonicalJson(text));
+  const textDigest = canonicalSha256Hex(text);
   const redacted: Outline["redacted"] = {
-    fields: fields.sort(),
+    fields: fields.length > 1 ? fields.sort() : fields.slice(),
     hash: `sha256:${sha256Hex(`${source.salt ?? ""}:${textDigest}`)}`,
   };
   if (event.type === "action" && event.arguments) redacted.arguments = digestOf(event.arguments);
@@ -91,7 +85,7 @@ export function resultDigests(parts: Part[], { outline, textDigest }: Hashed): s
   const bare = parts.length === 1 && outline.redacted.fields.length === 1 && outline.role === "tool";
   if (bare && textDigest && only?.kind === "result" && Object.keys(only).length === 3) return [textDigest];
   return parts.flatMap((part) =>
-    part.kind === "result" ? [sha256Hex(canonicalJson({ parts: [{ text: part.text }] }))] : [],
+    part.kind === "result" ? [canonicalSha256Hex({ parts: [{ text: part.text }] })] : [],
   );
 }
 

@@ -37,7 +37,10 @@ class Copier {
     }
     if (depth >= MAX_NESTING) throw new Unfit(`is nested deeper than the limit of ${MAX_NESTING}`);
     if (!Array.isArray(value)) return this.copyObject(value as JsonObject, depth, freeForm);
-    return Array.from(value, (element, index) => this.copyAt(index, element, depth, freeForm));
+    const elements = new Array<unknown>(value.length);
+    for (let index = 0; index < value.length; index += 1)
+      elements[index] = this.copyAt(index, value[index], depth, freeForm);
+    return elements;
   }
 
   copyObject(source: JsonObject, depth: number, freeForm: boolean): JsonObject {
@@ -48,7 +51,7 @@ class Copier {
       if (depth === 0 && LEDGER_FIELDS.has(key)) continue;
       this.size += key.length;
       const value = this.copyAt(key, field, depth, freeForm || JSON_FIELDS.has(key));
-      if (key !== "__proto__") copy[key.toWellFormed()] = value;
+      if (key !== "__proto__") copy[key.isWellFormed() ? key : key.toWellFormed()] = value;
       else if (freeForm) Object.defineProperty(copy, key, { value, enumerable: true });
       else throw new Unfit('has a key named "__proto__", which Avro maps lose');
     }

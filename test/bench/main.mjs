@@ -48,7 +48,8 @@ function medians(rounds) {
     }
   }
   const median = (list) => Number(list.sort((a, b) => a - b)[list.length >> 1].toPrecision(3));
-  const each = (object, change) => Object.fromEntries(Object.entries(object).map(([key, it]) => [key, change(it)]));
+  const each = (object, change) =>
+    Object.fromEntries(Object.entries(object).map(([key, it]) => [key, change(it)]));
   return each(values, (group) => each(group, median));
 }
 
@@ -58,8 +59,10 @@ async function measure(rig) {
   for (const name of MEASURES.filter((it) => options.only.includes(it))) {
     const started = Date.now();
     if (name === "memory") rounds.push(...(await measures.memory(rig, setup)));
-    else if (name === "extras") rounds.push(await measures.extras(rig, setup, medians(rounds).eventsPerSecond?.endToEnd ?? 5000));
-    else for (let round = 0; round < options.rounds; round += 1) rounds.push(await measures[name](rig, setup));
+    else if (name === "extras")
+      rounds.push(await measures.extras(rig, setup, medians(rounds).eventsPerSecond?.endToEnd ?? 5000));
+    else
+      for (let round = 0; round < options.rounds; round += 1) rounds.push(await measures[name](rig, setup));
     console.error(`${name}: ${Math.round((Date.now() - started) / 1000)} s`);
   }
   return rounds;
@@ -68,7 +71,9 @@ async function measure(rig) {
 function printTable({ ratios = {}, ...raw }) {
   for (const [key, [sign, target]] of Object.entries(TARGETS).filter(([name]) => name in ratios)) {
     const met = sign === ">=" ? ratios[key] >= target : ratios[key] <= target;
-    console.log(`${key.padEnd(12)}${`${ratios[key]}`.padEnd(8)}target ${sign} ${target}${met ? "" : "  MISSED"}`);
+    console.log(
+      `${key.padEnd(12)}${`${ratios[key]}`.padEnd(8)}target ${sign} ${target}${met ? "" : "  MISSED"}`,
+    );
   }
   for (const [group, figures] of Object.entries(raw)) {
     console.log(`\n${group}`);

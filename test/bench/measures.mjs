@@ -43,14 +43,24 @@ export async function pipeline(rig, { runs, peers }) {
         auditor: Math.min(auditor, audit) / bareAuditor,
         streams: streams && projector / streams,
       },
-      eventsPerSecond: { producer, bareProducer, projector, bareProjector, streams, auditor, audit, bareAuditor },
+      eventsPerSecond: {
+        producer,
+        bareProducer,
+        projector,
+        bareProjector,
+        streams,
+        auditor,
+        audit,
+        bareAuditor,
+      },
     };
   });
 }
 
 export function latency(rig, { runs }) {
   const samples = Math.ceil(runs / 2);
-  const compare = (where) => rig.withLedger((bare) => job("latency.compare", { where, bare, samples }), { bare: true });
+  const compare = (where) =>
+    rig.withLedger((bare) => job("latency.compare", { where, bare, samples }), { bare: true });
   return rig.withLedger(async (where) => {
     const { ours, bare } = await rig.serving(["projector"], where, () => compare(where));
     return {
@@ -68,13 +78,18 @@ export async function session(rig, { runs, peers }) {
     }),
   );
   const redisSession = await peers?.session(rig.servers.redis);
-  return { ratios: { session: redisSession && endToEnd / redisSession }, eventsPerSecond: { endToEnd, redisSession } };
+  return {
+    ratios: { session: redisSession && endToEnd / redisSession },
+    eventsPerSecond: { endToEnd, redisSession },
+  };
 }
 
 export async function embedded(rig, { runs, peers }) {
   const ledger = mkdtempSync(join(rig.folder, "embedded-"));
   const where = { ledger };
-  const { events, seconds } = await rig.serving(["auditor"], where, () => job("ours.endToEnd", { where, runs }));
+  const { events, seconds } = await rig.serving(["auditor"], where, () =>
+    job("ours.endToEnd", { where, runs }),
+  );
   const stored = readdirSync(ledger).reduce((sum, file) => sum + statSync(join(ledger, file)).size, 0);
   rmSync(ledger, { recursive: true });
   const text = textBytes(runs);
@@ -90,7 +105,9 @@ export async function embedded(rig, { runs, peers }) {
 export function memory(rig, { runs, rounds }) {
   const filled = (waves, work) =>
     rig.withLedger(async (where) => {
-      await rig.serving(["projector"], where, () => job("ours.endToEnd", { where, runs: runs / 2, waves, finish: true }));
+      await rig.serving(["projector"], where, () =>
+        job("ours.endToEnd", { where, runs: runs / 2, waves, finish: true }),
+      );
       return work(where);
     });
   const peaks = async (where) => {
@@ -126,13 +143,24 @@ export async function extras(rig, { runs }, topRate) {
       await sleep(3000);
       const before = services.map((service) => service.cpuSeconds());
       await sleep(10_000);
-      const [projector, auditor] = services.map((service, index) => (service.cpuSeconds() - before[index]) * 10);
-      return { milliseconds: { halfRateP50: p50, halfRateP99: p99 }, idlePercentOfCore: { projector, auditor } };
+      const [projector, auditor] = services.map(
+        (service, index) => (service.cpuSeconds() - before[index]) * 10,
+      );
+      return {
+        milliseconds: { halfRateP50: p50, halfRateP99: p99 },
+        idlePercentOfCore: { projector, auditor },
+      };
     }),
   );
-  const large = (where) => rig.serving(["projector"], where, () => job("ours.largeRuns", { where, sizes: [5000, 50_000] }));
-  for (const [size, { ms, slowestNeighbourMs }] of Object.entries(await rig.withLedger(large, { partitions: 1 }))) {
-    Object.assign(halfRate.milliseconds, { [`runOf${size}`]: ms, [`besideRunOf${size}`]: slowestNeighbourMs });
+  const large = (where) =>
+    rig.serving(["projector"], where, () => job("ours.largeRuns", { where, sizes: [5000, 50_000] }));
+  for (const [size, { ms, slowestNeighbourMs }] of Object.entries(
+    await rig.withLedger(large, { partitions: 1 }),
+  )) {
+    Object.assign(halfRate.milliseconds, {
+      [`runOf${size}`]: ms,
+      [`besideRunOf${size}`]: slowestNeighbourMs,
+    });
   }
   return halfRate;
 }

@@ -52,7 +52,11 @@ export class Rig {
 
   /** Runs `work` on a new ledger, or on its bare topics, and removes them. */
   async withLedger(work, { bare = false, ...more } = {}) {
-    const where = { ...this.servers, ...more, ledger: `${this.servers.ledger}/bench-${randomUUID().slice(0, 8)}` };
+    const where = {
+      ...this.servers,
+      ...more,
+      ledger: `${this.servers.ledger}/bench-${randomUUID().slice(0, 8)}`,
+    };
     if (bare) await createTopics(resolveTarget(where).kafka, ["events"]).then(() => sleep(500));
     else await withBackend(where, "write", async () => {});
     try {
@@ -61,7 +65,9 @@ export class Rig {
       const { kafka, prefix } = kafkaOf(where);
       const admin = kafka.admin();
       await admin.connect();
-      await admin.deleteTopics({ topics: (await admin.listTopics()).filter((topic) => topic.startsWith(prefix)) });
+      await admin.deleteTopics({
+        topics: (await admin.listTopics()).filter((topic) => topic.startsWith(prefix)),
+      });
       await admin.disconnect();
       await this.forget(where);
     }
@@ -94,13 +100,18 @@ export class Rig {
 
   /** How many records a service has committed. */
   async progress(where, service) {
-    const keys = Array.from({ length: where.partitions ?? 12 }, (_, p) => `${kafkaOf(where).prefix}:{${p}}:${service}`);
+    const keys = Array.from(
+      { length: where.partitions ?? 12 },
+      (_, p) => `${kafkaOf(where).prefix}:{${p}}:${service}`,
+    );
     const offsets = await Promise.all(keys.map((key) => this.redis.hget(key, "offset")));
     return offsets.reduce((sum, offset) => sum + Number(offset), 0);
   }
 
   command(args, where) {
-    return output(process.execPath, [...profiled(args[0]), CLI, ...args, ...flagsOf(where)], { cwd: this.folder });
+    return output(process.execPath, [...profiled(args[0]), CLI, ...args, ...flagsOf(where)], {
+      cwd: this.folder,
+    });
   }
 
   /** Starts `handoff projector` or `handoff auditor`. It resolves when the service has joined its group. */
@@ -120,7 +131,11 @@ export class Rig {
     return {
       since: performance.now(),
       peakMb: () => Number(/VmHWM:\s*(\d+)/.exec(proc("status"))[1]) / 1024,
-      cpuSeconds: () => proc("stat").split(" ").slice(13, 15).reduce((sum, ticks) => sum + ticks / 100, 0),
+      cpuSeconds: () =>
+        proc("stat")
+          .split(" ")
+          .slice(13, 15)
+          .reduce((sum, ticks) => sum + ticks / 100, 0),
       stop: async () => {
         child.kill();
         await once(child, "close");

@@ -26,13 +26,18 @@ export function step(run, index) {
   const id = `e${index}`;
   const text = textAt(run, index);
   if (place < 45) {
-    if (place % 2 === 1) return ["turn", { id, role: "tool", parts: [{ kind: "result", callId: `c${index}`, text }] }];
-    return ["turn", { id, role: "assistant", model: SIDES[block % 2].model, parts: [{ kind: "text", text }] }];
+    if (place % 2 === 1)
+      return ["turn", { id, role: "tool", parts: [{ kind: "result", callId: `c${index}`, text }] }];
+    return [
+      "turn",
+      { id, role: "assistant", model: SIDES[block % 2].model, parts: [{ kind: "text", text }] },
+    ];
   }
   const [short, rest] = [text.slice(0, 120).toWellFormed(), text.slice(120, 200).toWellFormed()];
   if (place === 45) return ["finding", { id, claim: short, provenance: "observed", evidence: rest }];
   if (place === 46) return ["finding", { id, claim: short, provenance: "inferred" }];
-  if (place === 47) return ["decision", { id, choice: short, why: rest, ruledOut: [{ approach: rest, why: short }] }];
+  if (place === 47)
+    return ["decision", { id, choice: short, why: rest, ruledOut: [{ approach: rest, why: short }] }];
   if (place === 48) return ["artifact", { id, uri: `repo://patches/${block}.diff` }];
   const { actor: to, model: toModel } = SIDES[(block + 1) % 2];
   return ["handoff.requested", { id, to, toModel, shape: block % 2 === 0 ? "escalation" : "downshift" }];
@@ -56,7 +61,14 @@ export function* interleaved(runs) {
 export function textBytes(runs) {
   let bytes = 0;
   for (const { parts, claim, evidence, choice, why, ruledOut } of interleaved(runs)) {
-    for (const text of [parts?.[0].text, claim, evidence, choice, why, ...Object.values(ruledOut?.[0] ?? {})]) {
+    for (const text of [
+      parts?.[0].text,
+      claim,
+      evidence,
+      choice,
+      why,
+      ...Object.values(ruledOut?.[0] ?? {}),
+    ]) {
       bytes += Buffer.byteLength(text ?? "");
     }
   }

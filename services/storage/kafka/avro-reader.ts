@@ -5,6 +5,9 @@ import { type AvroComplex, type AvroField, type AvroSchema, JSON_MEDIA_TYPE } fr
 
 export class MalformedAvro extends Error {}
 
+const [SHARED, SHARED_LENGTH] = [8192, 32];
+const shared = new Array<string>(SHARED).fill("");
+
 class Input {
   depth = 0;
   /** Values may take no bytes, so their number needs a bound of its own. */
@@ -31,6 +34,7 @@ class Input {
 
   long(): number {
     let byte = this.bytes[this.take(1)] as number;
+    if (byte < 0x80) return (byte >> 1) ^ -(byte & 1);
     const negative = byte & 1;
     let size = (byte & 0x7f) >> 1;
     for (let scale = 64; byte > 0x7f; scale *= 128) {
@@ -43,6 +47,26 @@ class Input {
 
   text(encoding: "utf8" | "base64", length = this.long()): string {
     return this.bytes.toString(encoding, this.take(length), this.position);
+  }
+
+  /** Types, roles, models and actors repeat. Sharing them saves decoding, and memory in every run that holds them. */
+  string(): string {
+    const length = this.long();
+    if (length > SHARED_LENGTH) return this.text("utf8", length);
+    const { bytes } = this;
+    const start = this.take(length);
+    let slot = length;
+    for (let index = 0; index < length; index += 1)
+      slot = (slot * 31 + (bytes[start + index] as number)) & (SHARED - 1);
+    const known = shared[slot] as string;
+    let same = known.length === length;
+    for (let index = 0; same && index < length; index += 1)
+      same = known.charCodeAt(index) === bytes[start + index];
+    if (same) return known;
+    const text = bytes.toString("utf8", start, start + length);
+    // Only where a byte is a character, which is what the comparison above assumes.
+    if (text.length === length) shared[slot] = text;
+    return text;
   }
 
   blocks(readOne: () => void): void {
@@ -63,9 +87,11 @@ const PRIMITIVES = new Map<string, Read>([
   ["long", (input) => input.long()],
   ["float", (input) => input.bytes.readFloatLE(input.take(4))],
   ["double", (input) => input.bytes.readDoubleLE(input.take(8))],
-  ["string", (input) => input.text("utf8")],
+  ["string", (input) => input.string()],
   ["bytes", (input) => input.text("base64")],
 ]);
+
+const ABSENT_OR_PRESENT = [false, true];
 
 function pick<Option>(options: Option[], input: Input): Option {
   const option = options[input.long()];
@@ -91,6 +117,10 @@ class Compiler {
     }
     if (Array.isArray(schema)) {
       const branches = schema.map((branch) => this.compile(branch));
+      const [, present] = branches;
+      if (schema.length === 2 && schema[0] === "null" && present) {
+        return (input) => (pick(ABSENT_OR_PRESENT, input) ? present(input) : undefined);
+      }
       return (input) => pick(branches, input)(input);
     }
     let read: Read;

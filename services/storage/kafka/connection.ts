@@ -1,9 +1,16 @@
 // Single attempts at Kafka's requests. Callers own the retries; any failure starts a fresh connection.
 import kafkajs, { type Kafka, type SASLOptions } from "kafkajs";
 import { LedgerError, messageOf } from "../../ledger/errors.js";
-import type { Batch } from "../log.js";
-import { committedBatch } from "./committed.js";
-import { type Broker, type Cluster, createCluster, READ_COMMITTED } from "./internals.js";
+import type { Batch, Outgoing } from "../log.js";
+import {
+  type Broker,
+  type Cluster,
+  createCluster,
+  READ_COMMITTED,
+  sendFetch,
+  sendProduce,
+} from "./internals.js";
+import { decodeBatches, encodeBatch } from "./record-batch.js";
 import type { KafkaSettings } from "./settings.js";
 
 const REQUEST_TIMEOUT_MS = 5000;
@@ -66,15 +73,14 @@ export class KafkaConnection {
     });
   }
 
-  async produce(
-    topic: string,
-    partition: number,
-    messages: { key: string | null; value: Buffer | string }[],
-  ): Promise<void> {
-    const topicData = [{ topic, partitions: [{ partition, messages }] }];
-    await this.atLeader(topic, partition, (broker) =>
-      broker.produce({ acks: -1, timeout: REQUEST_TIMEOUT_MS, topicData }),
-    );
+  produce(topic: string, partition: number, records: Outgoing[]): Promise<void> {
+    const request = {
+      topic,
+      partition,
+      batch: encodeBatch(records, Date.now()),
+      timeoutMs: REQUEST_TIMEOUT_MS,
+    };
+    return this.atLeader(topic, partition, (broker) => sendProduce(broker, request));
   }
 
   /** The end is the last stable offset, so an open transaction holds it back. */
@@ -98,14 +104,14 @@ export class KafkaConnection {
       maxBytes,
     }));
     return this.atLeader(topic, partitions[0]?.partition ?? 0, async (broker) => {
-      const { responses } = await broker.fetch({
-        isolationLevel: READ_COMMITTED,
+      const fetched = await sendFetch(broker, {
         maxWaitTime: waitMs,
         maxBytes: 4 * PARTITION_FETCH_BYTES,
         topics: [{ topic, partitions }],
       });
-      const fetched = responses.flatMap((response) => response.partitions);
-      return new Map(fetched.map((it) => [it.partition, committedBatch(it, from.get(it.partition) ?? 0)]));
+      return new Map(
+        Array.from(fetched, ([partition, it]) => [partition, decodeBatches(it, from.get(partition) ?? 0)]),
+      );
     });
   }
 

@@ -2,6 +2,7 @@
 // resets an out-of-range offset in silence, and retries sends in ways that reorder them.
 import { createRequire } from "node:module";
 import type { Kafka } from "kafkajs";
+import type { Fetched } from "./record-batch.js";
 
 const require = createRequire(import.meta.url);
 const TESTED_VERSION = "2.2.4";
@@ -12,36 +13,8 @@ if (version !== TESTED_VERSION)
 
 export const READ_COMMITTED = 1;
 
-export interface FetchedMessage {
-  offset: string;
-  timestamp: string;
-  key: Buffer | null;
-  value: Buffer | null;
-  isControlRecord: boolean;
-  batchContext: { producerId: string; inTransaction: boolean };
-}
-
-export interface FetchedPartition {
-  partition: number;
-  abortedTransactions: { producerId: string; firstOffset: string }[] | null;
-  messages: FetchedMessage[];
-}
-
 export interface Broker {
-  fetch(request: {
-    isolationLevel: number;
-    maxWaitTime: number;
-    maxBytes: number;
-    topics: { topic: string; partitions: { partition: number; fetchOffset: string; maxBytes: number }[] }[];
-  }): Promise<{ responses: { partitions: FetchedPartition[] }[] }>;
-  produce(request: {
-    acks: number;
-    timeout: number;
-    topicData: {
-      topic: string;
-      partitions: { partition: number; messages: { key: string | null; value: Buffer | string }[] }[];
-    }[];
-  }): Promise<unknown>;
+  connectionPool: { send(exchange: { request: object; response: object }): Promise<unknown> };
   listOffsets(request: {
     isolationLevel: number;
     topics: { topic: string; partitions: { partition: number; timestamp: number }[] }[];
@@ -63,6 +36,100 @@ export function createCluster(kafka: Kafka): Cluster {
   );
   const create = Reflect.get(kafka, symbol as symbol) as (options: object) => Cluster;
   return create({ allowAutoTopicCreation: false, isolationLevel: READ_COMMITTED, metadataMaxAge: 300_000 });
+}
+
+interface Encoder {
+  writeString(text: string | null): Encoder;
+  writeInt16(value: number): Encoder;
+  writeInt32(value: number): Encoder;
+  writeBytes(bytes: Buffer): Encoder;
+}
+
+interface Decoder {
+  forward(bytes: number): void;
+  readInt16(): number;
+  readInt32(): number;
+  readInt64(): { toString(): string };
+  readString(): string;
+  readBytes(): Buffer | null;
+  readArray<Element>(read: () => Element): Element[];
+}
+
+const protocol = <Module>(path: string): Module => require(`kafkajs/src/protocol/${path}`);
+const Encoder = protocol<new (size: number) => Encoder>("encoder");
+const Decoder = protocol<new (bytes: Buffer) => Decoder>("decoder");
+const produceResponse = protocol<object>("requests/produce/v7/response");
+const fetchRequest = protocol<(fields: object) => object>("requests/fetch/v11/request");
+const { createErrorFromCode } = protocol<{ createErrorFromCode(code: number): Error }>("error");
+
+/** Produce, version 7, of one batch that is already encoded, acknowledged by all replicas. */
+export async function sendProduce(
+  broker: Broker,
+  {
+    topic,
+    partition,
+    batch,
+    timeoutMs,
+  }: { topic: string; partition: number; batch: Buffer; timeoutMs: number },
+): Promise<void> {
+  const encode = async (): Promise<Encoder> => {
+    const head = new Encoder(batch.length + 512).writeString(null).writeInt16(-1).writeInt32(timeoutMs);
+    return head.writeInt32(1).writeString(topic).writeInt32(1).writeInt32(partition).writeBytes(batch);
+  };
+  const request = { apiKey: 0, apiVersion: 7, apiName: "Produce", encode };
+  await broker.connectionPool.send({ request, response: produceResponse });
+}
+
+/** The reply to a fetch, with each partition's batches left as bytes. */
+function decodeFetch(bytes: Buffer): { clientSideThrottleTime: number; partitions: Map<number, Fetched> } {
+  const input = new Decoder(bytes);
+  const partitions = new Map<number, Fetched>();
+  const check = (partition?: number): void => {
+    const code = input.readInt16();
+    if (code !== 0) throw Object.assign(createErrorFromCode(code), { partition });
+  };
+  const readPartition = (): void => {
+    const partition = input.readInt32();
+    check(partition);
+    // The high watermark, the last stable offset and the start of the log.
+    input.forward(24);
+    const aborted = input.readArray(() => ({
+      producerId: BigInt(input.readInt64().toString()),
+      firstOffset: Number(input.readInt64().toString()),
+    }));
+    // The preferred replica.
+    input.forward(4);
+    partitions.set(partition, { aborted, batches: input.readBytes() ?? Buffer.alloc(0) });
+  };
+  const clientSideThrottleTime = input.readInt32();
+  check();
+  // The session.
+  input.forward(4);
+  input.readArray(() => [input.readString(), input.readArray(readPartition)]);
+  return { clientSideThrottleTime, partitions };
+}
+
+/** Fetch, version 11, of committed records. */
+export async function sendFetch(
+  broker: Broker,
+  fields: {
+    maxWaitTime: number;
+    maxBytes: number;
+    topics: { topic: string; partitions: { partition: number; fetchOffset: string; maxBytes: number }[] }[];
+  },
+): Promise<Map<number, Fetched>> {
+  const request = fetchRequest({
+    replicaId: -1,
+    isolationLevel: READ_COMMITTED,
+    minBytes: 1,
+    rackId: "",
+    ...fields,
+  });
+  const response = {
+    decode: decodeFetch,
+    parse: ({ partitions }: ReturnType<typeof decodeFetch>) => partitions,
+  };
+  return (await broker.connectionPool.send({ request, response })) as Map<number, Fetched>;
 }
 
 export const murmur2 = require("kafkajs/src/producer/partitioners/default/murmur2") as (

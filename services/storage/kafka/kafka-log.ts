@@ -76,8 +76,7 @@ export class KafkaLog implements Log {
   }
 
   append(partition: number, records: Outgoing[]): Promise<void> {
-    const messages = records.map(({ key, bytes }) => ({ key, value: bytes }));
-    return this.connection.produce(this.topic, partition, messages);
+    return this.connection.produce(this.topic, partition, records);
   }
 
   end(partition: number): Promise<number> {
@@ -109,10 +108,10 @@ export class KafkaLog implements Log {
 
   async publish(feed: Feed, entries: { key: string; text: string }[]): Promise<void> {
     const topic = topicName(this.connection.settings, feed);
-    let messages: { key: string; value: string }[] = [];
+    let messages: Outgoing[] = [];
     let size = 0;
     for (const [index, { key, text }] of entries.entries()) {
-      messages.push({ key, value: text });
+      messages.push({ key, bytes: Buffer.from(text) });
       size += Buffer.byteLength(text) + key.length;
       if (size < FEED_BATCH_BYTES && index < entries.length - 1) continue;
       await patiently(() => this.connection.produce(topic, 0, messages));

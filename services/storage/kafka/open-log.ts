@@ -54,7 +54,7 @@ async function create(connection: KafkaConnection, codec: AvroCodec): Promise<Lo
     if (found[partition]) return;
     const messages = genesis(created, partition).map((record) => ({
       key: null,
-      value: codec.encode(record),
+      bytes: codec.encode(record),
     }));
     await patiently(() => connection.produce(topic, partition, messages));
   };

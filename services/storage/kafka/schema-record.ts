@@ -93,7 +93,7 @@ export class SchemaRecord {
     for (let start = 0; start < entries.length; start += 100) {
       const messages = entries
         .slice(start, start + 100)
-        .map((entry) => ({ key: null, value: JSON.stringify(entry) }));
+        .map((entry) => ({ key: null, bytes: Buffer.from(JSON.stringify(entry)) }));
       await patiently(() => this.connection.produce(this.topic, 0, messages));
     }
     if (entries.length > 0) await this.refresh();

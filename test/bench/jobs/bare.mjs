@@ -3,7 +3,8 @@ import { hash, randomUUID } from "node:crypto";
 import avro from "avsc";
 import { Redis } from "ioredis";
 import kafkajs from "kafkajs";
-import { canonicalJson } from "../../../dist/services/ledger/canonical.js";
+// The fastest canonical JSON that we have, so that the ratios owe nothing to it.
+import { canonicalSha256Hex } from "../../../dist/services/ledger/canonical.js";
 import { ownSchemas } from "../../../dist/services/storage/kafka/avro-schemas.js";
 // Gives the baselines the same relief from kafkajs's idle timer.
 import { murmur2 } from "../../../dist/services/storage/kafka/internals.js";
@@ -84,7 +85,7 @@ async function readAll({ where, schemas, records }, keep) {
       started ??= performance.now();
       const hashes = messages.map(({ value }) => {
         const event = types.get(value.readInt32BE(1)).decode(value, 5).value;
-        return hash("sha256", `${event.run}${event.id}${hash("sha256", canonicalJson(present(event)))}`, "buffer");
+        return hash("sha256", `${event.run}${event.id}${canonicalSha256Hex(present(event))}`, "buffer");
       });
       await keep(partition, messages, hashes);
       seen += messages.length;
@@ -96,7 +97,8 @@ async function readAll({ where, schemas, records }, keep) {
 export function project(input) {
   const redis = new Redis(input.where.redis);
   const { prefix } = kafkaOf(input.where);
-  const lua = "for i = 2, #KEYS do redis.call('RPUSH', KEYS[i], ARGV[i]) end return redis.call('SET', KEYS[1], ARGV[1])";
+  const lua =
+    "for i = 2, #KEYS do redis.call('RPUSH', KEYS[i], ARGV[i]) end return redis.call('SET', KEYS[1], ARGV[1])";
   redis.defineCommand("store", { lua });
   return readAll(input, (partition, messages) => {
     const byRun = new Map();
@@ -106,7 +108,13 @@ export function project(input) {
       else byRun.set(name, [value]);
     }
     const values = Array.from(byRun.values(), (list) => Buffer.concat(list));
-    return redis.store(byRun.size + 1, `${prefix}:bare:${partition}`, ...byRun.keys(), messages.at(-1).offset, ...values);
+    return redis.store(
+      byRun.size + 1,
+      `${prefix}:bare:${partition}`,
+      ...byRun.keys(),
+      messages.at(-1).offset,
+      ...values,
+    );
   });
 }
 

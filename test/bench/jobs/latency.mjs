@@ -14,7 +14,11 @@ async function bareTrips(where) {
   const redis = new Redis(where.redis);
   const arrivals = new EventEmitter();
   await consume(kafka, topic, async () => arrivals.emit("record"));
-  const trip = (value) => Promise.all([once(arrivals, "record"), producer.send({ topic, acks: -1, messages: [{ key: "run", value }] })]);
+  const trip = (value) =>
+    Promise.all([
+      once(arrivals, "record"),
+      producer.send({ topic, acks: -1, messages: [{ key: "run", value }] }),
+    ]);
   const envelope = texts.join("").slice(0, 50_000);
   return async () => {
     await trip("r".repeat(100));

@@ -28,7 +28,9 @@ export async function produce({ where, runs }) {
 export async function acceptAll({ where, runs }) {
   const ledger = await openLedger(where);
   const requests = [...interleaved(runs)].filter(({ type }) => type === "handoff.requested");
-  await ledger.append(requests.map(({ run, id, to }) => ({ type: "handoff.accepted", run, actor: to, handoff: id })));
+  await ledger.append(
+    requests.map(({ run, id, to }) => ({ type: "handoff.accepted", run, actor: to, handoff: id })),
+  );
   return requests.length;
 }
 
@@ -60,7 +62,9 @@ export async function endToEnd({ where, runs, waves = 1, rate, finish }) {
   const started = performance.now();
   // Runs are a fraction of a block apart, so that their requests do not all fall together.
   const dueAt = (number, index) => started + ((index + (BLOCK_EVENTS * number) / runs) * runs * 1000) / rate;
-  const pace = rate && ((number, index) => index % 5 === 0 && sleep(Math.max(0, dueAt(number, index) - performance.now())));
+  const pace =
+    rate &&
+    ((number, index) => index % 5 === 0 && sleep(Math.max(0, dueAt(number, index) - performance.now())));
   for (let wave = 0; wave < waves; wave += 1) {
     const numbers = Array.from({ length: runs }, (_, index) => wave * runs + index);
     await Promise.all(numbers.map((number) => drive(ledger, number, { latencies, pace, finish })));
@@ -81,7 +85,8 @@ export async function largeRuns({ where, sizes }) {
   };
   for (const size of sizes) {
     const large = (await ledger.startRun({ objective: "Large" })).agent("strong", SIDES[1]);
-    for (let index = 0; index < size; index += 1) await large.turn({ ...step(0, index % 44)[1], id: undefined });
+    for (let index = 0; index < size; index += 1)
+      await large.turn({ ...step(0, index % 44)[1], id: undefined });
     const handOff = (agent) => agent.handoff({ to: "cheap", shape: "delegate", toModel: SIDES[0].model });
     await handOff(large);
     const small = (await ledger.startRun({ objective: "Small" })).agent("strong");

@@ -27,14 +27,27 @@ export async function installPeers() {
   console.error("Installing any peer that is missing; SQLite's binding compiles for some minutes.");
   const { java } = await kafkaRuntime();
   const jars = await cached("peer-kafka-streams-4.3.1", (into) => {
-    const dependencies = ["org.apache.kafka:kafka-streams:4.3.1", "org.apache.avro:avro:1.12.0", "org.slf4j:slf4j-nop:1.7.36"];
-    return mavenDownload({ java, dependencies, goal: ["dependency:copy-dependencies", "-DincludeScope=runtime"], into });
+    const dependencies = [
+      "org.apache.kafka:kafka-streams:4.3.1",
+      "org.apache.avro:avro:1.12.0",
+      "org.slf4j:slf4j-nop:1.7.36",
+    ];
+    return mavenDownload({
+      java,
+      dependencies,
+      goal: ["dependency:copy-dependencies", "-DincludeScope=runtime"],
+      into,
+    });
   });
   const python = await cached("peer-openai-agents-0.28.0", (into) =>
     output("python3", ["-m", "pip", "install", "--quiet", "--target", into, "openai-agents[redis]==0.28.0"]),
   );
   const modules = await cached("peer-langgraph-1.7.5", (into) => {
-    const packages = ["@langchain/langgraph@1.7.5", "@langchain/core@1.5.1", "@langchain/langgraph-checkpoint-sqlite@1.0.4"];
+    const packages = [
+      "@langchain/langgraph@1.7.5",
+      "@langchain/core@1.5.1",
+      "@langchain/langgraph-checkpoint-sqlite@1.0.4",
+    ];
     return output("npm", ["install", "--prefix", into, ...packages], { cwd: into });
   });
   copyFileSync(here("langgraph.mjs"), join(modules, "langgraph.mjs"));

@@ -18,7 +18,10 @@ const graph = new StateGraph(MessagesAnnotation)
 async function rate(atOnce) {
   const started = performance.now();
   const run = (_, index) =>
-    graph.invoke({ messages: [] }, { recursionLimit: STEPS + 5, configurable: { thread_id: `${atOnce}-${index}` } });
+    graph.invoke(
+      { messages: [] },
+      { recursionLimit: STEPS + 5, configurable: { thread_id: `${atOnce}-${index}` } },
+    );
   await Promise.all(Array.from({ length: atOnce }, run));
   return (atOnce * STEPS) / ((performance.now() - started) / 1000);
 }
