@@ -5,6 +5,7 @@ import type { OwnSchema } from "./avro-schemas.js";
 const TIMEOUT_MS = 4000;
 
 type Client = InstanceType<typeof confluent.SchemaRegistry>;
+type Compatibility = (typeof confluent.COMPATIBILITY)[keyof typeof confluent.COMPATIBILITY];
 type Middleware = NonNullable<
   ConstructorParameters<typeof confluent.SchemaRegistry>[0]["middlewares"]
 >[number];
@@ -46,8 +47,17 @@ export class Registry {
         return undefined;
       });
     const add = async (schema: OwnSchema): Promise<number> => {
-      const options = { subject: schema.subject, compatibility: confluent.COMPATIBILITY.FULL_TRANSITIVE };
-      return (await find(schema)) ?? (await client.register(asAvro(schema), options)).id;
+      const at = async (compatibility: Compatibility): Promise<number> =>
+        (await client.register(asAvro(schema), { subject: schema.subject, compatibility })).id;
+      try {
+        return (await find(schema)) ?? (await at(confluent.COMPATIBILITY.FULL_TRANSITIVE));
+      } catch (error) {
+        // The client refuses a subject at any other level, which its operator may have chosen,
+        // or which a first registration that was cut short leaves behind.
+        const level = /^Compatibility does not match.* != (\w+)\)$/.exec(messageOf(error))?.[1];
+        if (level === undefined) throw error;
+        return at(level as Compatibility);
+      }
     };
     try {
       const found = await Promise.all(schemas.map(find));
