@@ -43,8 +43,9 @@ export function estimateTokens(text: string): number {
     const code = text.charCodeAt(index);
     const kind = code < 128 ? (ASCII_KINDS[code] as number) : code < 0x800 ? ALPHABET : WIDE;
     cost += COST[previous * 8 + kind] as number;
-    letters = kind === LOWER ? letters + 1 : 0;
-    if (letters > WORD_LENGTH) cost += LONG_WORD_COST;
+    // Masks in place of two branches, which the end of every word would mispredict.
+    letters = (letters + 1) & ((kind - LOWER - 1) >> 31);
+    cost += LONG_WORD_COST & ((WORD_LENGTH - letters) >> 31);
     previous = kind;
   }
   return Math.ceil(cost / 100);

@@ -11,10 +11,13 @@ export const root = fileURLToPath(new URL("../../", import.meta.url));
 
 const children = new Set();
 const folders = [];
-afterAll(() => {
+// Also on exit, since a hook that fails keeps the later ones from running.
+const cleanUp = () => {
   for (const child of children) child.kill("SIGKILL");
   for (const folder of folders) rmSync(folder, { recursive: true, force: true });
-});
+};
+afterAll(cleanUp);
+process.once("exit", cleanUp);
 
 export function scratch() {
   folders.push(mkdtempSync(join(tmpdir(), "handoff-test-")));
