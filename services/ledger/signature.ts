@@ -19,6 +19,12 @@ export interface Signer {
   verifierKey: string;
 }
 
+/** The private keys that a process holds. */
+export interface Keyring {
+  /** The last of these verifier keys whose private half is held. */
+  among(listed: readonly string[]): Signer | undefined;
+}
+
 export function isKeyName(name: string): boolean {
   return /^[^\s+\p{Cc}]+$/u.test(name);
 }

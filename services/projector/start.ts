@@ -1,26 +1,55 @@
-import { messageOf } from "../ledger/errors.js";
+import { keysOf } from "../ledger/control.js";
+import { LedgerError, messageOf } from "../ledger/errors.js";
+import { hashEvent } from "../ledger/hash.js";
+import { LEDGER_ACTOR } from "../ledger/names.js";
+import { type Keyring, signEvent } from "../ledger/signature.js";
 import type { Backend } from "../storage/backend.js";
 import { Batcher } from "../storage/batcher.js";
 import { Runner, type RunnerSettings } from "../storage/partition/runner.js";
+import { KeyHolder } from "./key-holder.js";
 import { Projector, type ProjectorOutput } from "./service.js";
 
-export interface ProjectorSettings extends RunnerSettings, Pick<ProjectorOutput, "applied"> {}
+export interface ProjectorSettings extends RunnerSettings, Pick<ProjectorOutput, "applied"> {
+  keys?: Keyring;
+}
+
+const NO_KEYS: Keyring = { among: () => undefined };
 
 export function startProjector(backend: Backend, settings: ProjectorSettings): Runner {
   const { log } = backend;
-  const { logger, applied } = settings;
+  const { logger, applied, keys = NO_KEYS } = settings;
+  const holder = new KeyHolder(backend, keys, logger);
   // At most one outcome of a run is outstanding, so this queue is bounded by the runs in memory.
   const outcomes = new Batcher(log, {
     maxQueuedBytes: Infinity,
     timeoutMs: Infinity,
     retrying: (error) => logger.warn({ cause: messageOf(error) }, "cannot log outcomes; retrying"),
   });
-  const send: ProjectorOutput["send"] = (outcome) => {
-    void outcomes.add(log.partitionOf(outcome.run), { key: outcome.run, bytes: log.encode(outcome) });
+  const send: ProjectorOutput["send"] = (outcome, { policy, ledger }) => {
+    const partition = log.partitionOf(outcome.run);
+    const listed = keysOf(policy, LEDGER_ACTOR);
+    const signer = keys.among(listed);
+    if (signer) {
+      outcome.signature = signEvent(signer, { ledger, hash: hashEvent(outcome).hash });
+    } else if (listed.length > 0) {
+      holder.resign(partition);
+      throw new LedgerError("unavailable", "the projector lacks the ledger's key");
+    }
+    void outcomes.add(partition, { key: outcome.run, bytes: log.encode(outcome) });
   };
-  return new Runner(backend, "projector", settings, {
-    service: () => new Projector({ send, applied }),
-    // What is dropped here is still owed, and the next owner decides it alike.
-    close: () => outcomes.abort(),
-  });
+  class KeyedRunner extends Runner {
+    override get ready(): boolean {
+      return holder.seated && super.ready;
+    }
+  }
+  return new KeyedRunner(
+    { ...backend, join: (_service, assign) => holder.join(assign) },
+    "projector",
+    settings,
+    {
+      service: () => new Projector({ send, applied }),
+      // What is dropped here is still owed, and the next owner decides it alike.
+      close: () => outcomes.abort(),
+    },
+  );
 }

@@ -4,13 +4,15 @@ import { linkSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync }
 import { join } from "node:path";
 import { LedgerError, messageOf } from "../ledger/errors.js";
 import { quote } from "../ledger/names.js";
-import { type Signer, signerFor } from "../ledger/signature.js";
+import { type Keyring, type Signer, signerFor } from "../ledger/signature.js";
 import { badSetting, folderOf, type LedgerSettings, setting } from "./settings.js";
 
 export const CHECKPOINT_KEY = "checkpoints";
 
 /** What comes before an Ed25519 seed in PKCS #8. */
 const PKCS8_PREFIX = Buffer.from("302e020100300506032b657004220420", "hex");
+/** While a newer key is listed than any held, the folder is read again this often. */
+const FRESH_MS = 1000;
 const ED25519 = Buffer.of(1);
 
 function codeOf(error: unknown): string | undefined {
@@ -22,8 +24,9 @@ function signerFromSeed(name: string, seed: Buffer): Signer {
   return signerFor(name, createPrivateKey({ key, format: "der", type: "pkcs8" }));
 }
 
-export class KeyFolder {
+export class KeyFolder implements Keyring {
   readonly path: string;
+  private freshUntil = 0;
   private held = new Map<string, Signer>();
 
   constructor(settings: LedgerSettings) {
@@ -32,27 +35,29 @@ export class KeyFolder {
   }
 
   list(): Signer[] {
-    let names: string[] = [];
-    try {
-      names = readdirSync(this.path);
-    } catch (error) {
-      if (codeOf(error) !== "ENOENT") throw this.unusable(error);
-    }
-    return names
-      .filter((name) => /^[^.].*\.key$/.test(name))
-      .sort()
-      .map((name) => this.read(join(this.path, name)));
+    return this.files().map((file) => this.read(file));
   }
 
-  /** The last of these verifier keys whose private half is here. A miss reads the folder again. */
+  /** It reads no key, since another user's auditor may keep its own here. */
+  mayHoldEventKeys(): boolean {
+    try {
+      return this.files().some((file) => file !== this.fileOf(CHECKPOINT_KEY));
+    } catch {
+      return false;
+    }
+  }
+
+  /** A miss reads the folder again. */
   among(listed: readonly string[]): Signer | undefined {
     const find = (): Signer | undefined => this.held.get(listed.findLast((key) => this.held.has(key)) ?? "");
     if (listed.length === 0) return undefined;
-    if (!find()) this.reload();
+    const found = find();
+    if (!found || (found.verifierKey !== listed.at(-1) && Date.now() >= this.freshUntil)) this.reload();
     return find();
   }
 
-  reload(): void {
+  private reload(): void {
+    this.freshUntil = Date.now() + FRESH_MS;
     this.held = new Map(this.list().map((signer) => [signer.verifierKey, signer]));
   }
 
@@ -94,6 +99,16 @@ export class KeyFolder {
 
   fileOf(name: string): string {
     return join(this.path, `${name}.key`);
+  }
+
+  private files(): string[] {
+    try {
+      const names = readdirSync(this.path).filter((name) => /^[^.].*\.key$/.test(name));
+      return names.sort().map((name) => join(this.path, name));
+    } catch (error) {
+      if (codeOf(error) === "ENOENT") return [];
+      throw this.unusable(error);
+    }
   }
 
   private read(file: string): Signer {

@@ -2,8 +2,10 @@
 import { digestOf } from "../ledger/canonical.js";
 import { type Adoption, adoptionOf, type Control } from "../ledger/control.js";
 import { LedgerError } from "../ledger/errors.js";
+import { names, quote } from "../ledger/names.js";
 import type { Policy } from "../ledger/policy.js";
 import { readable } from "../ledger/reading.js";
+import { type Keyring, signEvent } from "../ledger/signature.js";
 import type { Backend } from "../storage/backend.js";
 import { readHistory } from "../storage/history.js";
 import { retrying } from "../storage/waiting.js";
@@ -41,6 +43,7 @@ export async function applyPolicy(
   backend: Backend,
   policy: Policy,
   by: string,
+  keys?: Keyring,
 ): Promise<{ adopted: Adoption; changed: boolean }> {
   const { log } = backend;
   const controls = await controlsOf(backend);
@@ -51,8 +54,15 @@ export async function applyPolicy(
   const changed = controls.some(({ adopted }) => adopted?.epoch === top && adopted.digest !== digest);
   if (changed) {
     const adoption = adoptionOf(policy, top + 1, by);
-    const result = newest.apply(adoption, readable(adoption).hash, Infinity);
-    if ("why" in result) throw new LedgerError("invalid-policy", `the policy was not applied: ${result.why}`);
+    const { hash } = readable(adoption);
+    const admins = newest.adopted?.policy.admins ?? [];
+    const signer = keys?.among(admins.flatMap((admin) => (names(admin.id, by) ? admin.keys : [])));
+    if (signer) adoption.signature = signEvent(signer, { ledger: log.created.ledger, hash });
+    const result = newest.apply(adoption, hash, Infinity);
+    if ("why" in result) {
+      const hint = `--by must be ${admins.map(({ id }) => quote(id)).join(" or ")}, and --keys must hold that admin's key`;
+      throw new LedgerError("invalid-policy", `the policy was not applied: ${result.why}; ${hint}`);
+    }
   }
   const adoptions = newest.state.adoptions.map(({ record }) => record);
   for (const [partition, epoch] of epochs.entries()) {

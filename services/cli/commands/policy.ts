@@ -3,6 +3,7 @@ import { digestOf } from "../../ledger/canonical.js";
 import { type Adoption, adoptionOf } from "../../ledger/control.js";
 import { hasCode } from "../../ledger/errors.js";
 import type { Policy } from "../../ledger/policy.js";
+import { KeyFolder } from "../../runtime/keys.js";
 import { withBackend } from "../../runtime/open-backend.js";
 import { applyPolicy, currentPolicy } from "../../runtime/policy-admin.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
@@ -50,10 +51,20 @@ export async function check(_options: object, file: string): Promise<void> {
   await print(`The policy is valid: ${plural(policy.rules.length, "rule")}, ${digestOf(policy)}.`);
 }
 
+function warnOfKeys({ admins = [], principals, ledger }: Policy, keys: KeyFolder): void {
+  if (admins.length === 0 && (ledger || principals.some((principal) => principal.keys))) {
+    warn("the policy lists keys but no admins, so any writer can apply one without them");
+  } else if (admins.length > 0 && !keys.among(admins.flatMap((admin) => admin.keys))) {
+    warn(`${keys.path} has none of the admins' keys, and the next policy needs one`);
+  }
+}
+
 export async function apply(options: LedgerSettings & { by: string }, file: string): Promise<void> {
   const policy = await readPolicy(file).catch(refusal);
+  const keys = new KeyFolder(options);
   const { adopted, changed } = await withBackend(options, "write", (backend) =>
-    applyPolicy(backend, policy, options.by),
+    applyPolicy(backend, policy, options.by, keys),
   ).catch(refusal);
+  if (changed) warnOfKeys(policy, keys);
   await print(`${changed ? "Applied" : "Already in force"} as epoch ${adopted.epoch}: ${adopted.digest}.`);
 }
