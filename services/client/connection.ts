@@ -1,5 +1,6 @@
 // The seam between the library and a ledger: `direct/` reaches the stores themselves, and `http/` a gateway.
 import type { EventOf, RunEvent } from "../ledger/events.js";
+import type { Policy } from "../ledger/policy.js";
 import type { Log } from "../storage/log.js";
 import type { HandoffStatus } from "../storage/state.js";
 import type { Authorisation, Item, Notice } from "./answers.js";
@@ -57,6 +58,8 @@ export interface Connection {
   log: Pick<Log, "created" | "partitionOf" | "encode" | "append">;
   /** Throws if this connection may not log the event, before it can take a whole batch down with it. */
   admit?(event: RunEvent): void;
+  /** Signs the event in place if the policy asks for that, or says why it cannot. Absent where no key is to be used. */
+  readonly sign?: ((event: RunEvent, policy?: Policy) => string | undefined) | undefined;
   look(name: HandoffName): Promise<Stored | undefined>;
   waitFor(name: HandoffName, stage: Stage, waiting: Waiting): Promise<Stored>;
   leases(receiver: string, terms: LeaseTerms, ending: Ending): AsyncIterable<Lease>;

@@ -36,7 +36,7 @@ export class Ledger {
   /** @internal */
   constructor(connection: Connection, options: WriterOptions) {
     this.id = connection.log.created.ledger;
-    this.exchange = new Exchange(connection, new Writer(connection.log, options));
+    this.exchange = new Exchange(connection, new Writer(connection.log, options, connection.sign));
   }
 
   /** `run` is made up if absent, and `actor` defaults to "user". */

@@ -53,10 +53,18 @@ function groupBy<Value, Key>(values: Iterable<Value>, keyOf: (value: Value) => K
 }
 
 /** Tries the events on the run as the ledger has it. */
-function plan(events: Located[], run: Run, { control, conflicts }: History, counts: PublishCounts): Step[] {
+function plan(
+  events: Located[],
+  run: Run,
+  { control, conflicts }: History,
+  counts: PublishCounts,
+  sign: Connection["sign"],
+): Step[] {
   const { regime } = control;
   if (!regime) throw new LedgerError("unavailable", "the ledger has no policy yet");
   return events.map(({ event, where }) => {
+    const unsigned = sign?.(event, regime.policy);
+    if (unsigned) throw new LedgerError("invalid-event", `${where}: impersonation: the event ${unsigned}`);
     const reading = readable(event);
     const applied = run.apply(event, reading, { position: 0, loggedAt: undefined, regime });
     if (applied.status === "impersonating")
@@ -114,7 +122,8 @@ export async function publishEvents(
   const plans: Step[][] = [];
   for (const [partition, runs] of groupBy(byRun.keys(), (run) => backend.log.partitionOf(run))) {
     const history = await readHistory(backend, partition, runs);
-    for (const [id, run] of history.runs) plans.push(plan(byRun.get(id) ?? [], run, history, counts));
+    for (const [id, run] of history.runs)
+      plans.push(plan(byRun.get(id) ?? [], run, history, counts, sender.connection.sign));
   }
   const queue = plans.values();
   let failure: unknown;

@@ -46,6 +46,7 @@ export class Writer {
   constructor(
     private readonly log: Connection["log"],
     private readonly options: WriterOptions,
+    private readonly sign?: Connection["sign"],
   ) {
     this.timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
     this.batcher = new Batcher(log, {
@@ -67,7 +68,10 @@ export class Writer {
         "invalid-event",
         `not logged: the event takes ${reserved}, which is the ledger's`,
       );
-    return this.options.maskSecrets === false ? (event as RunEvent) : this.mask(event as RunEvent);
+    const final = this.options.maskSecrets === false ? (event as RunEvent) : this.mask(event as RunEvent);
+    const unsigned = this.sign?.(final);
+    if (unsigned) throw new LedgerError("invalid-event", `not logged: the event ${unsigned}`);
+    return final;
   }
 
   /** Returns a promise only if the caller must wait for room. */

@@ -3,6 +3,8 @@ import { Ledger } from "../client/ledger.js";
 import type { WriterOptions } from "../client/writer.js";
 import { startProjector } from "../projector/start.js";
 import { SILENT } from "../storage/backend.js";
+import { startSigning } from "./event-signer.js";
+import { KeyFolder } from "./keys.js";
 import { openBackend } from "./open-backend.js";
 import { runnerSettings } from "./service-settings.js";
 import type { LedgerSettings } from "./settings.js";
@@ -13,11 +15,19 @@ export interface LedgerOptions extends LedgerSettings, WriterOptions {}
 export async function connect(settings: LedgerSettings): Promise<DirectConnection> {
   const services = runnerSettings({}, SILENT);
   const backend = await openBackend(settings, "write");
-  const projector = backend.kind === "embedded" ? startProjector(backend, services) : undefined;
-  return new DirectConnection(backend, async () => {
+  const keys = new KeyFolder(settings);
+  const closing = new AbortController();
+  const sign = await startSigning(backend, keys, closing.signal).catch(async (error) => {
+    await backend.close();
+    throw error;
+  });
+  const projector = backend.kind === "embedded" ? startProjector(backend, { ...services, keys }) : undefined;
+  const close = async (): Promise<void> => {
+    closing.abort();
     await projector?.stop();
     await backend.close();
-  });
+  };
+  return new DirectConnection(backend, close, sign);
 }
 
 /** Opens a ledger, and creates it if it is absent. */

@@ -8,12 +8,13 @@ import type { Backend, Logger } from "../storage/backend.js";
 import type { Runner } from "../storage/partition/runner.js";
 import type { ServiceName } from "../storage/state.js";
 import { backoff, pause } from "../storage/waiting.js";
+import { KeyFolder } from "./keys.js";
 import { Metrics } from "./metrics.js";
 import { startMonitor } from "./monitor.js";
 import { openBackend } from "./open-backend.js";
 import { runnerSettings, type ServiceSettings } from "./service-settings.js";
 import { type LedgerSettings, numberSetting, resolveTarget, setting } from "./settings.js";
-import { prepareSigning } from "./signing.js";
+import { prepareSigning, warnOfAssertedIdentity } from "./signing.js";
 
 export interface Serving {
   services: ServiceName[];
@@ -63,7 +64,11 @@ export async function serve(serving: Serving): Promise<void> {
     if (!backend) return;
     if (services.includes("projector")) {
       runners.push(
-        startProjector(backend, { ...common, applied: (step) => metrics.noteApplied("projector", step) }),
+        startProjector(backend, {
+          ...common,
+          keys: new KeyFolder(settings),
+          applied: (step) => metrics.noteApplied("projector", step),
+        }),
       );
     }
     if (signing) {
@@ -77,6 +82,7 @@ export async function serve(serving: Serving): Promise<void> {
       );
     }
     logger.info({ services, ledger: backend.log.created.ledger, store: backend.kind }, "started");
+    void warnOfAssertedIdentity(backend, logger);
     const reason = await Promise.race([stopped, ...runners.map((runner) => runner.halted)]);
     if (reason) throw reason;
   } finally {

@@ -1,7 +1,9 @@
 import { fileSignerKey } from "../auditor/checkpoint-store.js";
 import type { Signing } from "../auditor/checkpointer.js";
 import { messageOf } from "../ledger/errors.js";
-import type { Logger } from "../storage/backend.js";
+import { forgeable } from "../ledger/identity.js";
+import type { Backend, Logger } from "../storage/backend.js";
+import { PolicyWatch } from "../storage/policy-watch.js";
 import { KeyFolder } from "./keys.js";
 import type { ServiceSettings } from "./service-settings.js";
 import { badSetting, type LedgerSettings, setting } from "./settings.js";
@@ -20,4 +22,19 @@ export async function prepareSigning(
   }
   logger.info({ key: signer.verifierKey, folder }, "signing checkpoints");
   return { signer, folder };
+}
+
+/** Kafka does not say who wrote a record. A folder has the file system's permissions instead. */
+export async function warnOfAssertedIdentity(backend: Backend, logger: Logger): Promise<void> {
+  if (backend.kind !== "kafka") return;
+  const watch = new PolicyWatch(backend, 0);
+  // The services report an outage themselves.
+  await watch.refresh(true).catch(() => {});
+  const open = watch.policy ? forgeable(watch.policy) : [];
+  if (open.length === 0) return;
+  const what = new Intl.ListFormat("en").format(open);
+  logger.warn(
+    {},
+    `identity is only asserted: whoever can write to the topic can forge ${what}; see "handoff keys --help"`,
+  );
 }

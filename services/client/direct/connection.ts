@@ -38,6 +38,7 @@ export class DirectConnection implements Connection {
   constructor(
     readonly backend: Backend,
     readonly close: () => Promise<void>,
+    readonly sign?: Connection["sign"],
   ) {
     this.log = backend.log;
     this.views = new RunViews(backend);
