@@ -49,6 +49,7 @@ export async function auditFile(
     events,
     complete: gaps.length === 0,
     gaps,
+    identity: judge.identities.identity ?? "asserted",
     violations: violations.sort(inLogOrder),
     advisories: [],
   };

@@ -1,4 +1,5 @@
 // Judges a ledger from its first record. It reads the log alone, and stores nothing.
+import { type Identity, jointIdentity } from "../ledger/identity.js";
 import type { Run } from "../ledger/run.js";
 import type { Log } from "../storage/log.js";
 import { scanPartition, scanRanges } from "../storage/partition/scan.js";
@@ -31,16 +32,19 @@ export async function auditLog(log: Log): Promise<AuditReport> {
   const violations: Violation[] = [];
   let gaps: string[] = [];
   let events = 0;
+  const identities: (Identity | undefined)[] = [];
   for (const range of await scanRanges(log)) {
     const audit = new Replayed(range.partition, (violation) => violations.push(violation));
     for await (const _ of scanPartition(log, range, audit));
     gaps = gaps.concat(audit.finish());
     events += audit.events;
+    identities.push(audit.identity);
   }
   return {
     events,
     complete: gaps.length === 0,
     gaps,
+    identity: jointIdentity(identities),
     violations: violations.sort(inLogOrder),
     advisories: [],
   };

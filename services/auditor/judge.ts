@@ -4,6 +4,7 @@ import type { ControlResult } from "../ledger/control.js";
 import type { Entry } from "../ledger/entry.js";
 import { type ControlRecord, isOutcome, type RunEvent } from "../ledger/events.js";
 import type { Handoff } from "../ledger/handoffs.js";
+import { IdentityTally } from "../ledger/identity.js";
 import { quote } from "../ledger/names.js";
 import type { Policy } from "../ledger/policy.js";
 import type { Applied, Run } from "../ledger/run.js";
@@ -15,6 +16,8 @@ import { outcomeCharge } from "./rules/outcome.js";
 import { type Charge, type Place, type Subject, type Violation, violation } from "./violation.js";
 
 export class Judge {
+  readonly identities = new IdentityTally();
+
   constructor(
     private readonly placeOf: (position: number) => Place,
     private readonly report: (violation: Violation) => void,
@@ -44,6 +47,7 @@ export class Judge {
   }
 
   event(position: number, run: Run, event: RunEvent, applied: Applied, policy: Policy): void {
+    this.identities.note(policy);
     if (applied.status !== "taken") {
       this.untaken(position, event, applied);
     } else if (!isOutcome(event)) {

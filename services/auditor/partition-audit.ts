@@ -1,5 +1,6 @@
 import type { ControlResult } from "../ledger/control.js";
 import type { ControlRecord } from "../ledger/events.js";
+import type { Identity } from "../ledger/identity.js";
 import type { PartitionService, Step } from "../storage/partition/service.js";
 import type { LogRecord } from "../storage/records.js";
 import { Judge } from "./judge.js";
@@ -12,6 +13,10 @@ export class PartitionAudit implements PartitionService {
 
   constructor(partition: number, report: (violation: Violation) => void) {
     this.judge = new Judge((offset) => ({ partition, offset }), report);
+  }
+
+  get identity(): Identity | undefined {
+    return this.judge.identities.identity;
   }
 
   unreadable({ offset, value }: LogRecord, problem: string): void {

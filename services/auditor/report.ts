@@ -1,3 +1,4 @@
+import type { Identity } from "../ledger/identity.js";
 import { quote } from "../ledger/names.js";
 import type { Run } from "../ledger/run.js";
 import type { Violation } from "./violation.js";
@@ -9,6 +10,8 @@ export interface AuditReport {
   complete: boolean;
   /** Why it is not complete. */
   gaps: string[];
+  /** Whether the policies that the events were logged under asked for signatures. */
+  identity: Identity;
   violations: Violation[];
   advisories: never[];
 }

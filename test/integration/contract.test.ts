@@ -166,7 +166,9 @@ describe.each(BACKENDS)("the %s ledger", (kind) => {
     });
     const { stdout } = await handoff(["replay", "--run", run.id], { where });
     expect(stdout).not.toContain("card 4111");
-    expect((await handoff(["audit", "-"], { input: stdout })).stdout).toBe("0 violations in 5 events.\n");
+    expect((await handoff(["audit", "-"], { input: stdout })).stdout).toContain(
+      "\n0 violations in 5 events.",
+    );
   });
 
   test("a policy holds from the moment that it is applied", async () => {

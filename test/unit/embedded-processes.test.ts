@@ -16,7 +16,7 @@ test("processes that create and write one folder at once lose nothing and seal e
   const published = await Promise.all(files.map((file) => handoff(["publish", file], { where })));
   expect(published.map(({ status, stderr }) => [status, stderr])).toEqual(files.map(() => [0, ""]));
   expect((await subscriber.done).lines()).toHaveLength(20);
-  expect((await handoff(["audit"], { where })).stdout).toBe("0 violations in 85 events.\n");
+  expect((await handoff(["audit"], { where })).stdout).toContain("\n0 violations in 85 events.");
 });
 
 test("the first example runs, and ends by itself", async () => {

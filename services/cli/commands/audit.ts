@@ -2,6 +2,7 @@ import { auditFile } from "../../auditor/audit-file.js";
 import { auditLog } from "../../auditor/audit-log.js";
 import type { AuditReport } from "../../auditor/report.js";
 import type { Violation } from "../../auditor/violation.js";
+import { IDENTITY_MEANS } from "../../ledger/identity.js";
 import { quote } from "../../ledger/names.js";
 import { withBackend } from "../../runtime/open-backend.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
@@ -20,12 +21,12 @@ function describeViolation(violation: Violation): string {
   return `${code}: ${subject.filter(Boolean).join(", ")}\n  ${message}`;
 }
 
-function describeReport({ events, complete, gaps, violations }: AuditReport): string {
+function describeReport({ events, complete, gaps, identity, violations }: AuditReport): string {
   const found = `${plural(violations.length, "violation")} in ${plural(events, "event")}`;
   const verdict = complete
     ? `${found}.`
     : `The audit is not complete:\n${listProblems(gaps)}\n${found} so far.`;
-  return [...violations.map(describeViolation), verdict].join("\n");
+  return [...violations.map(describeViolation), IDENTITY_MEANS[identity], verdict].join("\n");
 }
 
 export async function audit(options: LedgerSettings & { json?: boolean }, file?: string): Promise<void> {
