@@ -1,0 +1,64 @@
+# Prometheus alert rules. They expect the services to be scraped under jobs whose names start with "handoff".
+groups:
+  - name: handoff-ledger
+    rules:
+      - alert: HandoffServiceDown
+        expr: up{job=~"handoff.*"} == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} does not answer. A service that finds its log damaged exits, and its last line says why."
+      - alert: HandoffNoProjector
+        expr: absent(handoff_ready{service="projector"} == 1)
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: No projector is ready, so handoffs are waiting.
+      - alert: HandoffNoAuditor
+        expr: absent(handoff_ready{service="auditor"} == 1)
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: No auditor is ready, so violations go unreported and checkpoints unsigned.
+      - alert: HandoffServiceNotReady
+        expr: handoff_ready == 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "The {{ $labels.service }} at {{ $labels.instance }} is rebuilding, or cannot reach a server."
+      - alert: HandoffLagging
+        expr: max by (service) (handoff_lag_records) > 10000
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "The {{ $labels.service }} is {{ $value }} records behind on a partition."
+      - alert: HandoffSealsSlow
+        expr: histogram_quantile(0.99, sum by (le) (rate(handoff_seal_latency_seconds_bucket[5m]))) > 1
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: One handoff in a hundred waits more than a second for its outcome.
+      - alert: HandoffRefusalsHigh
+        expr: >-
+          sum(rate(handoff_refusals_total[15m]))
+          > 0.1 * (sum(rate(handoff_seals_total[15m])) or vector(0))
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: There is more than one refusal for every ten seals.
+      - alert: HandoffInboxGrowing
+        expr: sum(handoff_inbox_depth) > 1000 and sum(delta(handoff_inbox_depth[15m])) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Envelopes are offered faster than receivers take them.
+      - alert: HandoffViolation
+        expr: sum by (code) (increase(handoff_violations_total{code!="history-rewritten"}[5m])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "The auditor reported {{ $labels.code }}. Run handoff audit."
+      - alert: HandoffHistoryRewritten
+        expr: increase(handoff_violations_total{code="history-rewritten"}[1h]) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: The log contradicts a signed checkpoint. Run handoff verify.
