@@ -7,20 +7,12 @@ export function isObject(value: unknown): value is JsonObject {
 }
 
 // Every event is hashed in every service, so canonical JSON is written as bytes into one reused buffer.
-// Building it as a string and encoding that takes twice as long.
+// For an outline, building it as a string takes half as long again.
 let output = Buffer.allocUnsafe(64 * 1024);
 let length = 0;
 
 const [QUOTE, COMMA, COLON, BACKSLASH] = [0x22, 0x2c, 0x3a, 0x5c];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
-const [PLAIN, UNUSUAL] = [0, 1];
-
-/** For each ASCII code: the letter of its short escape, or one of the two above. */
-const ESCAPES = Uint8Array.from({ length: 128 }, (_, code) => {
-  const escaped = JSON.stringify(String.fromCharCode(code)).slice(1, -1);
-  if (escaped.length === 1) return PLAIN;
-  return escaped.length === 2 ? escaped.charCodeAt(1) : UNUSUAL;
-});
 
 /** Also leaves room for the punctuation that may follow, at any depth that an event may have. */
 function reserve(bytes: number): void {
@@ -33,27 +25,21 @@ function writeJson(json: string): void {
   length += output.write(json, length);
 }
 
+/** Most strings are short names that need no escapes. */
 function writeString(text: string): void {
-  reserve(2 * text.length);
+  let plain = text.length <= 80;
+  reserve(82);
   const bytes = output;
   let end = length;
   bytes[end++] = QUOTE;
-  for (let index = 0; index < text.length; index += 1) {
+  for (let index = 0; plain && index < text.length; index += 1) {
     const code = text.charCodeAt(index);
-    const letter = code < 128 ? (ESCAPES[code] as number) : UNUSUAL;
-    if (letter === PLAIN) {
-      bytes[end++] = code;
-    } else if (letter === UNUSUAL) {
-      length = end;
-      writeJson(JSON.stringify(text.slice(index)).slice(1));
-      return;
-    } else {
-      bytes[end++] = BACKSLASH;
-      bytes[end++] = letter;
-    }
+    plain = code >= 0x20 && code < 0x80 && code !== QUOTE && code !== BACKSLASH;
+    bytes[end++] = code;
   }
   bytes[end++] = QUOTE;
-  length = end;
+  if (plain) length = end;
+  else writeJson(JSON.stringify(text));
 }
 
 /** The built-in sort costs more than all else for the handful of keys that most objects have. */

@@ -35,18 +35,41 @@ const ASCII_KINDS = Uint8Array.from({ length: 128 }, (_, code) => {
 const WORD_LENGTH = 9;
 const LONG_WORD_COST = 45;
 
+/** States 0 to 7 are the last character's kind. Those above count a run of small letters, from its second on. */
+const STATES = 8 + WORD_LENGTH - 1;
+
+function advance(state: number, kind: number): [state: number, cost: number] {
+  const letters = state >= 8 ? state - 6 : Number(state === LOWER);
+  const cost = COST[(letters > 0 ? LOWER : state) * 8 + kind] as number;
+  if (kind !== LOWER || letters === 0) return [kind, cost];
+  return letters === WORD_LENGTH ? [state, cost + LONG_WORD_COST] : [letters + 7, cost];
+}
+
+function advanceByByte(state: number, byte: number): [state: number, cost: number] {
+  if (byte < 0x80) return advance(state, ASCII_KINDS[byte] as number);
+  if (byte < 0xc0) return [state, 0];
+  const [next, cost] = advance(state, byte < 0xe0 ? ALPHABET : WIDE);
+  // A character of four bytes counts as two.
+  return [next, byte < 0xf0 ? cost : cost + advance(next, WIDE)[1]];
+}
+
+// Every item's text passes through here, so the rules above are compiled to one look-up for each UTF-8 byte.
+const steps = Array.from({ length: STATES * 256 }, (_, index) => advanceByByte(index >> 8, index & 255));
+const NEXT_STATES = Uint16Array.from(steps, ([state]) => state << 8);
+const STEP_COSTS = Uint16Array.from(steps, ([, cost]) => cost);
+
+let scratch = Buffer.allocUnsafe(64 * 1024);
+
 export function estimateTokens(text: string): number {
+  if (3 * text.length > scratch.length) scratch = Buffer.allocUnsafe(3 * text.length);
+  const bytes = scratch;
+  const length = bytes.write(text);
   let cost = 0;
-  let previous = NEWLINE;
-  let letters = 0;
-  for (let index = 0; index < text.length; index += 1) {
-    const code = text.charCodeAt(index);
-    const kind = code < 128 ? (ASCII_KINDS[code] as number) : code < 0x800 ? ALPHABET : WIDE;
-    cost += COST[previous * 8 + kind] as number;
-    // Masks in place of two branches, which the end of every word would mispredict.
-    letters = (letters + 1) & ((kind - LOWER - 1) >> 31);
-    cost += LONG_WORD_COST & ((WORD_LENGTH - letters) >> 31);
-    previous = kind;
+  let state = NEWLINE << 8;
+  for (let index = 0; index < length; index += 1) {
+    const step = state | (bytes[index] as number);
+    cost += STEP_COSTS[step] as number;
+    state = NEXT_STATES[step] as number;
   }
   return Math.ceil(cost / 100);
 }

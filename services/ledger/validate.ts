@@ -9,6 +9,8 @@ import { toPublicForm } from "./public-form.js";
 
 export type Checked = { event: LogEvent; problem?: undefined } | { event?: undefined; problem: string };
 
+const NOTES = ["status", "supersededBy"];
+
 const laterType = z.object({ type: name, ...commonFields });
 
 function firstProblem(form: JsonObject, origin: "writer" | "log"): Problem | undefined {
@@ -37,7 +39,11 @@ function firstProblem(form: JsonObject, origin: "writer" | "log"): Problem | und
 export function checkEvent(value: unknown, origin: "writer" | "log"): Checked {
   const result = toPublicForm(value);
   if ("problem" in result) return { problem: describeProblem(result.problem) };
-  const problem = firstProblem(result.form, origin);
+  // The public form drops these. A writer's own `status` must not vanish with them.
+  const taken = origin === "writer" && NOTES.find((field) => (value as JsonObject)[field] != null);
+  const problem = taken
+    ? { path: [taken], message: "is the ledger's to set" }
+    : firstProblem(result.form, origin);
   return problem ? { problem: describeProblem(problem) } : { event: result.form as LogEvent };
 }
 

@@ -1,5 +1,5 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
-import type { Violation } from "../auditor/violation.js";
+import { FAMILY_OF, type Violation } from "../auditor/violation.js";
 import { isOutcome } from "../ledger/events.js";
 import type { Backend } from "../storage/backend.js";
 import type { Runner } from "../storage/partition/runner.js";
@@ -43,6 +43,8 @@ export class Metrics {
 
   constructor() {
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 200 });
+    // An alert on an increase cannot see the first one unless the series starts at zero.
+    for (const code of Object.keys(FAMILY_OF)) this.violations.inc({ code }, 0);
   }
 
   get contentType(): string {
