@@ -88,7 +88,12 @@ export function checkViolations(report, live) {
   ];
 }
 
-/** All in Redis that the log determines. Owner tokens, leases and journals depend on who read it, and when. */
+function progressIn({ offset, ledger, snapshot }) {
+  const { control, saved } = JSON.parse(snapshot ?? "{}");
+  return { offset, ledger, tree: saved?.current, control };
+}
+
+/** All in Redis that the log determines. Owners, leases, journals and checkpoints depend on who read it, and when. */
 export async function dumpRedis(world, prefix) {
   const dump = {};
   await world.onEveryRedis(async (redis) => {
@@ -97,8 +102,7 @@ export async function dumpRedis(world, prefix) {
       else if (/:inbox:/.test(key)) dump[key] = (await redis.zrange(key, 0, -1)).sort();
       else if (/:offers$/.test(key)) dump[key] = (await redis.hkeys(key)).sort();
       else if (/:handoffs:|:runs$|:owed$/.test(key)) dump[key] = await redis.hgetall(key);
-      else if (/:(projector|auditor)$/.test(key))
-        dump[key] = await redis.hmget(key, "offset", "ledger", "snapshot");
+      else if (/:(projector|auditor)$/.test(key)) dump[key] = progressIn(await redis.hgetall(key));
     }
   });
   return dump;
