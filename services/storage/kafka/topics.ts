@@ -20,6 +20,9 @@ const REQUIRED: Record<string, string[]> = {
   "unclean.leader.election.enable": ["false"],
 };
 
+/** In a feed only a key's last value counts, and an auditor reads all checkpoints whenever it takes a partition. */
+const FEED = { "cleanup.policy": "compact", "segment.ms": "3600000" };
+
 async function withAdmin<Result>(
   settings: KafkaSettings,
   work: (admin: Admin) => Promise<Result>,
@@ -56,7 +59,9 @@ export function createTopics(settings: KafkaSettings, kinds: TopicKind[]): Promi
       topic: topicName(settings, kind),
       numPartitions: kind === "events" ? settings.partitions : 1,
       replicationFactor,
-      configEntries: Object.entries(config).map(([name, value]) => ({ name, value })),
+      configEntries: Object.entries(
+        kind === "violations" || kind === "checkpoints" ? { ...config, ...FEED } : config,
+      ).map(([name, value]) => ({ name, value })),
     }));
     await admin.createTopics({ topics, waitForLeaders: false }).catch((error) => {
       if (kafkaErrorType(error) !== "TOPIC_ALREADY_EXISTS") throw error;
