@@ -28,9 +28,12 @@ export function adoptionOf(policy: Policy, epoch: number, by: string): Adoption 
   return { type: "policy.adopted", epoch, policy, digest: digestOf(policy), by };
 }
 
+/** Unlike other halts, it is no sign that the log was altered. */
+export class LaterFormat extends LedgerError {}
+
 export function requireKnownFormat(created: EventOf<"ledger.created">): void {
   if (created.format > FORMAT) {
-    throw new LedgerError(
+    throw new LaterFormat(
       "halted",
       `this ledger has format ${created.format} and this release reads up to ${FORMAT}: upgrade handoff-ledger`,
     );

@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "libsql";
-import { LedgerError, messageOf } from "../../ledger/errors.js";
+import { type ErrorCode, LedgerError, messageOf } from "../../ledger/errors.js";
 import type { Access } from "../backend.js";
 
 type Parameter = number | string | Buffer | null;
@@ -24,6 +24,12 @@ CREATE INDEX IF NOT EXISTS handoffs_on_offer ON handoffs (inbox, free_at) WHERE 
 CREATE TABLE IF NOT EXISTS envelopes (run BLOB, handoff BLOB, envelope BLOB, UNIQUE (run, handoff));`;
 
 export const blob = (text: string): Buffer => Buffer.from(text);
+
+function codeFor(cause: string): ErrorCode {
+  if (/locked|busy|full|I\/O|ENOSPC/i.test(cause)) return "unavailable";
+  if (/malformed/.test(cause)) return "halted";
+  return /no such table|not a database/.test(cause) ? "not-found" : "invalid-setting";
+}
 
 export class Database {
   private readonly sqlite: Sqlite.Database;
@@ -105,9 +111,8 @@ export class Database {
     } catch (error) {
       // A statement that failed once can keep failing.
       this.statements.clear();
-      const passing = /locked|busy|full|I\/O|ENOSPC/i.test(messageOf(error));
       const message = `the ledger in ${this.folder} cannot be used: ${messageOf(error)}`;
-      throw new LedgerError(passing ? "unavailable" : "invalid-setting", message, { cause: error });
+      throw new LedgerError(codeFor(messageOf(error)), message, { cause: error });
     }
   }
 }

@@ -11,6 +11,7 @@ import { genesis } from "../genesis.js";
 import type { Batch, Decoded, Feed, Follower, Log, Outgoing, RawRecord } from "../log.js";
 import type { Changes } from "./changes.js";
 import { blob, type Database } from "./database.js";
+import { readFeed } from "./feeds.js";
 
 const PAGE_ROWS = 500;
 /** Up to this many runs are read through the index, one by one. */
@@ -136,10 +137,7 @@ export class EmbeddedLog implements Log {
   }
 
   async published(feed: Feed): Promise<Map<string, string>> {
-    const sql = "SELECT key, CAST(entry AS BLOB) FROM feeds WHERE feed = ? ORDER BY rowid";
-    return new Map(
-      this.database.rows<[string, Buffer]>(sql, feed).map(([key, entry]) => [key, entry.toString()]),
-    );
+    return readFeed(this.database, feed);
   }
 
   async checkIntact(): Promise<void> {

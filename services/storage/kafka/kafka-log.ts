@@ -6,6 +6,7 @@ import type { Logger } from "../backend.js";
 import type { Batch, Decoded, Feed, Follower, Log, Outgoing, RawRecord } from "../log.js";
 import type { AvroCodec } from "./codec.js";
 import { KafkaConnection, kafkaErrorType } from "./connection.js";
+import { readFeed } from "./feeds.js";
 import { murmur2 } from "./internals.js";
 import { Tail } from "./tail.js";
 import { patiently, readRange } from "./topic-reader.js";
@@ -119,16 +120,8 @@ export class KafkaLog implements Log {
     }
   }
 
-  async published(feed: Feed): Promise<Map<string, string>> {
-    const { connection } = this;
-    const topic = topicName(connection.settings, feed);
-    const from = await patiently(() => connection.offset(topic, 0, "start"));
-    const to = await patiently(() => connection.offset(topic, 0, "end"));
-    const entries = new Map<string, string>();
-    for await (const { records } of readRange(connection, { topic, partition: 0, from, to })) {
-      for (const { key, bytes } of records) entries.set(key ?? "", bytes.toString());
-    }
-    return entries;
+  published(feed: Feed): Promise<Map<string, string>> {
+    return readFeed(this.connection, feed);
   }
 
   checkIntact(): Promise<void> {
