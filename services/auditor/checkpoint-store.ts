@@ -29,6 +29,11 @@ export interface Collected {
   keys: string[];
 }
 
+export interface Authenticated {
+  checkpoints: Checkpoint[];
+  faults: { where: string; why: string }[];
+}
+
 /** A checkpoint replaces the one before it in its slot, so their number grows with the logarithm of the log. */
 function slotOf(size: number): number {
   let step = 1;
@@ -66,7 +71,7 @@ export async function fileCheckpoint(folder: string, head: Head, signer: Signer)
 
 export function collectFeed(feed: Map<string, string>): Collected {
   return {
-    notes: [...feed].map(([key, text]) => ({ where: `the published checkpoint ${quote(key)}`, text })),
+    notes: [...feed].map(([key, text]) => ({ where: `<published checkpoint ${quote(key)}>`, text })),
     keys: [...feed.keys()].flatMap((key) => key.split(" ")[2] ?? []),
   };
 }
@@ -88,13 +93,10 @@ export async function collectFolder(folder: string): Promise<Collected> {
 }
 
 /** Without `pinned`, it trusts the keys that came with the notes. */
-export function authenticate(
-  sources: Collected[],
-  pinned?: readonly string[],
-): { checkpoints: Checkpoint[]; faults: string[] } {
+export function authenticate(sources: Collected[], pinned?: readonly string[]): Authenticated {
   const keys = pinned ?? [...new Set(sources.flatMap((it) => it.keys))].filter(parseVerifierKey);
   const checkpoints: Checkpoint[] = [];
-  const faults: string[] = [];
+  const faults: Authenticated["faults"] = [];
   const seen = new Set<string>();
   for (const { where, text } of sources.flatMap((it) => it.notes)) {
     if (seen.has(text)) continue;
@@ -103,9 +105,9 @@ export function authenticate(
     const head = note && parseCheckpoint(note.text);
     const origin = head && parseOrigin(head.origin);
     const signer = note && signerOf(note, keys);
-    if (!head || !origin) faults.push(`${where} is not a ledger's checkpoint`);
+    if (!head || !origin) faults.push({ where, why: "is not a ledger's checkpoint" });
     else if (signer) checkpoints.push({ ...origin, size: head.size, root: head.root, signer });
-    else faults.push(`${where} has no good signature under a ${pinned ? "pinned" : "known"} key`);
+    else faults.push({ where, why: `has no good signature under a ${pinned ? "pinned" : "known"} key` });
   }
   return { checkpoints, faults };
 }

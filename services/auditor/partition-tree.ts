@@ -1,6 +1,7 @@
 // A partition's Merkle tree, held against the checkpoints that were signed over it as it passes their sizes.
 import { sha256Hex } from "../ledger/canonical.js";
 import type { Origin } from "../ledger/checkpoint.js";
+import type { LogEvent } from "../ledger/events.js";
 import { eventLeaf, unreadableLeaf } from "../ledger/leaf.js";
 import { MerkleTree, type TreeState } from "../ledger/merkle.js";
 import { quote } from "../ledger/names.js";
@@ -18,10 +19,14 @@ export function bytesDigest(bytes: Buffer): string {
   return `sha256:${sha256Hex(bytes)}`;
 }
 
+export function signatureOf(event: LogEvent): unknown {
+  return "signature" in event ? event.signature : undefined;
+}
+
 export function leafOf(partition: number, record: LogRecord): string {
   const { reading } = record;
   return reading.event
-    ? eventLeaf(partition, record, reading.hash, (reading.event as { signature?: unknown }).signature)
+    ? eventLeaf(partition, record, reading.hash, signatureOf(reading.event))
     : unreadableLeaf(partition, record, record.key, bytesDigest(record.bytes));
 }
 
@@ -100,12 +105,12 @@ export class PartitionTree {
     return leaf;
   }
 
-  /** Adds the records up to `end`, and yields the leaves of each batch. */
-  async *readOn(log: Log, end: number): AsyncGenerator<{ offset: number; leaf: string }[]> {
+  /** Adds the records up to `end`, and yields each batch with its leaves. */
+  async *readOn(log: Log, end: number): AsyncGenerator<(LogRecord & { leaf: string })[]> {
     const { partition } = this.origin;
     for await (const batch of log.read(partition, this.next, end)) {
       const records = await readRecords(log, partition, batch.records);
-      yield records.map((record) => ({ offset: record.offset, leaf: this.add(record) }));
+      yield records.map((record) => Object.assign(record, { leaf: this.add(record) }));
     }
   }
 

@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { addEvidenceCommands } from "./evidence-commands.js";
 import { addReadingCommands } from "./reading-commands.js";
 import { addServiceCommands } from "./service-commands.js";
 import { version } from "./version.js";
@@ -29,5 +30,6 @@ export function buildProgram(): Command {
   addServiceCommands(program);
   addWritingCommands(program);
   addReadingCommands(program);
+  addEvidenceCommands(program);
   return program;
 }

@@ -1,0 +1,96 @@
+// Reads a bundle's lines as the ledger read its records, to get back each leaf and to check what no leaf holds.
+import { isObject, type JsonObject } from "../ledger/canonical.js";
+import { Control } from "../ledger/control.js";
+import { NEVER } from "../ledger/entry.js";
+import { isControl } from "../ledger/events.js";
+import { UNREADABLE_TYPE } from "../ledger/file-fold.js";
+import type { IdentityTally } from "../ledger/identity.js";
+import { eventLeaf, type Position, unreadableLeaf } from "../ledger/leaf.js";
+import { quote } from "../ledger/names.js";
+import { type Readable, readEvent, readOutline } from "../ledger/reading.js";
+import { Run } from "../ledger/run.js";
+import { signatureOf } from "./partition-tree.js";
+
+/** What is wrong with a line of `events.jsonl`. */
+export class BadLine extends Error {
+  constructor(
+    readonly line: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export interface Line {
+  number: number;
+  value: unknown;
+  offset: number;
+}
+
+/** One partition's lines, in order. */
+export class BundleFold {
+  readonly control = new Control();
+  private readonly runs = new Map<string, Run>();
+  private readonly outlines: { line: number; run: string; id: string }[] = [];
+
+  constructor(
+    private readonly partition: number,
+    private readonly onlyRun: string | undefined,
+    private readonly identities: IdentityTally,
+  ) {}
+
+  /** `prove` gets the leaf before the line has any effect, and throws if it is not the signed one. */
+  apply({ number, value, offset }: Line, prove: (leaf: string) => void): void {
+    const bad = (message: string): BadLine => new BadLine(number, message);
+    if (!isObject(value)) throw bad("The line is not a JSON object.");
+    const loggedAt = Date.parse(String(value.loggedAt));
+    if (Number.isNaN(loggedAt)) throw bad('The field "loggedAt" is not a time.');
+    const position = { offset, loggedAt };
+    let seq: number | undefined;
+    // A producer can log an event of that type too, but only with a run.
+    if (value.type === UNREADABLE_TYPE && value.run === undefined) {
+      prove(this.leafOfUnreadable(value, position));
+    } else {
+      const reading = value.redacted === undefined ? readEvent(value, "log") : readOutline(value);
+      if (!reading.event) throw bad(`The line is not an event: ${reading.problem}`);
+      prove(eventLeaf(this.partition, position, reading.hash, signatureOf(reading.event)));
+      seq = this.fold(reading, position, number);
+    }
+    if (value.seq !== seq) {
+      throw bad(`The field "seq" was changed: the log gives ${seq ?? "this record none"}.`);
+    }
+  }
+
+  /** A redaction follows its target, so this is known only at the end. */
+  finish(): void {
+    for (const { line, run, id } of this.outlines) {
+      if ((this.runs.get(run)?.entries.get(id)?.redactedAt ?? NEVER) === NEVER) {
+        throw new BadLine(line, `The text of ${quote(id)} was removed, but no valid redaction names it.`);
+      }
+    }
+  }
+
+  private leafOfUnreadable({ key, digest, hash, signature }: JsonObject, position: Position): string {
+    // Only an event that came before any policy is shown by its hash alone. Any later one could be hidden so.
+    return hash !== undefined && !this.control.regime
+      ? eventLeaf(this.partition, position, String(hash), signature)
+      : unreadableLeaf(this.partition, position, typeof key === "string" ? key : null, String(digest));
+  }
+
+  private fold(reading: Readable, { offset, loggedAt }: Position, line: number): number | undefined {
+    const { event } = reading;
+    if (isControl(event)) {
+      this.control.apply(event, reading.hash, offset);
+      return undefined;
+    }
+    const { regime } = this.control;
+    if (!regime) throw new BadLine(line, "The event comes before any policy.");
+    if (event.run !== (this.onlyRun ?? event.run)) throw new BadLine(line, "The event is of another run.");
+    this.identities.note(regime.policy);
+    if (reading.textDigest === undefined) this.outlines.push({ line, run: event.run, id: event.id });
+    const run = this.runs.get(event.run) ?? new Run(event.run, "drop-text");
+    this.runs.set(event.run, run);
+    const applied = run.apply(event, reading, { position: offset, loggedAt, regime });
+    return applied.status === "taken" ? applied.entry.seq : undefined;
+  }
+}

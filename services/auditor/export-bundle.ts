@@ -1,0 +1,139 @@
+// Writes an evidence bundle. A failure leaves nothing behind, and the ledger is only read.
+import { randomUUID } from "node:crypto";
+import { appendFile, mkdir, readdir, rename, rm, rmdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { Control } from "../ledger/control.js";
+import { LedgerError, messageOf } from "../ledger/errors.js";
+import { isControl } from "../ledger/events.js";
+import { quote } from "../ledger/names.js";
+import { signNote } from "../ledger/note.js";
+import type { Signer } from "../ledger/signature.js";
+import type { Log } from "../storage/log.js";
+import { type ScanRange, scanRanges } from "../storage/partition/scan.js";
+import { BUNDLE, LinesDigest, manifestStatement, policyFile, toBase64 } from "./bundle-format.js";
+import { PartitionLines } from "./bundle-lines.js";
+import { type Checkpoint, fileCheckpoint } from "./checkpoint-store.js";
+import { replacedLedgers } from "./partition-tree.js";
+import type { Progress } from "./verify-log.js";
+import type { Violation } from "./violation.js";
+
+export interface ExportOrder {
+  out: string;
+  run: string | undefined;
+  signer: Signer;
+  /** Those published so far, which the fresh one must not contradict. */
+  checkpoints: Checkpoint[];
+  progress?: Progress;
+}
+
+/** With violations, nothing was written. */
+export interface Exported {
+  records: number;
+  violations: Violation[];
+}
+
+class BundleWriter {
+  records = 0;
+  readonly violations: Violation[];
+  private foundRun = false;
+  private readonly partitions: object[] = [];
+  private readonly digests = { events: new LinesDigest(), proofs: new LinesDigest() };
+
+  constructor(
+    private readonly log: Log,
+    private readonly order: ExportOrder,
+    private readonly folder: string,
+  ) {
+    this.violations = replacedLedgers(log.created.ledger, order.checkpoints);
+  }
+
+  async addPartition(range: ScanRange, total: number): Promise<void> {
+    const { checkpoints, run, signer, progress } = this.order;
+    const lines = new PartitionLines(this.log, range, checkpoints);
+    const control = new Control();
+    for await (const batch of lines.batches()) {
+      for (const { record } of batch) {
+        const { reading, key, offset } = record;
+        if (reading.event && isControl(reading.event)) control.apply(reading.event, reading.hash, offset);
+        this.foundRun ||= key === run;
+      }
+      await this.append(
+        "events",
+        batch.map(({ line }) => line),
+      );
+      await this.append(
+        "proofs",
+        batch.map(({ proof }) => proof),
+      );
+      this.records += batch.length;
+      progress?.(this.records, total);
+    }
+    const { head, shortfall, contradiction } = lines.tree;
+    const fault = shortfall ?? contradiction;
+    if (fault) this.violations.push(fault);
+    if (this.violations.length > 0) return;
+    for (const { record } of control.state.adoptions) {
+      const [name, text] = policyFile(record);
+      await writeFile(join(this.folder, BUNDLE.policies, name), text);
+    }
+    await fileCheckpoint(join(this.folder, BUNDLE.checkpoints), head, signer);
+    const { partition, size, root } = head;
+    this.partitions.push({ partition, size, root: toBase64(root), earlier: lines.earlier });
+  }
+
+  async seal(): Promise<void> {
+    const { run, signer } = this.order;
+    if (run !== undefined && !this.foundRun)
+      throw new LedgerError("not-found", `there is no run ${quote(run)}`);
+    const manifest = {
+      bundle: 1,
+      ledger: this.log.created.ledger,
+      run,
+      exportedAt: new Date().toISOString(),
+      signer: signer.verifierKey,
+      events: this.digests.events.finish(),
+      proofs: this.digests.proofs.finish(),
+      partitions: this.partitions,
+    };
+    const text = `${JSON.stringify(manifest, null, 2)}\n`;
+    await writeFile(join(this.folder, BUNDLE.manifest), text);
+    await writeFile(join(this.folder, BUNDLE.signature), signNote(manifestStatement(text), signer));
+  }
+
+  private append(file: "events" | "proofs", values: object[]): Promise<void> {
+    const lines = values.map((value) => JSON.stringify(value));
+    for (const line of lines) this.digests[file].add(line);
+    return appendFile(join(this.folder, BUNDLE[file]), lines.map((line) => `${line}\n`).join(""));
+  }
+}
+
+export async function exportBundle(log: Log, order: ExportOrder): Promise<Exported> {
+  const { out } = order;
+  // Inside the folder, which may be a mount point or the only place that can be written.
+  const draft = join(out, `.draft-${randomUUID()}`);
+  let made: string | undefined;
+  try {
+    made = await mkdir(out, { recursive: true });
+    if ((await readdir(out)).length > 0)
+      throw new LedgerError("invalid-input", `${out}: the folder is not empty`);
+    await mkdir(join(draft, BUNDLE.policies), { recursive: true });
+    const writer = new BundleWriter(log, order, draft);
+    const ranges = await scanRanges(log, order.run);
+    const total = ranges.reduce((sum, { end }) => sum + end, 0);
+    for (const range of ranges) await writer.addPartition(range, total);
+    if (writer.violations.length === 0) {
+      await writer.seal();
+      const last = BUNDLE.signature;
+      const names = Object.values(BUNDLE).filter((name) => name !== last);
+      for (const name of [...names, last]) await rename(join(draft, name), join(out, name));
+    }
+    return { records: writer.records, violations: writer.violations };
+  } catch (error) {
+    if (!(error instanceof Error && "syscall" in error)) throw error;
+    throw new LedgerError("invalid-input", `${out}: cannot be written: ${messageOf(error)}`);
+  } finally {
+    await rm(draft, { recursive: true, force: true }).catch(() => {});
+    // This fails, as it should, once the bundle is in it.
+    if (made) await rmdir(out).catch(() => {});
+  }
+}

@@ -1,0 +1,81 @@
+// Replays a log against signed checkpoints. It reads the log alone, and stores nothing.
+import { Control } from "../ledger/control.js";
+import { hasCode } from "../ledger/errors.js";
+import { isControl } from "../ledger/events.js";
+import { type Identity, IdentityTally, jointIdentity } from "../ledger/identity.js";
+import type { Log } from "../storage/log.js";
+import type { Authenticated } from "./checkpoint-store.js";
+import { PartitionTree, replacedLedgers, rewritten } from "./partition-tree.js";
+import type { Violation } from "./violation.js";
+
+export interface Coverage {
+  partition: number;
+  records: number;
+  /** How many of its first records a checkpoint proves unaltered. */
+  proven: number;
+}
+
+export interface LogVerdict {
+  /** Null if the log has lost the record that names it. */
+  ledger: string | null;
+  checkpoints: number;
+  /** The verifier keys of those checkpoints. */
+  signers: string[];
+  identity: Identity;
+  partitions: Coverage[];
+  violations: Violation[];
+}
+
+export type Progress = (done: number, total: number) => void;
+
+function verdictOn({ checkpoints, faults }: Authenticated, found: Violation[]) {
+  const signers = [...new Set(checkpoints.map(({ signer }) => signer))];
+  const unsigned = faults.map((fault) => rewritten(`It ${fault.why}.`, { file: fault.where, line: 1 }));
+  return { checkpoints: checkpoints.length, signers, violations: [...found, ...unsigned] };
+}
+
+/** For a log that cannot be opened, since its first record is gone or all of it is. */
+export function verifyLostLog(cause: string, signed: Authenticated): LogVerdict {
+  const lost = rewritten(`The log, or its first record, is gone: ${cause}.`, { partition: 0, offset: 0 });
+  return { ledger: null, identity: "asserted", partitions: [], ...verdictOn(signed, [lost]) };
+}
+
+/** Read the checkpoints first: one that is signed after the log's end was read would look like a truncation. */
+export async function verifyLog(log: Log, signed: Authenticated, progress?: Progress): Promise<LogVerdict> {
+  const { ledger } = log.created;
+  const { checkpoints } = signed;
+  const ends = new Map<number, number>();
+  for (const partition of await log.partitions()) ends.set(partition, await log.end(partition));
+  const total = [...ends.values()].reduce((sum, end) => sum + end, 0);
+  const signedFor = checkpoints.filter((it) => it.ledger === ledger).map((it) => it.partition);
+  const violations = replacedLedgers(ledger, checkpoints);
+  const partitions: Coverage[] = [];
+  const tally = new IdentityTally();
+  let done = 0;
+  for (const partition of new Set([...ends.keys(), ...signedFor])) {
+    const tree = new PartitionTree({ ledger, partition }, checkpoints);
+    const control = new Control();
+    let loss: Violation | undefined;
+    try {
+      for await (const records of tree.readOn(log, ends.get(partition) ?? 0)) {
+        for (const { reading, offset } of records) {
+          if (!reading.event) continue;
+          if (isControl(reading.event)) control.apply(reading.event, reading.hash, offset);
+          else if (control.regime) tally.note(control.regime.policy);
+        }
+        done += records.length;
+        progress?.(done, total);
+      }
+    } catch (error) {
+      if (!hasCode(error, "halted")) throw error;
+      loss = rewritten(`The log cannot be read whole: ${error.message}.`, {
+        partition,
+        offset: tree.progress.next,
+      });
+    }
+    const fault = loss ?? tree.shortfall ?? tree.contradiction;
+    if (fault) violations.push(fault);
+    partitions.push({ partition, records: tree.size, proven: tree.proven });
+  }
+  return { ledger, identity: jointIdentity([tally.identity]), partitions, ...verdictOn(signed, violations) };
+}

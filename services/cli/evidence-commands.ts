@@ -1,0 +1,52 @@
+import type { Command } from "commander";
+import { define, lazily } from "./define.js";
+
+const CHECKPOINTS = [
+  "--checkpoints <dir>",
+  "also hold it against the checkpoints kept here (HANDOFF_CHECKPOINTS)",
+] as const;
+
+export function addEvidenceCommands(program: Command): void {
+  define(
+    program,
+    "verify [bundle]",
+    "check the ledger against signed checkpoints, or a bundle offline",
+    "handoff verify --checkpoints /mnt/vault/checkpoints",
+    "handoff verify evidence/ --key signer.pub",
+  )
+    .option(...CHECKPOINTS)
+    .option(
+      "--key <key>",
+      "trust only this public key, or those in this file; may be repeated",
+      (key, keys: string[] = []) => [...keys, key],
+    )
+    .option("--json", "print the verdict as JSON")
+    .action(lazily(async () => (await import("./commands/verify.js")).verify));
+
+  define(
+    program,
+    "export",
+    "write a signed bundle of evidence",
+    "handoff export --out evidence/ --run my-run",
+  )
+    .requiredOption("--out <dir>", "a new or empty folder")
+    .option("--run <run>", "only this run, with a proof for each record")
+    .option(...CHECKPOINTS)
+    .action(lazily(async () => (await import("./commands/export.js")).exportEvidence));
+
+  const commands = () => import("./commands/keys.js");
+  const keys = define(
+    program,
+    "keys",
+    "make and list signing keys; a policy lists their public halves under principals, admins and ledger",
+    "handoff keys new user",
+  );
+  define(keys, "new <name>", "make a key, and print its public half", "handoff keys new user").action(
+    lazily(async () => (await commands()).create),
+  );
+  keys
+    .command("list", { isDefault: true })
+    .description("print the public half of each key in the folder")
+    .addHelpText("after", "\nExample:\n  handoff keys list")
+    .action(lazily(async () => (await commands()).list));
+}
