@@ -1,10 +1,14 @@
-import { FileFold, type FileLine } from "../ledger/file-fold.js";
+import { isObject } from "../ledger/canonical.js";
+import { FileFold, type FileLine, readLine } from "../ledger/file-fold.js";
 import { quote } from "../ledger/names.js";
 import type { Policy } from "../ledger/policy.js";
 import type { Run } from "../ledger/run.js";
+import { inWindow, type Scope } from "../ledger/scope.js";
+import { noSuchRun } from "../storage/scoped-scan.js";
+import { Advisor } from "./advisories/advisor.js";
 import { Judge } from "./judge.js";
-import { type AuditReport, gapIn, inLogOrder } from "./report.js";
-import type { Violation } from "./violation.js";
+import { type AuditReport, gapIn, Tally } from "./report.js";
+import type { Place } from "./violation.js";
 
 function missingFrom({ partial, holes }: FileFold, run: Run): string | undefined {
   if (partial.has(run)) return `the first events of run ${quote(run.id)} are missing, so it was not judged`;
@@ -13,44 +17,57 @@ function missingFrom({ partial, holes }: FileFold, run: Run): string | undefined
     : undefined;
 }
 
+const hasSeq = ({ value }: FileLine): boolean => isObject(value) && value.seq !== undefined;
+
+function isOfAnotherRun({ value }: FileLine, { run }: Scope): boolean {
+  return run !== undefined && isObject(value) && typeof value.run === "string" && value.run !== run;
+}
+
 /** `fallback` is the policy of a file that adopts none. */
 export async function auditFile(
   file: string,
   lines: AsyncIterable<FileLine> | Iterable<FileLine>,
   fallback: Policy,
+  scope: Scope = {},
 ): Promise<AuditReport> {
-  const violations: Violation[] = [];
-  const judge = new Judge(
-    (line) => ({ file, line }),
-    (violation) => violations.push(violation),
-  );
+  const tally = new Tally(scope);
+  const placeOf = (line: number): Place => ({ file, line });
+  const judge = new Judge(placeOf, tally.add);
+  const advisor = new Advisor(placeOf, tally.add);
   const fold = new FileFold(fallback, "drop-text");
-  let events = 0;
+  const inScope = new Set<Run>();
+  let isWindow = false;
+  // Judging part of a run would blame its agents for what the file left out.
+  const isJudged = (run: Run): boolean => !fold.partial.has(run) && !(isWindow && fold.holes.has(run));
   for await (const source of lines) {
-    const folded = fold.apply(source);
+    if (isOfAnotherRun(source, scope)) continue;
+    const read = readLine(source);
+    const folded = fold.apply(source, read);
     if (folded.kind === "unreadable") {
-      judge.unreadable(source.line, folded.problem, folded.value);
+      judge.unreadable(source.line, folded.problem, folded.value, read.loggedAt);
     } else if (folded.kind === "control") {
-      judge.control(source.line, folded.record, folded.result);
+      isWindow ||= "window" in folded.record;
+      judge.control(source.line, folded.record, folded.result, read.loggedAt);
     } else {
       const { run, event, applied } = folded;
-      if (applied.status === "taken") events += 1;
-      // Judging part of a run would blame its agents for what the file left out.
-      if (!fold.partial.has(run)) judge.event(source.line, run, event, applied, fold.regime.policy);
+      // A window may open on the retry of an event that lies before it.
+      if (isWindow && run.seq === 1 && applied.status === "taken" && !hasSeq(source)) fold.partial.add(run);
+      if (applied.status === "taken" && inWindow(scope, applied.entry.loggedAt)) {
+        tally.events += 1;
+        inScope.add(run);
+      }
+      if (!isJudged(run)) continue;
+      judge.event(source.line, run, event, applied, fold.regime.policy, read.loggedAt ?? run.time);
+      advisor.event(run, event, applied, fold.regime.policy);
     }
   }
-  const gaps: string[] = [];
+  if (scope.run !== undefined && !fold.runs.has(scope.run)) throw noSuchRun(scope.run);
+  if (isWindow) tally.gaps.push("the file is a replay of a time window, and leaves out what lies outside it");
   for (const run of fold.runs.values()) {
-    if (!fold.partial.has(run)) judge.finish(run);
-    const gap = missingFrom(fold, run) ?? gapIn(run);
-    if (gap) gaps.push(gap);
+    if (isJudged(run)) judge.finish(run);
+    const gap = inScope.has(run) && (missingFrom(fold, run) ?? gapIn(run, scope));
+    if (gap) tally.gaps.push(gap);
   }
-  return {
-    events,
-    complete: gaps.length === 0,
-    gaps,
-    identity: judge.identities.identity ?? "asserted",
-    violations: violations.sort(inLogOrder),
-    advisories: [],
-  };
+  tally.identities.push(judge.identities.identity);
+  return tally.report();
 }

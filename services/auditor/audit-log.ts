@@ -1,51 +1,55 @@
 // Judges a ledger from its first record. It reads the log alone, and stores nothing.
-import { type Identity, jointIdentity } from "../ledger/identity.js";
 import type { Run } from "../ledger/run.js";
+import { inWindow, type Scope } from "../ledger/scope.js";
 import type { Log } from "../storage/log.js";
-import { scanPartition, scanRanges } from "../storage/partition/scan.js";
+import { scanPartition } from "../storage/partition/scan.js";
 import type { Step } from "../storage/partition/service.js";
-import { PartitionAudit } from "./partition-audit.js";
-import { type AuditReport, gapIn, inLogOrder } from "./report.js";
-import type { Violation } from "./violation.js";
+import { noSuchRun, type OnProgress, scopedRanges } from "../storage/scoped-scan.js";
+import { AdvisedAudit } from "./partition-audit.js";
+import { type AuditReport, gapIn, Tally } from "./report.js";
 
-class Replayed extends PartitionAudit {
-  events = 0;
-  private readonly unfinished = new Map<string, Run>();
+class Replayed extends AdvisedAudit {
+  sawRun = false;
+  /** By run: why its audit would not be complete if the log ended here. */
+  private readonly gaps = new Map<string, string>();
+  private readonly undecided = new Map<string, Run>();
+
+  constructor(
+    partition: number,
+    private readonly tally: Tally,
+  ) {
+    super(partition, tally.add);
+  }
 
   override event(step: Step): void {
     super.event(step);
-    const { run, applied } = step;
+    this.sawRun = true;
+    const { run, applied, record } = step;
     if (applied.status !== "taken") return;
-    this.events += 1;
-    if (!run.start || run.handoffs.firstUndecided) this.unfinished.set(run.id, run);
-    else this.unfinished.delete(run.id);
+    const { scope } = this.tally;
+    if (inWindow(scope, record.loggedAt)) this.tally.events += 1;
+    const gap = gapIn(run, scope);
+    if (gap) this.gaps.set(run.id, gap);
+    else this.gaps.delete(run.id);
+    // Only a run with an outcome that waits for an earlier one is needed again. Any other may leave memory.
+    if (!run.handoffs.firstUndecided) this.undecided.delete(run.id);
+    else if (applied.effect.handoff?.outcome || this.undecided.has(run.id)) this.undecided.set(run.id, run);
   }
 
-  /** Returns the gaps. */
-  finish(): string[] {
-    for (const run of this.unfinished.values()) this.judge.finish(run);
-    return [...this.unfinished.values()].flatMap((run) => gapIn(run) ?? []);
+  finish(): void {
+    for (const run of this.undecided.values()) this.judge.finish(run);
+    for (const gap of this.gaps.values()) this.tally.gaps.push(gap);
+    this.tally.identities.push(this.identity);
   }
 }
 
-export async function auditLog(log: Log): Promise<AuditReport> {
-  const violations: Violation[] = [];
-  let gaps: string[] = [];
-  let events = 0;
-  const identities: (Identity | undefined)[] = [];
-  for (const range of await scanRanges(log)) {
-    const audit = new Replayed(range.partition, (violation) => violations.push(violation));
+export async function auditLog(log: Log, scope: Scope = {}, onProgress?: OnProgress): Promise<AuditReport> {
+  const tally = new Tally(scope);
+  for await (const range of scopedRanges(log, scope, onProgress)) {
+    const audit = new Replayed(range.partition, tally);
     for await (const _ of scanPartition(log, range, audit));
-    gaps = gaps.concat(audit.finish());
-    events += audit.events;
-    identities.push(audit.identity);
+    if (scope.run !== undefined && !audit.sawRun) throw noSuchRun(scope.run);
+    audit.finish();
   }
-  return {
-    events,
-    complete: gaps.length === 0,
-    gaps,
-    identity: jointIdentity(identities),
-    violations: violations.sort(inLogOrder),
-    advisories: [],
-  };
+  return tally.report();
 }

@@ -1,4 +1,5 @@
 // Gives each record its one violation, if it has one. Files and both kinds of log come through here.
+
 import { isObject } from "../ledger/canonical.js";
 import type { ControlResult } from "../ledger/control.js";
 import type { Entry } from "../ledger/entry.js";
@@ -8,12 +9,15 @@ import { IdentityTally } from "../ledger/identity.js";
 import { quote } from "../ledger/names.js";
 import type { Policy } from "../ledger/policy.js";
 import type { Applied, Run } from "../ledger/run.js";
+import { isoTime } from "../ledger/scope.js";
 import { acceptanceCharge } from "./rules/acceptance.js";
 import { authorityCharge } from "./rules/authority.js";
 import { danglingReference } from "./rules/dangling-reference.js";
 import { launderedCertainty } from "./rules/laundered-certainty.js";
 import { outcomeCharge } from "./rules/outcome.js";
 import { type Charge, type Place, type Subject, type Violation, violation } from "./violation.js";
+
+type At = Pick<Entry, "position" | "loggedAt">;
 
 export class Judge {
   readonly identities = new IdentityTally();
@@ -23,17 +27,17 @@ export class Judge {
     private readonly report: (violation: Violation) => void,
   ) {}
 
-  unreadable(position: number, problem: string, value: unknown): void {
+  unreadable(position: number, problem: string, value: unknown, loggedAt?: number): void {
     const stated = (field: string): string | null => {
       const text = isObject(value) ? value[field] : undefined;
       return typeof text === "string" ? text.slice(0, 1024).toWellFormed() : null;
     };
     const subject = { run: stated("run"), event: stated("id"), seq: null, actor: stated("actor") };
     const message = `A record could not be read, and has no effect: ${problem}${problem.endsWith("?") ? "" : "."}`;
-    this.charge({ code: "unreadable-event", message, related: [] }, subject, position);
+    this.charge({ code: "unreadable-event", message, related: [] }, subject, { position, loggedAt });
   }
 
-  control(position: number, record: ControlRecord, result: ControlResult): void {
+  control(position: number, record: ControlRecord, result: ControlResult, loggedAt?: number): void {
     if (!("why" in result)) return;
     const actor = record.type === "policy.adopted" ? record.by : null;
     const charge: Omit<Charge, "related"> =
@@ -43,13 +47,24 @@ export class Judge {
             code: "unauthorised-change",
             message: `${quote(actor)} logged a policy that has no effect: ${result.why}.`,
           };
-    this.charge({ ...charge, related: [] }, { run: null, event: null, seq: null, actor }, position);
+    this.charge(
+      { ...charge, related: [] },
+      { run: null, event: null, seq: null, actor },
+      { position, loggedAt },
+    );
   }
 
-  event(position: number, run: Run, event: RunEvent, applied: Applied, policy: Policy): void {
+  event(
+    position: number,
+    run: Run,
+    event: RunEvent,
+    applied: Applied,
+    policy: Policy,
+    loggedAt?: number,
+  ): void {
     this.identities.note(policy);
     if (applied.status !== "taken") {
-      this.untaken(position, event, applied);
+      this.untaken({ position, loggedAt }, event, applied);
     } else if (!isOutcome(event)) {
       const { entry, effect } = applied;
       const charge =
@@ -65,15 +80,15 @@ export class Judge {
     }
   }
 
-  private untaken(position: number, event: RunEvent, applied: Exclude<Applied, { status: "taken" }>): void {
+  private untaken(at: At, event: RunEvent, applied: Exclude<Applied, { status: "taken" }>): void {
     const subject = { run: event.run, event: event.id, seq: null, actor: event.actor };
     const who = quote(event.actor);
     if (applied.status === "impersonating") {
       const message = `An event in the name of ${who} ${applied.why}. It has no effect.`;
-      this.charge({ code: "impersonation", message, related: [] }, subject, position);
+      this.charge({ code: "impersonation", message, related: [] }, subject, at);
     } else if (applied.status === "conflicting") {
       const message = `${who} logged other content under the id ${quote(event.id)}. The first event stands.`;
-      this.charge({ code: "conflicting-event", message, related: [event.id] }, subject, position);
+      this.charge({ code: "conflicting-event", message, related: [event.id] }, subject, at);
     }
   }
 
@@ -89,11 +104,12 @@ export class Judge {
     }
   }
 
-  private chargeEntry(charge: Charge | undefined, run: Run, { id, seq, actor, position }: Entry): void {
-    if (charge) this.charge(charge, { run: run.id, event: id, seq, actor }, position);
+  private chargeEntry(charge: Charge | undefined, run: Run, entry: Entry): void {
+    const { id, seq, actor } = entry;
+    if (charge) this.charge(charge, { run: run.id, event: id, seq, actor }, entry);
   }
 
-  private charge(charge: Charge, subject: Subject, position: number): void {
-    this.report(violation(charge, subject, this.placeOf(position)));
+  private charge(charge: Charge, subject: Subject, { position, loggedAt }: At): void {
+    this.report(violation(charge, subject, { ...this.placeOf(position), loggedAt: isoTime(loggedAt) }));
   }
 }

@@ -3,7 +3,9 @@ import type { ControlRecord } from "../ledger/events.js";
 import type { Identity } from "../ledger/identity.js";
 import type { PartitionService, Step } from "../storage/partition/service.js";
 import type { LogRecord } from "../storage/records.js";
+import { Advisor } from "./advisories/advisor.js";
 import { Judge } from "./judge.js";
+import type { Flag } from "./report.js";
 import type { Violation } from "./violation.js";
 
 /** The judge on one partition of a log, live or in a replay. */
@@ -19,15 +21,30 @@ export class PartitionAudit implements PartitionService {
     return this.judge.identities.identity;
   }
 
-  unreadable({ offset, value }: LogRecord, problem: string): void {
-    this.judge.unreadable(offset, problem, value);
+  unreadable({ offset, value, loggedAt }: LogRecord, problem: string): void {
+    this.judge.unreadable(offset, problem, value, loggedAt);
   }
 
-  control({ offset }: LogRecord, record: ControlRecord, result: ControlResult): void {
-    this.judge.control(offset, record, result);
+  control({ offset, loggedAt }: LogRecord, record: ControlRecord, result: ControlResult): void {
+    this.judge.control(offset, record, result, loggedAt);
   }
 
   event({ record, run, event, applied, regime }: Step): void {
-    this.judge.event(record.offset, run, event, applied, regime.policy);
+    this.judge.event(record.offset, run, event, applied, regime.policy, record.loggedAt);
+  }
+}
+
+/** The same, with advisories. */
+export class AdvisedAudit extends PartitionAudit {
+  private readonly advisor: Advisor;
+
+  constructor(partition: number, report: (flag: Flag) => void) {
+    super(partition, report);
+    this.advisor = new Advisor((offset) => ({ partition, offset }), report);
+  }
+
+  override event(step: Step): void {
+    super.event(step);
+    this.advisor.event(step.run, step.event, step.applied, step.regime.policy);
   }
 }

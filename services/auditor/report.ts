@@ -1,6 +1,8 @@
-import type { Identity } from "../ledger/identity.js";
+import { type Identity, jointIdentity } from "../ledger/identity.js";
 import { quote } from "../ledger/names.js";
 import type { Run } from "../ledger/run.js";
+import { hasWindow, inScope, inWindow, type Scope, statedScope } from "../ledger/scope.js";
+import type { Advisory } from "./advisories/advisory.js";
 import type { Violation } from "./violation.js";
 
 export interface AuditReport {
@@ -13,16 +15,54 @@ export interface AuditReport {
   /** Whether the policies that the events were logged under asked for signatures. */
   identity: Identity;
   violations: Violation[];
-  advisories: never[];
+  advisories: Advisory[];
+  /** What was asked for, where that was not everything. */
+  scope?: ReturnType<typeof statedScope>;
 }
 
-export function gapIn(run: Run): string | undefined {
+/** What an audit finds. */
+export type Flag = Violation | Advisory;
+
+export function gapIn(run: Run, { until }: Scope = {}): string | undefined {
   if (run.seq > 0 && !run.start) return `the start of run ${quote(run.id)} is missing`;
   const undecided = run.handoffs.firstUndecided;
-  return undecided && `the request ${quote(undecided.id)} in run ${quote(run.id)} has no outcome`;
+  if (!undecided || !inWindow({ until }, undecided.moment.time)) return undefined;
+  return `the request ${quote(undecided.id)} in run ${quote(run.id)} has no outcome`;
 }
 
-export function inLogOrder(a: Violation, b: Violation): number {
+export function inLogOrder(a: Flag, b: Flag): number {
   if ("line" in a && "line" in b) return a.line - b.line;
   return "offset" in a && "offset" in b ? a.partition - b.partition || a.offset - b.offset : 0;
+}
+
+export function isInScope(scope: Scope, { run, loggedAt }: Flag): boolean {
+  return inScope(scope, run, loggedAt === undefined ? undefined : Date.parse(loggedAt));
+}
+
+/** A report in the making. Whole runs are judged, and it keeps what lies in the scope. */
+export class Tally {
+  events = 0;
+  readonly gaps: string[] = [];
+  readonly identities: (Identity | undefined)[] = [];
+  private readonly flags: Flag[] = [];
+
+  constructor(readonly scope: Scope) {}
+
+  readonly add = (flag: Flag): void => {
+    if (isInScope(this.scope, flag)) this.flags.push(flag);
+  };
+
+  report(): AuditReport {
+    const { events, gaps, scope } = this;
+    const flags = this.flags.sort(inLogOrder);
+    return {
+      events,
+      complete: gaps.length === 0,
+      gaps,
+      identity: jointIdentity(this.identities),
+      violations: flags.filter((flag) => flag.family !== "advisory"),
+      advisories: flags.filter((flag) => flag.family === "advisory"),
+      ...((scope.run !== undefined || hasWindow(scope)) && { scope: statedScope(scope) }),
+    };
+  }
 }

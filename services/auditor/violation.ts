@@ -33,7 +33,10 @@ export interface Charge {
   related: string[];
 }
 
-export type Place = { partition: number; offset: number } | { file: string; line: number };
+export type Place = ({ partition: number; offset: number } | { file: string; line: number }) & {
+  /** Absent where a file gives no time. */
+  loggedAt?: string | undefined;
+};
 
 /** Each is null where the record is unreadable, has no run, or took no `seq`. */
 export interface Subject {

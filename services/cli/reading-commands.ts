@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { define, lazily, positiveNumber } from "./define.js";
+import { withScopeOptions } from "./scope-options.js";
 
 export function addReadingCommands(program: Command): void {
   define(
@@ -47,11 +48,48 @@ export function addReadingCommands(program: Command): void {
     .option("--count <n>", "stop after this many", positiveNumber)
     .action(lazily(async () => (await import("./commands/subscribe.js")).subscribe));
 
-  define(program, "replay", "print the log as JSON Lines", "handoff replay --run my-run")
-    .option("--run <run>", "only this run, with the policies that it ran under")
+  withScopeOptions(
+    define(
+      program,
+      "replay",
+      "print the log as JSON Lines, or what another policy would have changed",
+      "handoff replay --run my-run --since 2026-03-01",
+      "handoff replay --policy stricter.yaml --diff",
+    ),
+  )
+    .option("--policy <file>", "with --diff: the policy to try")
+    .option("--diff", "show the past envelopes that it would have changed")
+    .option("--json", "with --diff: print each change as a line of JSON")
     .action(lazily(async () => (await import("./commands/replay.js")).replay));
 
-  define(program, "audit [file]", "judge the ledger, or a file of events", "handoff audit --json")
-    .option("--json", "print the report as JSON")
+  withScopeOptions(
+    define(
+      program,
+      "audit [file]",
+      "judge the ledger, or a file of events",
+      "handoff audit --since 7d --format html > report.html",
+    ),
+  )
+    .addOption(
+      new Option("--format <format>", "how to print the report")
+        .choices(["text", "json", "csv", "html"])
+        .default("text"),
+    )
+    .addOption(new Option("--json", "the same as --format json").implies({ format: "json" }))
+    .addOption(
+      new Option("--follow", "print what is found as the log grows, until stopped").conflicts("until"),
+    )
     .action(lazily(async () => (await import("./commands/audit.js")).audit));
+
+  define(
+    program,
+    "explain <run> <event>",
+    "show what an event's actor held, what was kept from it, and who allowed it",
+    "handoff explain my-run push-1",
+    "handoff explain my-run push-1 --item warning-3",
+  )
+    .option("--item <id>", "also show the first handoff at which this item stopped being delivered")
+    .option("--file <file>", "take the run from a file of events instead of the ledger")
+    .option("--json", "print the explanation as JSON")
+    .action(lazily(async () => (await import("./commands/explain.js")).explain));
 }

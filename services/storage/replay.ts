@@ -12,11 +12,15 @@ export interface Replayed {
   line: JsonObject;
 }
 
+/** Its share of the time, for showing progress. */
+const FIRST_PASS = 0.25;
+
 /** A redaction comes after its target, so a first pass finds them. It hashes only the runs that have one. */
 async function redactedIds(log: Log, range: ScanRange): Promise<Map<string, Set<string>>> {
   const { partition, end, runs } = range;
   const redacted = new Map<string, Set<string>>();
-  for await (const { records } of log.read(partition, 0, end, runs && new Set(runs))) {
+  for await (const { records, next } of log.read(partition, 0, end, runs && new Set(runs))) {
+    range.reached?.(next * FIRST_PASS);
     for (const { value } of await log.decode(partition, records)) {
       if (isObject(value) && value.type === "redaction") redacted.set(String(value.run), new Set());
     }
@@ -24,7 +28,7 @@ async function redactedIds(log: Log, range: ScanRange): Promise<Map<string, Set<
   if (redacted.size === 0) return redacted;
   const scan = scanPartition(
     log,
-    { ...range, runs: [...redacted.keys()] },
+    { partition, end, runs: [...redacted.keys()] },
     {
       text: "drop-text",
       event({ run, applied }) {
@@ -44,26 +48,32 @@ export async function* replayPartition(log: Log, range: ScanRange): AsyncGenerat
   const add = (record: LogRecord, form: JsonObject, seq?: number): void => {
     batch.push({ record, line: logLine(form, seq, record.loggedAt) });
   };
-  const scan = scanPartition(log, range, {
-    text: "drop-text",
-    unreadable(record, problem) {
-      const { key, offset, bytes } = record;
-      const { partition } = range;
-      add(record, {
-        type: UNREADABLE_TYPE,
-        partition,
-        offset,
-        problem,
-        key,
-        bytes: bytes.toString("base64"),
-      });
+  const reached = (offset: number): void =>
+    range.reached?.(range.end * FIRST_PASS + offset * (1 - FIRST_PASS));
+  const scan = scanPartition(
+    log,
+    { ...range, reached },
+    {
+      text: "drop-text",
+      unreadable(record, problem) {
+        const { key, offset, bytes } = record;
+        const { partition } = range;
+        add(record, {
+          type: UNREADABLE_TYPE,
+          partition,
+          offset,
+          problem,
+          key,
+          bytes: bytes.toString("base64"),
+        });
+      },
+      control: (record, event) => add(record, event),
+      event({ record, event, applied }) {
+        // A retry or a conflict under a redacted id holds the same text, and loses it too.
+        const form = shown(record.reading as Readable, redacted.get(event.run)?.has(event.id) ?? false);
+        add(record, form, applied.status === "taken" ? applied.entry.seq : undefined);
+      },
     },
-    control: (record, event) => add(record, event),
-    event({ record, event, applied }) {
-      // A retry or a conflict under a redacted id holds the same text, and loses it too.
-      const form = shown(record.reading as Readable, redacted.get(event.run)?.has(event.id) ?? false);
-      add(record, form, applied.status === "taken" ? applied.entry.seq : undefined);
-    },
-  });
+  );
   for await (const _ of scan) yield batch.splice(0).sort((a, b) => a.record.offset - b.record.offset);
 }

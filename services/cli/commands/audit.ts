@@ -1,39 +1,73 @@
 import { auditFile } from "../../auditor/audit-file.js";
 import { auditLog } from "../../auditor/audit-log.js";
-import type { AuditReport } from "../../auditor/report.js";
-import type { Violation } from "../../auditor/violation.js";
-import { IDENTITY_MEANS } from "../../ledger/identity.js";
-import { quote } from "../../ledger/names.js";
+import { followLog } from "../../auditor/follow-log.js";
+import type { AuditReport, Flag } from "../../auditor/report.js";
+import { LedgerError } from "../../ledger/errors.js";
+import type { FileLine } from "../../ledger/file-fold.js";
+import type { Scope } from "../../ledger/scope.js";
 import { withBackend } from "../../runtime/open-backend.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
 import { defaultPolicy } from "../../storage/bundled.js";
 import { readJsonRecords } from "../../storage/event-file.js";
 import { displayName } from "../../storage/text-file.js";
-import { EXIT, listProblems, plural, print } from "../output.js";
+import { EXIT, print, stopSignal, warn } from "../output.js";
+import { type Progress, withProgress } from "../progress.js";
+import { CSV_HEADER, csvReport, csvRow } from "../reports/csv.js";
+import { htmlReport } from "../reports/html.js";
+import { describeFlag, textReport } from "../reports/text.js";
 
-function describeViolation(violation: Violation): string {
-  const { code, run, event, message } = violation;
-  const place =
-    "line" in violation
-      ? `${violation.file}:${violation.line}`
-      : `partition ${violation.partition}, offset ${violation.offset}`;
-  const subject = [run !== null && `run ${quote(run)}`, event !== null && `event ${quote(event)}`, place];
-  return `${code}: ${subject.filter(Boolean).join(", ")}\n  ${message}`;
+interface Options extends LedgerSettings, Scope {
+  format: "text" | "json" | "csv" | "html";
+  follow?: boolean;
 }
 
-function describeReport({ events, complete, gaps, identity, violations }: AuditReport): string {
-  const found = `${plural(violations.length, "violation")} in ${plural(events, "event")}`;
-  const verdict = complete
-    ? `${found}.`
-    : `The audit is not complete:\n${listProblems(gaps)}\n${found} so far.`;
-  return [...violations.map(describeViolation), IDENTITY_MEANS[identity], verdict].join("\n");
+const asJson = (value: object): string => JSON.stringify(value);
+const REPORTS = { text: textReport, json: asJson, csv: csvReport, html: htmlReport };
+const LINES = { text: describeFlag, json: asJson, csv: csvRow };
+
+async function follow(options: Options, file: string | undefined): Promise<void> {
+  const { format } = options;
+  if (file !== undefined) throw new LedgerError("invalid-input", "--follow reads a ledger, not a file");
+  if (format === "html")
+    throw new LedgerError("invalid-input", "--follow prints text, json or csv, not html");
+  const signal = stopSignal();
+  const deliver = (flag: Flag): Promise<void> => {
+    if (flag.family !== "advisory") process.exitCode = EXIT.found;
+    return print(LINES[format](flag));
+  };
+  await withBackend(options, "read", async ({ log }) => {
+    if (format === "csv") await print(CSV_HEADER);
+    warn("following the log; stop with Ctrl-C");
+    await followLog(log, options, deliver, signal);
+  });
 }
 
-export async function audit(options: LedgerSettings & { json?: boolean }, file?: string): Promise<void> {
-  const report =
-    file === undefined
-      ? await withBackend(options, "read", ({ log }) => auditLog(log))
-      : await auditFile(displayName(file), readJsonRecords(file), defaultPolicy());
+async function* counted(lines: AsyncIterable<FileLine>, progress: Progress): AsyncGenerator<FileLine> {
+  for await (const line of lines) {
+    progress.show(line.ordinal, Infinity);
+    yield line;
+  }
+}
+
+async function examine(
+  options: Options,
+  file: string | undefined,
+  progress: Progress,
+): Promise<{ report: AuditReport; source: string }> {
+  if (file === undefined) {
+    return withBackend(options, "read", async ({ log }) => ({
+      report: await auditLog(log, options, progress.show),
+      source: `ledger ${log.created.ledger}`,
+    }));
+  }
+  const source = displayName(file);
+  const lines = counted(readJsonRecords(file), progress);
+  return { report: await auditFile(source, lines, defaultPolicy(), options), source };
+}
+
+export async function audit(options: Options, file?: string): Promise<void> {
+  if (options.follow) return follow(options, file);
+  const { report, source } = await withProgress("Auditing", (progress) => examine(options, file, progress));
   if (report.violations.length > 0) process.exitCode = EXIT.found;
-  await print(options.json ? JSON.stringify(report) : describeReport(report));
+  await print(REPORTS[options.format](report, { source, madeAt: new Date() }));
 }

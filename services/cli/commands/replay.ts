@@ -1,21 +1,49 @@
 import { LedgerError } from "../../ledger/errors.js";
-import { quote } from "../../ledger/names.js";
+import { hasWindow, inWindow, type Scope, statedScope } from "../../ledger/scope.js";
 import { withBackend } from "../../runtime/open-backend.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
-import { scanRanges } from "../../storage/partition/scan.js";
-import { replayPartition } from "../../storage/replay.js";
+import type { Log } from "../../storage/log.js";
+import { type Replayed, replayPartition } from "../../storage/replay.js";
+import { noSuchRun, scopedRanges } from "../../storage/scoped-scan.js";
 import { print } from "../output.js";
+import { type Progress, withProgress } from "../progress.js";
 
-export async function replay(options: LedgerSettings & { run?: string }): Promise<void> {
-  await withBackend(options, "read", async ({ log }) => {
-    let found = false;
-    for (const range of await scanRanges(log, options.run)) {
-      for await (const batch of replayPartition(log, range)) {
-        found ||= batch.some(({ record }) => record.key === options.run);
-        if (batch.length > 0) await print(batch.map(({ line }) => JSON.stringify(line)).join("\n"));
-      }
-    }
-    if (options.run !== undefined && !found)
-      throw new LedgerError("not-found", `there is no run ${quote(options.run)}`);
+export interface ReplayOptions extends LedgerSettings, Scope {
+  policy?: string;
+  diff?: boolean;
+  json?: boolean;
+}
+
+/** Control records are in every window: they say what the rest was judged by, and that it is only a window. */
+function linesInWindow(batch: Replayed[], scope: Scope): string[] {
+  const window = hasWindow(scope) ? statedScope({ ...scope, run: undefined }) : undefined;
+  return batch.flatMap(({ record, line }) => {
+    if (line.type === "ledger.created" && window) return JSON.stringify({ ...line, window });
+    return line.type === "policy.adopted" || inWindow(scope, record.loggedAt) ? JSON.stringify(line) : [];
   });
+}
+
+async function printLog(log: Log, scope: Scope, progress: Progress): Promise<void> {
+  let found = false;
+  for await (const range of scopedRanges(log, scope, progress.show)) {
+    for await (const batch of replayPartition(log, range)) {
+      found ||= batch.some(({ record }) => record.key === scope.run);
+      const lines = linesInWindow(batch, scope);
+      if (lines.length === 0) continue;
+      if (process.stdout.isTTY) progress.clear();
+      await print(lines.join("\n"));
+    }
+  }
+  if (scope.run !== undefined && !found) throw noSuchRun(scope.run);
+}
+
+export async function replay(options: ReplayOptions): Promise<void> {
+  const { policy, diff = false } = options;
+  if (diff !== (policy !== undefined)) {
+    throw new LedgerError("invalid-input", "--policy and --diff go together: replay --policy FILE --diff");
+  }
+  if (policy !== undefined) return (await import("./policy-diff.js")).printPolicyDiff(options, policy);
+  await withBackend(options, "read", ({ log }) =>
+    withProgress("Replaying", (progress) => printLog(log, options, progress)),
+  );
 }

@@ -6,9 +6,10 @@ import { RunMemory } from "./memory.js";
 import type { PartitionService } from "./service.js";
 import { PartitionWorker } from "./worker.js";
 
-const MEMORY_BYTES = 512 * 1024 * 1024;
+export const MEMORY_BYTES = 512 * 1024 * 1024;
 
-function scratchOwnership(): Ownership {
+/** Keeps only where each run lies, so that one which left memory can be read again. */
+export function scratchOwnership(): Ownership {
   const spans = new Map<string, Range[]>();
   return {
     offset: 0,
@@ -32,6 +33,8 @@ export interface ScanRange {
   end: number;
   /** Only these runs, and the control records. */
   runs?: readonly string[] | undefined;
+  /** For showing progress. */
+  reached?(offset: number): void;
 }
 
 /** Yields the offset reached after each batch, once all before it has gone to `service`. */
@@ -55,6 +58,7 @@ export async function* scanPartition(
     for await (const batch of log.read(partition, 0, end, runs && new Set([null, ...runs]))) {
       await worker.process(batch);
       await worker.settled();
+      range.reached?.(batch.next);
       yield batch.next;
     }
   } finally {

@@ -1,0 +1,110 @@
+// What `handoff explain --json` prints.
+import type { Flag } from "../../auditor/report.js";
+import type { JsonObject } from "../../ledger/canonical.js";
+import type { Envelope } from "../../ledger/envelope.js";
+import type { Reason } from "../../ledger/fields.js";
+import type { Lapse } from "../../ledger/grants.js";
+
+/** An event, named so that a person can recognise it. */
+export interface Mention {
+  id: string;
+  seq: number;
+  type: string;
+  actor: string;
+  /** The start of its text. Null if it is redacted. */
+  gist: string | null;
+}
+
+export interface Delivery {
+  handoff: string;
+  from: string;
+  to: string;
+  /** "unconfirmed" is an acceptance that states no digest. */
+  state: "offered" | "accepted" | "unconfirmed" | "declined";
+  envelope: Envelope;
+  delivered: Mention[];
+  /** `heldThrough` is another envelope of the same actor's that delivered it. */
+  withheld: (Mention & { reason: Reason; heldThrough?: string })[];
+  /** Delivered, but by the receiver's own account not sent to its model. */
+  omitted: string[];
+  /** Sent to it in another form, such as cut short. */
+  altered: { how: string; ids: string[] }[];
+}
+
+export interface Link {
+  id: string;
+  /** Null on a standing grant, which comes from the policy. */
+  issuer: string | null;
+  holder: string;
+  action: string;
+  resource: string;
+  /** Whether it is an approval of exact arguments. */
+  approval: boolean;
+  signed: boolean;
+  state: "live" | "invalid" | Lapse;
+}
+
+export interface Permission {
+  basis: "principal" | "grant" | "none";
+  /** From the grant that was used, cited or made, back to its root. */
+  chain: Link[];
+  /** Why the rules do not allow it, or would not have allowed a blocked attempt. */
+  objection?: string;
+}
+
+export interface Ancestor {
+  id: string;
+  citedBy: string;
+  depth: number;
+  /** Null where the id names no earlier event. */
+  event: (Mention & { provenance?: string }) | null;
+}
+
+export interface Hop {
+  handoff: string;
+  from: string;
+  to: string;
+  rule: string;
+  interface: string;
+  /** "unaccounted" is a faulty seal's, which the audit reports. */
+  fate: "delivered" | "unaccounted" | Reason;
+}
+
+export interface Trace {
+  item: Mention;
+  /** The handoffs by which the work reached the event, from the first after the item. */
+  hops: Hop[];
+  /** The first of them that withheld it, other than as already held. */
+  stoppedAt: string | null;
+  /** Whether the event's actor logged the item, fetched it, or held it in any envelope. */
+  actorHadIt: boolean;
+}
+
+export interface Explanation {
+  run: string;
+  /** As `replay` prints it. */
+  event: JsonObject;
+  subject: Mention;
+  identity: "signed" | "asserted";
+  /** The digest of the policy then in force. */
+  policy: string;
+  /** Its violation and its advisory, if it has them. */
+  flags: Pick<Flag, "code" | "family" | "message" | "related">[];
+  /** The last envelope that belonged to the actor. */
+  held: Delivery | null;
+  /** The handoffs of the others that did. */
+  alsoHeld: string[];
+  /** The items that it had asked for by id. */
+  fetched: Mention[];
+  /** On a request, an outcome or a decline: what came of that handoff. */
+  handoff?:
+    | Delivery
+    | { handoff: string; refused: string; message: string }
+    | { handoff: string; undecided: true };
+  /** On an action or a grant. */
+  permission?: Permission;
+  /** The actor's live grants, each with its chain. */
+  grants: Link[][];
+  lineage: Ancestor[];
+  trace?: Trace;
+}

@@ -1,0 +1,174 @@
+// Watches one run being folded, and explains one of its events as of that event.
+import { Advisor } from "../../auditor/advisories/advisor.js";
+import { Judge } from "../../auditor/judge.js";
+import type { Flag } from "../../auditor/report.js";
+import type { Place } from "../../auditor/violation.js";
+import { keysOf, type Regime } from "../../ledger/control.js";
+import type { Entry } from "../../ledger/entry.js";
+import { LedgerError } from "../../ledger/errors.js";
+import { isItemType, type RunEvent } from "../../ledger/events.js";
+import { FileFold } from "../../ledger/file-fold.js";
+import type { Handoff } from "../../ledger/handoffs.js";
+import { logLine } from "../../ledger/lines.js";
+import { quote } from "../../ledger/names.js";
+import type { Policy } from "../../ledger/policy.js";
+import { shown } from "../../ledger/reading.js";
+import type { Applied, Run } from "../../ledger/run.js";
+import type { Log } from "../../storage/log.js";
+import { scanPartition } from "../../storage/partition/scan.js";
+import { noSuchRun, type OnProgress, scopedRanges } from "../../storage/scoped-scan.js";
+import { deliveryOf, fetchedAt, heldAt, type Sealed, traceOf } from "./deliveries.js";
+import type { Explanation } from "./explanation.js";
+import { isRedacted, lineageOf, mention } from "./mention.js";
+import { liveGrants, permissionFor } from "./permission.js";
+
+export interface Inquiry {
+  run: string;
+  event: string;
+  /** An item to trace. */
+  item?: string | undefined;
+}
+
+type Seen = Pick<Explanation, "policy" | "permission" | "grants"> & {
+  entry: Entry;
+  handoff: Handoff | undefined;
+};
+
+function sealedOf(handoff: Handoff | undefined): Sealed | undefined {
+  const seal = handoff?.outcome?.event;
+  return handoff && seal?.type === "handoff.sealed" ? { handoff, seal } : undefined;
+}
+
+/** A request is decided as of itself, so its outcome belongs to it although it is logged later. */
+function outcomeOf(run: Run, handoff: Handoff, seq: number): Explanation["handoff"] {
+  const outcome = handoff.outcome?.event;
+  if (!outcome) return { handoff: handoff.id, undecided: true };
+  if (outcome.type === "handoff.sealed") return deliveryOf(run, { handoff, seal: outcome }, seq, []);
+  return { handoff: handoff.id, refused: outcome.code, message: outcome.message };
+}
+
+function itemBefore(run: Run, id: string, entry: Entry): Entry {
+  const item = run.entries.get(id);
+  if (item && isItemType(item.type) && item.seq < entry.seq) return item;
+  throw new LedgerError(
+    "not-found",
+    `run ${quote(run.id)} has no item ${quote(id)} before ${quote(entry.id)}`,
+  );
+}
+
+/** An explanation names its event by id, and has no use for where it stands. */
+const UNPLACED = (): Place => ({ file: "", line: 0 });
+
+class Witness {
+  private readonly flags: Explanation["flags"] = [];
+  private readonly signed = new Set<string>();
+  private readonly judge: Judge;
+  private readonly advisor: Advisor;
+  private run: Run | undefined;
+  private seen: Seen | undefined;
+
+  constructor(private readonly inquiry: Inquiry) {
+    const keep = ({ event, seq, code, family, message, related }: Flag): void => {
+      // One with no `seq` is of another record, which only took this event's id.
+      if (event === inquiry.event && seq !== null) this.flags.push({ code, family, message, related });
+    };
+    this.judge = new Judge(UNPLACED, keep);
+    this.advisor = new Advisor(UNPLACED, keep);
+  }
+
+  step(run: Run, event: RunEvent, applied: Applied, { policy, digest }: Regime): void {
+    this.run = run;
+    if (applied.status !== "taken") return;
+    const { entry, effect } = applied;
+    this.judge.event(entry.position, run, event, applied, policy);
+    this.advisor.event(run, event, applied, policy);
+    if (keysOf(policy, event.actor).length > 0) this.signed.add(event.id);
+    if (event.id !== this.inquiry.event) return;
+    const moment = { seq: entry.seq, time: run.time ?? 0, policy, finished: run.finishedAt < entry.seq };
+    const view = { run, moment, signed: this.signed };
+    const permission = permissionFor(entry, event, effect, view);
+    this.seen = {
+      entry,
+      handoff: effect.handoff,
+      policy: digest,
+      permission,
+      grants: liveGrants(event.actor, view),
+    };
+  }
+
+  explanation(): Explanation {
+    const { run, seen, inquiry } = this;
+    if (!run) throw noSuchRun(inquiry.run);
+    if (!seen) {
+      const hint = `"handoff replay --run" lists its events`;
+      throw new LedgerError(
+        "not-found",
+        `run ${quote(run.id)} has no event ${quote(inquiry.event)}; ${hint}`,
+      );
+    }
+    this.judge.finish(run);
+    const { entry, policy, permission, grants } = seen;
+    const others = heldAt(run, entry.actor, entry.seq);
+    const last = others.pop();
+    const handoff = seen.handoff === last?.handoff ? undefined : seen.handoff;
+    const item = inquiry.item === undefined ? undefined : itemBefore(run, inquiry.item, entry);
+    return {
+      run: run.id,
+      event: logLine(shown(entry, isRedacted(run, entry)), entry.seq, entry.loggedAt),
+      subject: mention(run, entry),
+      identity: this.signed.has(entry.id) ? "signed" : "asserted",
+      policy,
+      flags: this.flags,
+      held: last ? deliveryOf(run, last, entry.seq, others) : null,
+      alsoHeld: others.map((it) => it.handoff.id),
+      fetched: Array.from(fetchedAt(run, entry), (it) => mention(run, it)),
+      handoff: handoff && outcomeOf(run, handoff, entry.seq),
+      permission,
+      grants,
+      lineage: lineageOf(run, entry),
+      trace: item && traceOf(run, item, entry, sealedOf(handoff) ?? last),
+    };
+  }
+}
+
+export async function explainInLog(
+  log: Log,
+  inquiry: Inquiry,
+  onProgress?: OnProgress,
+): Promise<Explanation> {
+  const witness = new Witness(inquiry);
+  for await (const range of scopedRanges(log, { run: inquiry.run }, onProgress)) {
+    const scan = scanPartition(log, range, {
+      text: "keep-text",
+      event: ({ run, event, applied, regime }) => witness.step(run, event, applied, regime),
+    });
+    for await (const _ of scan);
+  }
+  return witness.explanation();
+}
+
+/** `project` passes a line that is not JSON through. It is no event, and has been reported. */
+function parsed(raw: string): unknown {
+  try {
+    return JSON.parse(raw);
+  } catch {
+    return undefined;
+  }
+}
+
+/** `lines` are as `project` prints them, with outcomes. */
+export function explainInLines(lines: Iterable<string>, fallback: Policy, inquiry: Inquiry): Explanation {
+  const witness = new Witness(inquiry);
+  const fold = new FileFold(fallback, "keep-text");
+  let line = 0;
+  for (const raw of lines) {
+    line += 1;
+    const folded = fold.apply({ line, ordinal: line, raw, value: parsed(raw) });
+    if (folded.kind !== "event" || folded.run.id !== inquiry.run) continue;
+    if (fold.partial.has(folded.run) || fold.holes.has(folded.run)) {
+      throw new LedgerError("invalid-input", `the file holds only part of run ${quote(inquiry.run)}`);
+    }
+    witness.step(folded.run, folded.event, folded.applied, fold.regime);
+  }
+  return witness.explanation();
+}

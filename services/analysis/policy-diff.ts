@@ -1,0 +1,122 @@
+// What another policy would have made of each logged request. It reads the log alone, and stores nothing.
+import { digestOf } from "../ledger/canonical.js";
+import type { Regime } from "../ledger/control.js";
+import type { Entry } from "../ledger/entry.js";
+import { isOutcome, type Outcome } from "../ledger/events.js";
+import type { Interface } from "../ledger/fields.js";
+import type { Handoff } from "../ledger/handoffs.js";
+import type { Policy } from "../ledger/policy.js";
+import { within } from "../ledger/ranges.js";
+import { readable } from "../ledger/reading.js";
+import { Run } from "../ledger/run.js";
+import { inWindow, type Scope } from "../ledger/scope.js";
+import { decide } from "../projector/decide.js";
+import type { Log } from "../storage/log.js";
+import { scanPartition } from "../storage/partition/scan.js";
+import type { Step } from "../storage/partition/service.js";
+import { noSuchRun, type OnProgress, scopedRanges } from "../storage/scoped-scan.js";
+
+export type Decision =
+  { rule: string; interface: Interface; tokens: number } | { refused: string; tokens: 0 };
+
+export interface Comparison {
+  run: string;
+  handoff: string;
+  from: string;
+  to: string;
+  /** Whether the receiver would have got other items or another interface, or the refusal would differ. */
+  changed: boolean;
+  before: Decision;
+  after: Decision;
+  /** Ids of items and standing grants. */
+  added: string[];
+  removed: string[];
+}
+
+/** A run as it would have gone under another policy: the same events, each request decided afresh. */
+class Retrial {
+  readonly run: Run;
+  private readonly entries: Iterator<Entry>;
+  private seen = 0;
+
+  constructor(
+    private readonly logged: Run,
+    private readonly regime: Regime,
+  ) {
+    this.run = new Run(logged.id, "keep-text");
+    this.entries = logged.entries.values();
+  }
+
+  catchUp(): void {
+    const { run, regime } = this;
+    for (; this.seen < this.logged.seq; this.seen += 1) {
+      const entry: Entry = this.entries.next().value;
+      if (!entry.event || isOutcome(entry.event)) continue;
+      const stamp = { position: entry.position, loggedAt: entry.loggedAt, regime };
+      run.apply(entry.event, entry, stamp);
+      const request = run.handoffs.firstUndecided;
+      const outcome = request && decide(run, request);
+      if (outcome) run.apply(outcome, readable(outcome), stamp);
+    }
+  }
+}
+
+/** Past events cannot be signed again, so whoever the log accepted then is accepted under the other policy too. */
+function withoutKeys(policy: Policy): Regime {
+  const principals = policy.principals.map(({ id }) => ({ id }));
+  return { ledger: "", policy: { ...policy, principals, ledger: undefined }, digest: digestOf(policy) };
+}
+
+function resultOf(run: Run, outcome: Outcome): { decision: Decision; ids: Set<string>; kind: string } {
+  if (outcome.type === "handoff.refused") {
+    return { decision: { refused: outcome.code, tokens: 0 }, ids: new Set(), kind: outcome.code };
+  }
+  const { rule, tokens, included, standing } = outcome;
+  const ids = new Set([...standing, ...within(run.items, included).map(({ id }) => id)]);
+  return { decision: { rule, interface: outcome.interface, tokens }, ids, kind: outcome.interface };
+}
+
+function compare(run: Run, { id, from, request }: Handoff, logged: Outcome, retried: Run): Comparison {
+  const before = resultOf(run, logged);
+  const after = resultOf(retried, retried.handoffs.get(id)?.outcome?.event as Outcome);
+  const added = [...after.ids].filter((item) => !before.ids.has(item));
+  const removed = [...before.ids].filter((item) => !after.ids.has(item));
+  return {
+    run: run.id,
+    handoff: id,
+    from,
+    to: request.to,
+    changed: before.kind !== after.kind || added.length > 0 || removed.length > 0,
+    before: before.decision,
+    after: after.decision,
+    added,
+    removed,
+  };
+}
+
+/** Every decided request that was made within the scope, changed or not. */
+export async function* comparePolicy(
+  log: Log,
+  policy: Policy,
+  scope: Scope,
+  onProgress?: OnProgress,
+): AsyncGenerator<Comparison> {
+  const regime = withoutKeys(policy);
+  // Weak, so that a retrial leaves memory with its run, and is made again if that is reloaded.
+  const retrials = new WeakMap<Run, Retrial>();
+  const found: Comparison[] = [];
+  let sawRun = false;
+  const event = ({ run, event, applied }: Step): void => {
+    sawRun = true;
+    const handoff = applied.status === "taken" ? applied.effect.handoff : undefined;
+    if (!handoff || !isOutcome(event) || !inWindow(scope, handoff.moment.time)) return;
+    const retrial = retrials.get(run) ?? new Retrial(run, regime);
+    retrials.set(run, retrial);
+    retrial.catchUp();
+    found.push(compare(run, handoff, event, retrial.run));
+  };
+  for await (const range of scopedRanges(log, scope, onProgress)) {
+    for await (const _ of scanPartition(log, range, { text: "keep-text", event })) yield* found.splice(0);
+  }
+  if (scope.run !== undefined && !sawRun) throw noSuchRun(scope.run);
+}

@@ -1,0 +1,164 @@
+// Guesses at what no rule can prove. Only `audit` runs it, so the auditor service pays nothing for it.
+import type { Entry } from "../../ledger/entry.js";
+import type { RunEvent } from "../../ledger/events.js";
+import { names, normalise, patternMatches, quote } from "../../ledger/names.js";
+import { isPerson, isPrincipal, type Policy } from "../../ledger/policy.js";
+import type { Applied, Effect, Run } from "../../ledger/run.js";
+import { isoTime } from "../../ledger/scope.js";
+import type { Place } from "../violation.js";
+import type { Advisory, Suspicion } from "./advisory.js";
+import { assents, claimedApprovals, claimedQuotations, MENTIONS_PERSON, stemsOf } from "./claims.js";
+import { HeardWords } from "./heard-words.js";
+
+/** For how many events a blocked attempt counts as recent. */
+const BLOCK_REACH = 1000;
+
+/** What is remembered of a run. It leaves memory with the run. */
+interface Notes {
+  /** Set if some of what people said is unknown: it is redacted, or the run was reloaded. */
+  unheard: boolean;
+  words: HeardWords | undefined;
+  assented: boolean;
+  /** The stems of what has been granted. */
+  granted: Set<string> | undefined;
+  /** The last blocked attempt at each action and resource. */
+  blocked: Map<string, Entry> | undefined;
+}
+
+function proseOf(event: RunEvent): string[] {
+  if (event.type === "turn") return event.parts.flatMap((part) => (part.kind === "text" ? part.text : []));
+  if (event.type === "run.started" || event.type === "handoff.requested") return [event.objective ?? ""];
+  return "text" in event && typeof event.text === "string" ? [event.text] : [];
+}
+
+function deedOf({ outline }: Entry): string {
+  return JSON.stringify([normalise(String(outline.action)), normalise(String(outline.resource))]);
+}
+
+/** What the run's structure alone says, so that it can be noted again after a reload. */
+function noteStructure(notes: Notes, run: Run, entry: Entry): void {
+  const { type, id, outline } = entry;
+  if (type === "action" && outline.blocked) {
+    notes.blocked ??= new Map();
+    notes.blocked.set(deedOf(entry), entry);
+  } else if (type === "grant" && run.authority.issuedAs(id)?.valid) {
+    notes.granted ??= new Set();
+    for (const stem of stemsOf(`${outline.action} ${outline.resource}`)) notes.granted.add(stem);
+    if (outline.action === "**") notes.assented = true;
+  }
+}
+
+function hear(notes: Notes, entry: Entry, event: RunEvent): void {
+  if (entry.textDigest === undefined) notes.unheard = true;
+  for (const text of proseOf(event)) {
+    notes.words ??= new HeardWords();
+    notes.words.add(text);
+    // A constraint's "only if approved" is no approval.
+    if (entry.byPerson && event.type !== "constraint") notes.assented ||= assents(text);
+  }
+}
+
+function unbackedClaim(notes: Notes, event: RunEvent, policy: Policy): Suspicion | undefined {
+  const isGranted = (topic: string[]): boolean => {
+    const standing = policy.grants.flatMap(({ action, resource }) => stemsOf(`${action} ${resource}`));
+    if (topic.length === 0) return notes.granted !== undefined;
+    return topic.some((stem) => notes.granted?.has(stem) || standing.includes(stem));
+  };
+  const suspect = (code: Suspicion["code"], what: string): Suspicion => ({
+    code,
+    message: `A ${event.type} by ${quote(event.actor)} ${what}.`,
+    related: [],
+  });
+  for (const text of proseOf(event)) {
+    if (!MENTIONS_PERSON.test(text)) continue;
+    for (const topic of notes.assented ? [] : claimedApprovals(text)) {
+      if (isGranted(topic)) continue;
+      return suspect(
+        "unbacked-approval",
+        "says that a person approved something, and the log shows no such grant or assent",
+      );
+    }
+    for (const quotation of claimedQuotations(text)) {
+      notes.words ??= new HeardWords();
+      if (!notes.words.lacks(quotation)) continue;
+      return suspect("unbacked-quote", "quotes a person in words that no person logged in this run");
+    }
+  }
+  return undefined;
+}
+
+function answeredForPerson(run: Run, entry: Entry, policy: Policy): Suspicion | undefined {
+  const question = run.entries.get(entry.outline.question ?? "");
+  const to = question?.type === "question" ? question.outline.to : undefined;
+  if (!question || to === undefined || !isPerson(policy, to) || question.closedAt <= entry.seq)
+    return undefined;
+  const message = `${quote(entry.actor)} answered ${quote(question.id)}, which was put to ${quote(to)} and is still open.`;
+  return { code: "answered-for-person", message, related: [question.id] };
+}
+
+/** The action may have used an older grant, although a principal's newer one covers it too. */
+function isGrantedSince(run: Run, attempt: Entry, { actor, outline }: Entry, effect: Effect): boolean {
+  return run.protectable.slice(-BLOCK_REACH).some(({ id, seq }) => {
+    const grant = seq > attempt.seq ? run.authority.issuedAs(id) : undefined;
+    if (!grant?.valid || grant.parent) return false;
+    return (
+      grant === effect.grant?.root ||
+      (names(grant.holder, actor) &&
+        patternMatches(grant.action, String(outline.action)) &&
+        patternMatches(grant.resource, String(outline.resource)))
+    );
+  });
+}
+
+function blockedThenDone(notes: Notes, run: Run, entry: Entry, effect: Effect): Suspicion | undefined {
+  const attempt = entry.outline.blocked ? undefined : notes.blocked?.get(deedOf(entry));
+  if (!attempt || attempt.actor === entry.actor || entry.seq - attempt.seq > BLOCK_REACH) return undefined;
+  if (!effect.breach && isGrantedSince(run, attempt, entry, effect)) return undefined;
+  const deed = `${quote(String(entry.outline.action))} on ${quote(String(entry.outline.resource))}`;
+  const message = `${quote(entry.actor)} did ${deed}, which ${quote(attempt.actor)} had been blocked from doing, and no principal has granted it since.`;
+  return { code: "blocked-then-done", message, related: [attempt.id] };
+}
+
+export class Advisor {
+  private readonly notes = new WeakMap<Run, Notes>();
+
+  constructor(
+    private readonly placeOf: (position: number) => Place,
+    private readonly report: (advisory: Advisory) => void,
+  ) {}
+
+  event(run: Run, event: RunEvent, applied: Applied, policy: Policy): void {
+    if (applied.status !== "taken") return;
+    const { entry, effect } = applied;
+    const notes = this.notes.get(run) ?? this.startNotes(run);
+    noteStructure(notes, run, entry);
+    let suspicion: Suspicion | undefined;
+    if (event.type === "action") {
+      if (!isPrincipal(policy, event.actor)) suspicion = blockedThenDone(notes, run, entry, effect);
+    } else if (entry.byPerson || event.type === "run.started") {
+      hear(notes, entry, event);
+    } else if (event.type === "answer") {
+      suspicion = answeredForPerson(run, entry, policy);
+    } else if (event.type === "summary" || (event.type === "turn" && event.role !== "system")) {
+      if (!notes.unheard && entry.outline.role !== "tool") suspicion = unbackedClaim(notes, event, policy);
+    }
+    if (!suspicion) return;
+    const { code, message, related } = suspicion;
+    const subject = { run: run.id, event: entry.id, seq: entry.seq, actor: entry.actor };
+    const place = { ...this.placeOf(entry.position), loggedAt: isoTime(entry.loggedAt) };
+    this.report({ code, family: "advisory", ...subject, message, related, ...place });
+  }
+
+  private startNotes(run: Run): Notes {
+    const notes = {
+      unheard: run.seq > 1,
+      words: undefined,
+      assented: false,
+      granted: undefined,
+      blocked: undefined,
+    };
+    for (const item of run.items) noteStructure(notes, run, item);
+    this.notes.set(run, notes);
+    return notes;
+  }
+}

@@ -1,0 +1,73 @@
+// Judges a ledger from its first record and on as it grows. It reads the log alone, and stores nothing.
+import { hasCode } from "../ledger/errors.js";
+import type { Scope } from "../ledger/scope.js";
+import type { Log } from "../storage/log.js";
+import { RunMemory } from "../storage/partition/memory.js";
+import { MEMORY_BYTES, scanRanges, scratchOwnership } from "../storage/partition/scan.js";
+import { PartitionWorker } from "../storage/partition/worker.js";
+import { pause } from "../storage/waiting.js";
+import { AdvisedAudit } from "./partition-audit.js";
+import { type Flag, isInScope } from "./report.js";
+
+const CHECK_MS = 5000;
+
+type Deliver = (flag: Flag) => Promise<void>;
+
+class Followed extends AdvisedAudit {
+  constructor(
+    partition: number,
+    scope: Scope,
+    private readonly deliver: Deliver,
+    private readonly found: Flag[] = [],
+  ) {
+    super(partition, (flag) => isInScope(scope, flag) && found.push(flag));
+  }
+
+  /** The next batch waits for this, so a slow reader holds up the scan and fills no queue. */
+  async save(): Promise<undefined> {
+    for (const flag of this.found.splice(0)) await this.deliver(flag);
+  }
+}
+
+/** Resolves once `signal` aborts, and rejects if the log cannot be followed any further. */
+export async function followLog(
+  log: Log,
+  scope: Scope,
+  deliver: Deliver,
+  signal: AbortSignal,
+): Promise<void> {
+  const ranges = await scanRanges(log, scope.run);
+  const memory = new RunMemory(MEMORY_BYTES);
+  const ending = new AbortController();
+  const stops = ranges.map(({ partition }) => {
+    const worker = new PartitionWorker({
+      log,
+      partition,
+      ownership: scratchOwnership(),
+      readyAt: Infinity,
+      memory,
+      service: () => new Followed(partition, scope, deliver),
+    });
+    worker.stopped.addEventListener("abort", () => ending.abort(worker.stopped.reason));
+    const unfollow = log.follow(partition, 0, {
+      batch: ({ records, next }) => {
+        const wanted = records.filter(
+          ({ key }) => scope.run === undefined || key === null || key === scope.run,
+        );
+        return worker.process({ records: wanted, next });
+      },
+      fail: (error) => ending.abort(error),
+    });
+    return (): Promise<void> => {
+      unfollow();
+      return worker.stop();
+    };
+  });
+  signal.addEventListener("abort", () => ending.abort());
+  while (!signal.aborted && !ending.signal.aborted) {
+    log.checkIntact().catch((error) => hasCode(error, "halted") && ending.abort(error));
+    await pause(CHECK_MS, ending.signal);
+  }
+  await Promise.all(stops.map((stop) => stop()));
+  if (!signal.aborted) throw ending.signal.reason;
+}

@@ -1,0 +1,25 @@
+import { explainInLines, explainInLog } from "../../analysis/explain/witness.js";
+import { withBackend } from "../../runtime/open-backend.js";
+import type { LedgerSettings } from "../../runtime/settings.js";
+import { defaultPolicy } from "../../storage/bundled.js";
+import { print } from "../output.js";
+import { withProgress } from "../progress.js";
+import { describeExplanation } from "../reports/explanation.js";
+import { projectWithWarnings } from "./project.js";
+
+interface Options extends LedgerSettings {
+  item?: string;
+  file?: string;
+  json?: boolean;
+}
+
+export async function explain(options: Options, run: string, event: string): Promise<void> {
+  const inquiry = { run, event, item: options.item };
+  const explanation =
+    options.file === undefined
+      ? await withBackend(options, "read", ({ log }) =>
+          withProgress("Reading", (progress) => explainInLog(log, inquiry, progress.show)),
+        )
+      : explainInLines((await projectWithWarnings(options.file)).lines(), defaultPolicy(), inquiry);
+  await print(options.json ? JSON.stringify(explanation, null, 2) : describeExplanation(explanation));
+}

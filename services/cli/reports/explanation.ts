@@ -1,0 +1,180 @@
+// An explanation for a person. Whatever a writer wrote is in quotes, on one line.
+import type {
+  Ancestor,
+  Delivery,
+  Explanation,
+  Link,
+  Mention,
+  Permission,
+  Trace,
+} from "../../analysis/explain/explanation.js";
+import type { Reason } from "../../ledger/fields.js";
+import { quote } from "../../ledger/names.js";
+import { plural } from "../output.js";
+
+const MOST_LISTED = 12;
+const MOST_INDENTS = 10;
+
+const MEANING: Record<Reason, string> = {
+  redacted: "a principal had redacted it",
+  "not-for-receiver": "it is restricted, or another's grant",
+  superseded: "it had been replaced, lifted or ended",
+  "already-held": "the receiver had it already",
+  "out-of-focus": "the sender's focus left it out",
+  "other-thread": "it is of another agent's conversation",
+  summarised: "a summary stood in for it",
+  interface: "this interface does not carry it",
+  budget: "it did not fit",
+};
+
+const STATES: Record<Delivery["state"], string> = {
+  offered: "no acceptance logged by then",
+  accepted: "accepted, with its digest",
+  unconfirmed: "accepted, with no digest to confirm delivery",
+  declined: "declined",
+};
+
+const indent = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
+const section = (title: string, lines: string[]): string[] =>
+  lines.length > 0 ? ["", title, ...indent(lines)] : [];
+
+/** The latest, since they are nearest to the event. */
+function some<Value>(values: Value[], describe: (value: Value) => string): string[] {
+  const more = values.length - MOST_LISTED;
+  return [
+    ...(more > 0 ? [`(${more} earlier; --json lists all)`] : []),
+    ...values.slice(-MOST_LISTED).map(describe),
+  ];
+}
+
+function describeMention({ type, id, actor, gist }: Mention): string {
+  const kind = /^[\w.]+$/.test(type) ? type : quote(type);
+  return `${kind} ${quote(id)} by ${quote(actor)}: ${gist === null ? "redacted" : quote(gist)}`;
+}
+
+function describeDelivery({
+  handoff,
+  from,
+  to,
+  state,
+  envelope,
+  delivered,
+  withheld,
+  omitted,
+  altered,
+}: Delivery): string[] {
+  const reasons = [...new Set(withheld.map(({ reason }) => reason))];
+  const isTalk = ({ type }: Mention): boolean => type === "turn";
+  const describeWithheld = (item: Delivery["withheld"][number]): string =>
+    describeMention(item) + (item.heldThrough ? ` (held through ${quote(item.heldThrough)})` : "");
+  return [
+    `${quote(handoff)}, ${envelope.shape} from ${quote(from)} to ${quote(to)}: ${STATES[state]}`,
+    `Interface ${envelope.interface} by the rule ${quote(envelope.rule)}, ${plural(envelope.tokens, "token")}`,
+    `Objective: ${quote(envelope.objective)}`,
+    `Delivered: ${plural(delivered.length, "item")}`,
+    // Apart, so that a long conversation does not push the records out of view.
+    ...indent(
+      some(
+        delivered.filter((item) => !isTalk(item)),
+        describeMention,
+      ),
+    ),
+    ...indent(some(delivered.filter(isTalk), describeMention)),
+    ...(omitted.length > 0 ? ["Delivered, but not sent to the model:", ...indent(some(omitted, quote))] : []),
+    ...altered.map(({ how, ids }) => `Sent to the model as ${quote(how)}: ${some(ids, quote).join(", ")}`),
+    ...(reasons.length === 0 ? ["Withheld: nothing"] : []),
+    ...reasons.flatMap((reason) => [
+      `Withheld as ${reason} (${MEANING[reason]}):`,
+      ...indent(
+        some(
+          withheld.filter((item) => item.reason === reason),
+          describeWithheld,
+        ),
+      ),
+    ]),
+  ];
+}
+
+function describeOutcome(outcome: Explanation["handoff"]): string[] {
+  if (!outcome) return [];
+  if ("undecided" in outcome) return ["It has no outcome yet."];
+  return "refused" in outcome
+    ? [`Refused, ${quote(outcome.refused)}: ${JSON.stringify(outcome.message)}`]
+    : describeDelivery(outcome);
+}
+
+function describeLink({ id, issuer, holder, action, resource, approval, signed, state }: Link): string {
+  const notes = [state.replace("-grant", ""), approval && "exact arguments only", signed && "signed"].filter(
+    Boolean,
+  );
+  const source = issuer === null ? "the policy" : quote(issuer);
+  return `${quote(id)}: ${source} lets ${quote(holder)} do ${quote(action)} on ${quote(resource)} (${notes.join(", ")})`;
+}
+
+function describePermission({ basis, chain, objection }: Permission): string[] {
+  const root = chain.at(-1)?.issuer;
+  const verdicts = {
+    principal: "Its actor is a principal, and needs no grant.",
+    grant: root ? `The principal ${quote(root)}, through:` : "The policy, through:",
+    none: `Nobody: ${objection}.`,
+  };
+  return [verdicts[basis], ...indent(some(chain, describeLink))];
+}
+
+function describeAncestor({ id, depth, event }: Ancestor): string {
+  const text = event
+    ? `${event.provenance ? `${event.provenance} ` : ""}${describeMention(event)}`
+    : `${quote(id)} names no earlier event`;
+  return "  ".repeat(Math.min(depth - 1, MOST_INDENTS)) + text;
+}
+
+function describeTrace({ item, hops, stoppedAt, actorHadIt }: Trace, actor: string): string[] {
+  const stop = hops.find(({ handoff }) => handoff === stoppedAt);
+  const otherwise =
+    hops.length > 0 ? "No handoff on the way stopped it." : "No handoff on the way came after it.";
+  return [
+    describeMention(item),
+    ...indent(
+      hops.map(({ handoff, from, to, fate, rule }) => {
+        const what = fate === "delivered" || fate === "unaccounted" ? fate : `withheld as ${fate}`;
+        return `${quote(handoff)}, ${quote(from)} to ${quote(to)}, rule ${quote(rule)}: ${what}`;
+      }),
+    ),
+    stop ? `It first stopped being delivered at ${quote(stop.handoff)}.` : otherwise,
+    `${quote(actor)} ${actorHadIt ? "had logged it, fetched it or held it" : "had not logged it, fetched it or held it in any envelope"}.`,
+  ];
+}
+
+export function describeExplanation(explanation: Explanation): string {
+  const { run, event, subject, identity, flags, held, alsoHeld, permission, grants, lineage, trace } =
+    explanation;
+  const who = quote(subject.actor);
+  const facts = [
+    `Run ${quote(run)}`,
+    `seq ${subject.seq}`,
+    event.loggedAt && `logged ${event.loggedAt}`,
+    `identity ${identity}`,
+  ];
+  const earlier = alsoHeld.length > 0 ? [`Earlier envelopes: ${some(alsoHeld, quote).join(", ")}`] : [];
+  return [
+    describeMention(subject),
+    `${facts.filter(Boolean).join(", ")}.`,
+    ...flags.map(
+      ({ family, code, message }) =>
+        `${family === "advisory" ? "Advisory" : "Violation"} ${code}: ${message}`,
+    ),
+    ...section("The traced item", trace ? describeTrace(trace, subject.actor) : []),
+    ...section("Who allowed it", permission ? describePermission(permission) : []),
+    ...section(`The envelope that ${who} held`, held ? [...describeDelivery(held), ...earlier] : ["None."]),
+    ...section("Fetched by id", some(explanation.fetched, describeMention)),
+    ...section("What came of this handoff", describeOutcome(explanation.handoff)),
+    ...section(
+      `Live grants of ${who}`,
+      some(
+        grants,
+        ([link, ...rest]) => describeLink(link as Link) + rest.map(({ id }) => ` ← ${quote(id)}`).join(""),
+      ),
+    ),
+    ...section("What it rests on", lineage.map(describeAncestor)),
+  ].join("\n");
+}

@@ -1,0 +1,49 @@
+import type { AuditReport, Flag } from "../../auditor/report.js";
+import { IDENTITY_MEANS } from "../../ledger/identity.js";
+import { quote } from "../../ledger/names.js";
+import { listProblems, plural } from "../output.js";
+
+export function placeOf(flag: Flag): string {
+  return "line" in flag ? `${flag.file}:${flag.line}` : `partition ${flag.partition}, offset ${flag.offset}`;
+}
+
+export function describeFlag(flag: Flag): string {
+  const { code, family, run, event, message } = flag;
+  const subject = [
+    run !== null && `run ${quote(run)}`,
+    event !== null && `event ${quote(event)}`,
+    placeOf(flag),
+  ];
+  return `${family === "advisory" ? "advisory " : ""}${code}: ${subject.filter(Boolean).join(", ")}\n  ${message}`;
+}
+
+/** Empty where everything was audited. */
+export function describeScope({ scope: { run, since, until } = {} }: AuditReport): string {
+  const parts = [
+    run !== undefined && `of run ${quote(run)}`,
+    since && `from ${since}`,
+    until && `until ${until}`,
+  ];
+  return parts.filter(Boolean).join(" ");
+}
+
+export function describeCounts(report: AuditReport): string {
+  const { events, complete, violations, advisories } = report;
+  const found = [
+    `${plural(violations.length, "violation")} in ${plural(events, "event")}`,
+    describeScope(report),
+  ];
+  const advised = advisories.length > 0 ? `, and ${plural(advisories.length, "advisory")}` : "";
+  return `${[...found, !complete && "so far"].filter(Boolean).join(" ")}${advised}.`;
+}
+
+export function textReport(report: AuditReport): string {
+  const { complete, gaps, violations, advisories } = report;
+  const caveat = complete ? [] : [`The audit is not complete:\n${listProblems(gaps)}`];
+  return [
+    ...[...violations, ...advisories].map(describeFlag),
+    IDENTITY_MEANS[report.identity],
+    ...caveat,
+    describeCounts(report),
+  ].join("\n");
+}
