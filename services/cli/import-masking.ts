@@ -1,10 +1,9 @@
 // Masking for `import`. It runs after ids are made, so they are the same with masking and without.
 import type { Located } from "../client/publish.js";
-import { hasCode } from "../ledger/errors.js";
+import type { Run } from "../ledger/run.js";
 import { describeKinds, maskSecrets } from "../ledger/secrets.js";
-import { withBackend } from "../runtime/open-backend.js";
-import type { LedgerSettings } from "../runtime/settings.js";
-import { readHistory } from "../storage/history.js";
+import type { Backend } from "../storage/backend.js";
+import { readRun } from "../storage/history.js";
 import { listProblems, warn } from "./output.js";
 
 /** Masks in place if `mask`, and reports by file either way. Returns the events that held secrets. */
@@ -27,20 +26,11 @@ export function maskImported(events: Located[], mask: boolean): Located[] {
 }
 
 /** An earlier import may have masked these otherwise. Its form stands, or each would be logged as a conflict. */
-export async function keepLoggedForms(settings: LedgerSettings, events: Located[]): Promise<void> {
-  if (events.length === 0) return;
-  await withBackend(settings, "read", async (backend) => {
-    const partitionOf = ({ event }: Located): number => backend.log.partitionOf(event.run);
-    for (const partition of new Set(events.map(partitionOf))) {
-      const here = events.filter((located) => partitionOf(located) === partition);
-      const { runs } = await readHistory(backend, partition, [
-        ...new Set(here.map(({ event }) => event.run)),
-      ]);
-      for (const located of here) {
-        located.event = runs.get(located.event.run)?.entries.get(located.event.id)?.event ?? located.event;
-      }
-    }
-  }).catch((error) => {
-    if (!hasCode(error, "not-found")) throw error;
-  });
+export async function keepLoggedForms(backend: Backend, events: Located[]): Promise<void> {
+  let run: Run | undefined;
+  for (const located of events) {
+    const { event } = located;
+    if (run?.id !== event.run) ({ run } = await readRun(backend, event.run));
+    located.event = run.entries.get(event.id)?.event ?? event;
+  }
 }

@@ -1,15 +1,38 @@
-import { importPaths } from "../../importers/index.js";
+import { type ImportOptions, importPaths } from "../../importers/index.js";
+import { hasCode } from "../../ledger/errors.js";
+import { openBackend } from "../../runtime/open-backend.js";
+import { currentPolicy } from "../../runtime/policy-admin.js";
+import { resolveTarget } from "../../runtime/settings.js";
+import type { Backend } from "../../storage/backend.js";
+import { readRun } from "../../storage/history.js";
 import { keepLoggedForms, maskImported } from "../import-masking.js";
 import { EXIT, listProblems, plural, print, Refused, warn } from "../output.js";
 import { progressLine } from "../progress.js";
 import type { PublishOptions } from "./publish.js";
 
-export async function importTranscripts(
-  options: PublishOptions & { print?: boolean; mask: boolean },
-  paths: string[],
-): Promise<void> {
+type Options = PublishOptions & { print?: boolean; mask: boolean };
+
+/** The ledger as it stands, unless it is yet to be created or lies behind a gateway. */
+async function openExisting(options: Options): Promise<Backend | undefined> {
+  if (options.print || !["embedded", "kafka"].includes(resolveTarget(options).kind)) return undefined;
+  return openBackend(options, "read").catch((error) => {
+    if (!hasCode(error, "not-found")) throw error;
+    return undefined;
+  });
+}
+
+async function knownTo(backend: Backend): Promise<ImportOptions> {
+  return {
+    policy: (await currentPolicy(backend)).adopted.policy,
+    logged: async (id) =>
+      [...(await readRun(backend, id)).run.entries.values()].flatMap(({ event }) => event ?? []),
+  };
+}
+
+async function importInto(existing: Backend | undefined, options: Options, paths: string[]): Promise<void> {
   const progress = progressLine("Reading files");
-  const { runs, passedOver, failures } = await importPaths(paths, { onProgress: progress.show });
+  const known = existing && (await knownTo(existing));
+  const { runs, passedOver, failures } = await importPaths(paths, { ...known, onProgress: progress.show });
   progress.clear();
   const notes = passedOver.map(({ file, line, what, count }) => {
     return `${file}${line ? `:${line}` : ""}: passed over ${what}${count > 1 ? ` (${count})` : ""}`;
@@ -39,7 +62,12 @@ export async function importTranscripts(
     warn(summary);
     return;
   }
-  await keepLoggedForms(options, withSecrets);
+  if (existing) await keepLoggedForms(existing, withSecrets);
   const { describeCounts, publishToLedger } = await import("./publish.js");
   await print(`${summary}\n${describeCounts(await publishToLedger({ ...options, salt: true }, events))}`);
+}
+
+export async function importTranscripts(options: Options, paths: string[]): Promise<void> {
+  const existing = await openExisting(options);
+  await importInto(existing, options, paths).finally(() => existing?.close());
 }
