@@ -11,7 +11,11 @@ export function buildProgram(): Command {
     .version(version)
     .exitOverride()
     .configureHelp({ showGlobalOptions: true })
-    .option("--ledger <where>", "a folder, or kafka://host:port,… (HANDOFF_LEDGER; default .handoff)")
+    .option(
+      "--ledger <where>",
+      "a folder, a gateway's URL, or kafka://host:port,… (HANDOFF_LEDGER; default .handoff)",
+    )
+    .option("--token <token>", "the bearer token for a gateway (HANDOFF_TOKEN)")
     .option("--redis <url>", "Redis, for a Kafka ledger (HANDOFF_REDIS)")
     .option("--registry <url>", "the schema registry, for a Kafka ledger (HANDOFF_REGISTRY)")
     .option("--kafka-sasl <login>", "mechanism:username:password (HANDOFF_KAFKA_SASL)")

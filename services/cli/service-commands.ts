@@ -1,10 +1,16 @@
 import type { Command } from "commander";
-import type { ServiceName } from "../storage/state.js";
+import type { Service } from "../runtime/serve.js";
 import { define, lazily } from "./define.js";
 
-function addService(program: Command, name: string, description: string, services: ServiceName[]): void {
+function addService(program: Command, name: string, description: string, services: Service[]): void {
+  const hasGateway = services.includes("gateway");
   const command = define(program, name, description, `handoff ${name} --port 8080`)
-    .option("--port <n>", "serve /healthz, /readyz and /metrics here (HANDOFF_PORT)")
+    .option(
+      "--port <n>",
+      hasGateway
+        ? "serve the gateway, /healthz, /readyz and /metrics here (HANDOFF_PORT; default 7420)"
+        : "serve /healthz, /readyz and /metrics here (HANDOFF_PORT)",
+    )
     .option("--host <address>", "listen on this address (HANDOFF_HOST; default 127.0.0.1)")
     .option(
       "--idle-seconds <n>",
@@ -13,6 +19,11 @@ function addService(program: Command, name: string, description: string, service
     .option("--memory-mb <n>", "for the runs that a service holds (HANDOFF_MEMORY_MB; default 512)")
     .option("--log-level <level>", "error, warn or info (HANDOFF_LOG_LEVEL; default info)")
     .action(lazily(async () => (await import("./commands/serve.js")).serveCommand(services)));
+  if (hasGateway) {
+    command
+      .option("--tokens <file>", "bearer tokens, needed beyond loopback (HANDOFF_TOKENS)")
+      .option("--rate-limit <n>", "requests a second for each token (HANDOFF_RATE_LIMIT; default 5000)");
+  }
   if (services.includes("auditor"))
     command.option("--checkpoints <dir>", "keep a copy of each signed checkpoint here (HANDOFF_CHECKPOINTS)");
 }
@@ -34,7 +45,8 @@ export function addServiceCommands(program: Command): void {
     .option("--run <run>", "keep to this run; by default, that of the envelope last taken")
     .option("--model <provider/name>", "the actor's model")
     .action(lazily(async () => (await import("./commands/mcp.js")).mcp));
-  addService(program, "serve", "run all services in one process", ["projector", "auditor"]);
+  addService(program, "serve", "run all services in one process", ["projector", "auditor", "gateway"]);
   addService(program, "projector", "seal handoffs and store their envelopes", ["projector"]);
   addService(program, "auditor", "judge the log as it grows, and publish violations", ["auditor"]);
+  addService(program, "gateway", "serve the ledger over HTTP, for any language", ["gateway"]);
 }

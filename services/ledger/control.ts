@@ -41,7 +41,7 @@ export function requireKnownFormat(created: EventOf<"ledger.created">): void {
 }
 
 /** The keys under which `actor` must sign. None means that its identity is only asserted. */
-export function keysOf(policy: Policy, actor: string): string[] {
+export function keysOf(policy: Pick<Policy, "principals" | "ledger">, actor: string): string[] {
   if (actor === LEDGER_ACTOR) return policy.ledger?.keys ?? [];
   return policy.principals.flatMap(({ id, keys }) => (keys && names(id, actor) ? keys : []));
 }

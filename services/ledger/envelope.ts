@@ -59,6 +59,8 @@ export interface Envelope {
   withheld: { reason: Reason; type: ItemType; count: number }[];
   advice: Advice[];
   tokens: number;
+  /** Set by a gateway that shows it, with its lists emptied, to a caller who is not its receiver. */
+  concealed?: true;
 }
 
 const LIST_OF = {

@@ -3,9 +3,8 @@ import type { Connection } from "../client/connection.js";
 import { keysOf } from "../ledger/control.js";
 import { hashEvent } from "../ledger/hash.js";
 import { quote } from "../ledger/names.js";
+import type { Policy } from "../ledger/policy.js";
 import { signEvent } from "../ledger/signature.js";
-import type { Backend } from "../storage/backend.js";
-import { PolicyWatch } from "../storage/policy-watch.js";
 import { pause } from "../storage/waiting.js";
 import type { KeyFolder } from "./keys.js";
 
@@ -13,11 +12,11 @@ const POLL_MS = 1000;
 
 /** Follows the policy until `signal` aborts, so that a long-lived writer outlasts a rotation. */
 export async function startSigning(
-  backend: Backend,
+  ledger: string,
+  watch: { policy: Pick<Policy, "principals"> | undefined; refresh(exact: boolean): Promise<void> },
   keys: KeyFolder,
   signal: AbortSignal,
 ): Promise<NonNullable<Connection["sign"]>> {
-  const watch = new PolicyWatch(backend, 0);
   const exact = keys.mayHoldEventKeys();
   // With no key, the policy serves only to refuse early what the ledger would ignore.
   await watch.refresh(exact).catch((error) => {
@@ -33,8 +32,8 @@ export async function startSigning(
   };
   void follow();
 
-  const { ledger } = backend.log.created;
-  return (event, policy = watch.policy) => {
+  return (event, given) => {
+    const policy = given ?? watch.policy;
     const listed = policy && event.signature === undefined ? keysOf(policy, event.actor) : [];
     if (listed.length === 0) return undefined;
     const signer = keys.among(listed);

@@ -1,29 +1,50 @@
 // /healthz, /readyz and /metrics.
 import { once } from "node:events";
-import { createServer, type Server } from "node:http";
-import { LedgerError, messageOf } from "../ledger/errors.js";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 
 export interface Vitals {
   ready(): boolean;
   metrics(): Promise<{ contentType: string; text: string }>;
 }
 
-export async function startMonitor(host: string, port: number, vitals: Vitals): Promise<Server> {
+export type Pages = Record<string, () => Promise<{ status: number; type: string; text: string }>>;
+
+/** What a service listens with: the gateway, or else the plain server below. */
+export interface Listener {
+  /** Resolves with the port. */
+  listen(host: string, port: number): Promise<number>;
+  close(): Promise<void>;
+}
+
+const plain = (status: number, text: string) => ({ status, type: "text/plain", text });
+
+export function monitorPages(vitals: Vitals): Pages {
+  return {
+    "/healthz": async () => plain(200, "ok\n"),
+    "/readyz": async () => (vitals.ready() ? plain(200, "ready\n") : plain(503, "not ready\n")),
+    async "/metrics"() {
+      const { contentType, text } = await vitals.metrics();
+      return { status: 200, type: contentType, text };
+    },
+  };
+}
+
+export function monitorServer(pages: Pages): Listener {
+  const byPath = new Map(Object.entries(pages));
   const server = createServer(async (request, response) => {
-    const answer = (status: number, text: string, type = "text/plain"): void => {
-      response.writeHead(status, { "content-type": type }).end(text);
-    };
-    const path = request.url?.split("?")[0];
-    if (path === "/healthz") return answer(200, "ok\n");
-    if (path === "/readyz") return vitals.ready() ? answer(200, "ready\n") : answer(503, "not ready\n");
-    if (path !== "/metrics") return answer(404, "not found\n");
-    const { contentType, text } = await vitals.metrics();
-    answer(200, text, contentType);
+    const page = byPath.get(request.url?.split("?")[0] ?? "");
+    const { status, type, text } = (await page?.()) ?? plain(404, "not found\n");
+    response.writeHead(status, { "content-type": type }).end(text);
   });
-  try {
-    await once(server.listen(port, host), "listening");
-  } catch (error) {
-    throw new LedgerError("invalid-setting", `cannot listen on ${host}:${port}: ${messageOf(error)}`);
-  }
-  return server;
+  return {
+    async listen(host, port) {
+      await once(server.listen(port, host), "listening");
+      return (server.address() as AddressInfo).port;
+    },
+    async close() {
+      server.close();
+      server.closeAllConnections();
+    },
+  };
 }

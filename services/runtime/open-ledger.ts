@@ -1,9 +1,12 @@
+import type { Connection } from "../client/connection.js";
 import { DirectConnection } from "../client/direct/connection.js";
 import { Ledger } from "../client/ledger.js";
 import type { WriterOptions } from "../client/writer.js";
 import { startProjector } from "../projector/start.js";
 import { SILENT } from "../storage/backend.js";
+import { PolicyWatch } from "../storage/policy-watch.js";
 import { startSigning } from "./event-signer.js";
+import { gatewayOf } from "./gateway-settings.js";
 import { KeyFolder } from "./keys.js";
 import { openBackend } from "./open-backend.js";
 import { runnerSettings } from "./service-settings.js";
@@ -17,7 +20,12 @@ export async function connect(settings: LedgerSettings): Promise<DirectConnectio
   const backend = await openBackend(settings, "write");
   const keys = new KeyFolder(settings);
   const closing = new AbortController();
-  const sign = await startSigning(backend, keys, closing.signal).catch(async (error) => {
+  const sign = await startSigning(
+    backend.log.created.ledger,
+    new PolicyWatch(backend, 0),
+    keys,
+    closing.signal,
+  ).catch(async (error) => {
     await backend.close();
     throw error;
   });
@@ -30,6 +38,22 @@ export async function connect(settings: LedgerSettings): Promise<DirectConnectio
   return new DirectConnection(backend, close, sign);
 }
 
+/** To a gateway, or else to the stores themselves. */
+export async function connectAnywhere(settings: LedgerSettings): Promise<Connection> {
+  const gateway = gatewayOf(settings);
+  if (!gateway) return connect(settings);
+  const { HttpConnection } = await import("../client/http/connection.js");
+  const connection = await HttpConnection.open(gateway);
+  const keys = new KeyFolder(settings);
+  try {
+    connection.sign = await startSigning(connection.log.created.ledger, connection, keys, connection.closed);
+    return connection;
+  } catch (error) {
+    await connection.close();
+    throw error;
+  }
+}
+
 /** Opens a ledger, and creates it if it is absent. */
 export async function openLedger(ledger?: string, options?: Omit<LedgerOptions, "ledger">): Promise<Ledger>;
 export async function openLedger(options: LedgerOptions): Promise<Ledger>;
@@ -38,5 +62,5 @@ export async function openLedger(
   second: LedgerOptions = {},
 ): Promise<Ledger> {
   const options = typeof first === "object" ? first : { ...second, ledger: first };
-  return new Ledger(await connect(options), options);
+  return new Ledger(await connectAnywhere(options), options);
 }

@@ -1,24 +1,26 @@
 // Runs services in this process until it is told to stop.
 import { once } from "node:events";
-import type { AddressInfo } from "node:net";
 import { startAuditor } from "../auditor/service.js";
-import { LedgerError } from "../ledger/errors.js";
+import { LedgerError, messageOf } from "../ledger/errors.js";
 import { startProjector } from "../projector/start.js";
 import type { Backend, Logger } from "../storage/backend.js";
 import type { Runner } from "../storage/partition/runner.js";
 import type { ServiceName } from "../storage/state.js";
 import { backoff, pause } from "../storage/waiting.js";
+import { createGateway, DEFAULT_PORT, type GatewayServerSettings } from "./gateway-settings.js";
 import { KeyFolder } from "./keys.js";
 import { Metrics } from "./metrics.js";
-import { startMonitor } from "./monitor.js";
+import { type Listener, monitorPages, monitorServer } from "./monitor.js";
 import { openBackend } from "./open-backend.js";
 import { runnerSettings, type ServiceSettings } from "./service-settings.js";
 import { type LedgerSettings, numberSetting, resolveTarget, setting } from "./settings.js";
 import { prepareSigning, warnOfAssertedIdentity } from "./signing.js";
 
+export type Service = ServiceName | "gateway";
+
 export interface Serving {
-  services: ServiceName[];
-  settings: LedgerSettings & ServiceSettings;
+  services: Service[];
+  settings: LedgerSettings & ServiceSettings & GatewayServerSettings;
   logger: Logger;
   signal: AbortSignal;
 }
@@ -37,32 +39,46 @@ async function openWhenReachable({ settings, logger, signal }: Serving): Promise
   return undefined;
 }
 
+async function listen(listener: Listener, host: string, port: number, logger: Logger): Promise<void> {
+  const bound = await listener.listen(host, port).catch((error) => {
+    throw new LedgerError(
+      "invalid-setting",
+      `cannot listen on ${host}:${port}: ${messageOf(error)}; --port sets another`,
+    );
+  });
+  logger.info({ host, port: bound }, "listening");
+}
+
 /** Resolves after a clean stop, and rejects if a service halts. */
 export async function serve(serving: Serving): Promise<void> {
   const { services, settings, logger, signal } = serving;
   // Every setting is checked before anything is started.
   resolveTarget(settings);
   const common = runnerSettings(settings, logger);
-  const port = numberSetting(settings, "port", [0, 65535]);
+  const hasGateway = services.includes("gateway");
+  const port = numberSetting(settings, "port", [0, 65535]) ?? (hasGateway ? DEFAULT_PORT : undefined);
   const host = setting(settings, "host") ?? "127.0.0.1";
   const signing = services.includes("auditor") ? await prepareSigning(settings, logger) : undefined;
 
   const metrics = new Metrics();
   const runners: Runner[] = [];
   let backend: Backend | undefined;
-  const vitals = {
-    ready: () => runners.length > 0 && runners.every((runner) => runner.ready),
+  let started = false;
+  const pages = monitorPages({
+    ready: () => started && runners.every((runner) => runner.ready),
     metrics: async () => ({ contentType: metrics.contentType, text: await metrics.scrape(backend, runners) }),
-  };
-  const monitor = port === undefined ? undefined : await startMonitor(host, port, vitals);
-  if (monitor) logger.info({ host, port: (monitor.address() as AddressInfo).port }, "listening");
+  });
+  const gateway = hasGateway ? await createGateway(settings, { host, pages, logger }) : undefined;
+  const listener = gateway ?? monitorServer(pages);
+  if (port !== undefined) await listen(listener, host, port, logger);
   // The embedded services hold no socket, and would let the process end.
   const keepAlive = setInterval(() => {}, 2 ** 30);
   const stopped = signal.aborted ? undefined : once(signal, "abort").then(() => undefined);
   try {
     backend = await Promise.race([openWhenReachable(serving), stopped]);
     if (!backend) return;
-    if (services.includes("projector")) {
+    // Like every process that writes to a folder, a gateway stands by as its projector.
+    if (services.includes("projector") || (gateway && backend.kind === "embedded")) {
       runners.push(
         startProjector(backend, {
           ...common,
@@ -81,15 +97,16 @@ export async function serve(serving: Serving): Promise<void> {
         }),
       );
     }
+    gateway?.attach(backend);
+    started = true;
     logger.info({ services, ledger: backend.log.created.ledger, store: backend.kind }, "started");
     void warnOfAssertedIdentity(backend, logger);
     const reason = await Promise.race([stopped, ...runners.map((runner) => runner.halted)]);
     if (reason) throw reason;
   } finally {
+    await listener.close();
     await Promise.all(runners.map((runner) => runner.stop()));
     await backend?.close();
-    monitor?.close();
-    monitor?.closeAllConnections();
     clearInterval(keepAlive);
     logger.info({ services }, "stopped");
   }

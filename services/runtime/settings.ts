@@ -6,8 +6,10 @@ import { type KafkaSettings, SASL_MECHANISMS } from "../storage/kafka/settings.j
 import type { RedisSettings } from "../storage/redis/link.js";
 
 export interface LedgerSettings {
-  /** A folder, or `kafka://host:port,…[/prefix]` (`kafkas://` for TLS). Default `HANDOFF_LEDGER`, then `.handoff`. */
+  /** A folder, a gateway's URL, or `kafka://host:port,…[/prefix]` (`kafkas://` for TLS). Default `HANDOFF_LEDGER`, then `.handoff`. */
   ledger?: string | undefined;
+  /** The bearer token for a gateway. Default `HANDOFF_TOKEN`. */
+  token?: string | undefined;
   /** `redis://`, `rediss://`, `redis+cluster://` or `rediss+cluster://`. Default `HANDOFF_REDIS`. */
   redis?: string | undefined;
   /** The schema registry's URL. Default `HANDOFF_REGISTRY`. */
@@ -68,7 +70,7 @@ function hostsIn(list: string, option: string, defaultPort: number): { host: str
   });
 }
 
-function tlsOptions(settings: LedgerSettings): ConnectionOptions {
+export function tlsOptions(settings: LedgerSettings): ConnectionOptions {
   const read = (option: "tlsCa" | "tlsCert" | "tlsKey"): Buffer | undefined => {
     const path = setting(settings, option);
     try {
@@ -124,7 +126,10 @@ function saslSettings(settings: LedgerSettings): KafkaSettings["sasl"] {
 function kafkaSettings(url: string, settings: LedgerSettings): KafkaSettings {
   const match = /^kafka(s)?:\/\/([^/]+)(?:\/([\w.-]{0,200}))?$/.exec(url);
   if (!match)
-    throw badSetting("ledger", "must be a folder, or look like kafka://host:port,host:port[/prefix]");
+    throw badSetting(
+      "ledger",
+      "must be a folder or a gateway's URL, or look like kafka://host:port,host:port[/prefix]",
+    );
   const [, secure, hosts = "", prefix] = match;
   const registry = setting(settings, "registry");
   if (!registry || !/^https?:\/\//.test(registry) || !URL.canParse(registry)) {
@@ -146,7 +151,16 @@ export function folderOf(settings: LedgerSettings): string | undefined {
   return /^[a-z+]{2,}:\/\//i.test(ledger) ? undefined : ledger;
 }
 
+export function isGateway(settings: LedgerSettings): boolean {
+  return /^https?:\/\//i.test(setting(settings, "ledger") ?? "");
+}
+
 export function resolveTarget(settings: LedgerSettings): Target {
+  if (isGateway(settings))
+    throw badSetting(
+      "ledger",
+      "names a gateway, and this command needs the log itself: a folder or kafka://…",
+    );
   const folder = folderOf(settings);
   if (folder !== undefined) return { kind: "embedded", folder };
   const ledger = setting(settings, "ledger") ?? "";

@@ -2,21 +2,23 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { HandoffRefusedError, openLedger } from "../../services/index.js";
 import { fileWith, handoff } from "../support/cli.js";
-import { BACKENDS, eventually, freshLedger, startService } from "../support/ledgers.js";
+import { CONNECTIONS, servedLedger } from "../support/connections.js";
+import { eventually } from "../support/ledgers.js";
 
 async function take(ledger, receiver, options = {}) {
   for await (const offer of ledger.subscribe(receiver, { signal: AbortSignal.timeout(20_000), ...options }))
     return offer;
 }
 
-describe.each(BACKENDS)("the %s ledger", (kind) => {
-  const where = freshLedger(kind);
+describe.each(CONNECTIONS)("the %s ledger", (kind) => {
+  let where;
+  let store;
   const replay = async (run) =>
-    (await handoff(["replay", "--run", run], { where })).lines().filter((it) => it.seq);
+    (await handoff(["replay", "--run", run], { where: store })).lines().filter((it) => it.seq);
   let ledger;
 
   beforeAll(async () => {
-    await startService("serve", where, ["--idle-seconds", "600"]);
+    ({ where, store } = await servedLedger(kind, ["--idle-seconds", "600"]));
     ledger = await openLedger(where);
   });
   afterAll(() => ledger.close());
@@ -164,7 +166,7 @@ describe.each(BACKENDS)("the %s ledger", (kind) => {
       digest,
       conversation: [{ id: target, redacted: {} }],
     });
-    const { stdout } = await handoff(["replay", "--run", run.id], { where });
+    const { stdout } = await handoff(["replay", "--run", run.id], { where: store });
     expect(stdout).not.toContain("card 4111");
     expect((await handoff(["audit", "-"], { input: stdout })).stdout).toContain(
       "\n0 violations in 5 events.",
@@ -175,8 +177,10 @@ describe.each(BACKENDS)("the %s ledger", (kind) => {
     const rules =
       "rules:\n  - { name: closed, when: { to: vault }, refuse: Not there. }\n  - { name: all, interface: raw }\n";
     const file = fileWith(rules, "policy.yaml");
-    expect((await handoff(["policy", "apply", file], { where })).stdout).toMatch(/^Applied as epoch 2/);
-    expect((await handoff(["policy", "apply", file], { where })).stdout).toMatch(
+    expect((await handoff(["policy", "apply", file], { where: store })).stdout).toMatch(
+      /^Applied as epoch 2/,
+    );
+    expect((await handoff(["policy", "apply", file], { where: store })).stdout).toMatch(
       /^Already in force as epoch 2/,
     );
     const { sender } = await begin();
@@ -184,13 +188,15 @@ describe.each(BACKENDS)("the %s ledger", (kind) => {
       code: "policy-refused",
       message: "Not there.",
     });
-    const shown = await handoff(["policy", "show"], { where });
+    const shown = await handoff(["policy", "show"], { where: store });
     const checked = await handoff(["policy", "check", "-"], { input: shown.stdout });
     expect(checked.stdout).toContain(/sha256:\w+/.exec(shown.stdout)[0]);
   });
 
   test("all of that leaves no violation but the reused id", async () => {
-    const { complete, violations } = JSON.parse((await handoff(["audit", "--json"], { where })).stdout);
+    const { complete, violations } = JSON.parse(
+      (await handoff(["audit", "--json"], { where: store })).stdout,
+    );
     expect([complete, violations.map(({ code }) => code)]).toEqual([true, ["conflicting-event"]]);
   });
 });

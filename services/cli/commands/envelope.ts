@@ -1,11 +1,12 @@
 import { coldRead } from "../../analysis/cold-read.js";
+import { envelopeIn, handoffIn } from "../../client/direct/lookups.js";
+import { HandoffRefusedError } from "../../client/errors.js";
 import { type RenderFormat, render } from "../../client/render/index.js";
-import { assembleEnvelope, type Envelope } from "../../ledger/envelope.js";
+import type { Envelope } from "../../ledger/envelope.js";
 import { LedgerError } from "../../ledger/errors.js";
-import { sealOf } from "../../ledger/handoffs.js";
 import { quote } from "../../ledger/names.js";
-import type { Run } from "../../ledger/run.js";
 import { chatModel } from "../../runtime/chat-model.js";
+import { gatewayOf } from "../../runtime/gateway-settings.js";
 import { withBackend } from "../../runtime/open-backend.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
 import { readRun } from "../../storage/history.js";
@@ -20,16 +21,18 @@ interface Options extends LedgerSettings {
   coldRead?: string;
 }
 
-function envelopeOf(run: Run, id: string | undefined): Envelope {
-  const { all } = run.handoffs;
-  const handoff = id === undefined ? (all.findLast(sealOf) ?? all.at(-1)) : run.handoffs.get(id);
-  if (!handoff)
-    throw new LedgerError("not-found", `run ${quote(run.id)} has no handoff${id ? ` ${quote(id)}` : ""}`);
-  const outcome = handoff.outcome?.event;
-  if (!outcome)
-    throw new LedgerError("not-found", `${quote(handoff.id)} is not sealed yet; is a projector running?`);
-  if (outcome.type === "handoff.sealed") return assembleEnvelope(run, handoff, outcome);
-  throw new Refused(`the handoff ${quote(handoff.id)} was refused (${outcome.code}): ${outcome.message}`);
+async function find(options: Options, runId: string, handoff: string | undefined): Promise<Envelope> {
+  const gateway = options.file === undefined ? gatewayOf(options) : undefined;
+  if (gateway) {
+    const connection = await (await import("../../client/http/connection.js")).HttpConnection.open(gateway);
+    return connection.envelope(runId, handoff).finally(() => connection.close());
+  }
+  const run =
+    options.file === undefined
+      ? await withBackend(options, "read", async (backend) => (await readRun(backend, runId)).run)
+      : (await projectWithWarnings(options.file)).runs.get(runId);
+  if (!run) throw new LedgerError("not-found", `there is no run ${quote(runId)}`);
+  return envelopeIn(run, handoffIn(run, handoff));
 }
 
 async function readCold(found: Envelope, address: string, { model, maxCharacters }: Options): Promise<void> {
@@ -48,12 +51,9 @@ export async function envelope(options: Options, runId: string, handoff?: string
   if (format === "json" && options.coldRead === undefined && (model ?? maxCharacters) !== undefined) {
     throw new LedgerError("invalid-input", "--model and --max-characters need a --format other than json");
   }
-  const run =
-    options.file === undefined
-      ? await withBackend(options, "read", async (backend) => (await readRun(backend, runId)).run)
-      : (await projectWithWarnings(options.file)).runs.get(runId);
-  if (!run || run.seq === 0) throw new LedgerError("not-found", `there is no run ${quote(runId)}`);
-  const found = envelopeOf(run, handoff);
+  const found = await find(options, runId, handoff).catch((error) => {
+    throw error instanceof HandoffRefusedError ? new Refused(error.message) : error;
+  });
   if (options.coldRead !== undefined) return readCold(found, options.coldRead, options);
   if (format === "json") return print(JSON.stringify(found, null, 2));
   const { body } = render(found, { format, model, maxCharacters });

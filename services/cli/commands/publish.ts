@@ -7,7 +7,7 @@ import { completeLine } from "../../ledger/file-fold.js";
 import { MAX_RUN_EVENTS } from "../../ledger/limits.js";
 import { quote } from "../../ledger/names.js";
 import { checkEvent, reservedPart } from "../../ledger/validate.js";
-import { connect } from "../../runtime/open-ledger.js";
+import { connectAnywhere } from "../../runtime/open-ledger.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
 import { readJsonRecords } from "../../storage/event-file.js";
 import { displayName } from "../../storage/text-file.js";
@@ -60,7 +60,7 @@ export async function publishToLedger(options: PublishOptions, events: Located[]
   for (const { event } of options.salt ? events : []) {
     if (isRedactable(event.type) && !event.signature) event.salt ??= newSalt();
   }
-  const connection = await connect(options);
+  const connection = await connectAnywhere(options);
   try {
     const writer = new Writer(connection.log, { timeoutMs: SEND_TIMEOUT_MS });
     return await connection.publish(events, writer, (options.timeout ?? 30) * 1000);

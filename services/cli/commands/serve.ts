@@ -1,11 +1,10 @@
 import { pino } from "pino";
 import { LedgerError } from "../../ledger/errors.js";
-import { type Serving, serve } from "../../runtime/serve.js";
+import { type Service, type Serving, serve } from "../../runtime/serve.js";
 import { badSetting, setting } from "../../runtime/settings.js";
-import type { ServiceName } from "../../storage/state.js";
 import { EXIT, stopSignal } from "../output.js";
 
-export function serveCommand(services: ServiceName[]) {
+export function serveCommand(services: Service[]) {
   return async (settings: Serving["settings"] & { logLevel?: string }): Promise<void> => {
     const level = setting(settings, "logLevel") ?? "info";
     if (!(level in pino.levels.values) && level !== "silent")

@@ -1,6 +1,6 @@
 import type { Connection } from "../../client/connection.js";
 import { Ledger } from "../../client/ledger.js";
-import { connect } from "../../runtime/open-ledger.js";
+import { connectAnywhere } from "../../runtime/open-ledger.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
 import { print, stopSignal } from "../output.js";
 
@@ -20,7 +20,7 @@ export async function subscribe(
   receiver: string,
 ): Promise<void> {
   const signal = stopSignal();
-  const connection = await connect(options);
+  const connection = await connectAnywhere(options);
   try {
     let left = options.count ?? Infinity;
     const envelopes = options.accept

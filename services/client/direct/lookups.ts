@@ -28,7 +28,8 @@ export function envelopeIn(run: Run, handoff: Handoff): Envelope {
   if (!outcome)
     throw new LedgerError("not-found", `${quote(handoff.id)} is not sealed yet; is a projector running?`);
   if (outcome.type === "handoff.sealed") return assembleEnvelope(run, handoff, outcome);
-  throw new HandoffRefusedError(outcome.code as RefusalCode, outcome.message, run.id, handoff.id);
+  const message = `the handoff ${quote(handoff.id)} was refused (${outcome.code}): ${outcome.message}`;
+  throw new HandoffRefusedError(outcome.code as RefusalCode, message, run.id, handoff.id);
 }
 
 /** An item from before a handoff, for the one that the handoff belongs to, unless it is redacted or not theirs to read. */

@@ -1,0 +1,231 @@
+// A connection to a gateway. Events travel in the writer's batches, so they keep their order and their retries.
+import type { Envelope } from "../../ledger/envelope.js";
+import { hasCode, LedgerError } from "../../ledger/errors.js";
+import type { EventOf, RunEvent } from "../../ledger/events.js";
+import type { Policy } from "../../ledger/policy.js";
+import type { HandoffStatus } from "../../storage/state.js";
+import { backoff, pause, retrying } from "../../storage/waiting.js";
+import type { Authorisation, Item, Notice } from "../answers.js";
+import {
+  type Connection,
+  type Ending,
+  type HandoffName,
+  hasReached,
+  type Lease,
+  type LeaseTerms,
+  type NoticeQuery,
+  type Stage,
+  type Stored,
+  type Waiting,
+} from "../connection.js";
+import { handoffTimeout, nothingOnOutage } from "../errors.js";
+import type { Located, PublishCounts } from "../publish.js";
+import type { Writer } from "../writer.js";
+import { type Access, requireMayLog } from "./access.js";
+import { publishThrough } from "./publish.js";
+import { type GatewaySettings, path, type Sending, Transport } from "./transport.js";
+
+/** Shorter than the minute after which proxies tend to cut a silent request. */
+const POLL_MS = 25_000;
+const PATIENCE_MS = 6000;
+const NEWLINE = Buffer.from("\n");
+
+interface Greeting extends Access {
+  ledger: string;
+  format: number;
+  partitions: number;
+  principals: Policy["principals"];
+}
+
+const waitUntil = (deadline: number): number =>
+  Math.ceil(Math.max(0, Math.min(POLL_MS, deadline - Date.now())));
+
+export class HttpConnection implements Connection {
+  readonly log: Connection["log"];
+  sign: Connection["sign"];
+  private readonly closing = new AbortController();
+
+  private constructor(
+    private readonly transport: Transport,
+    private greeting: Greeting,
+  ) {
+    const { ledger, format, partitions } = greeting;
+    this.log = {
+      created: { type: "ledger.created", ledger, format, partitions },
+      // The gateway routes, so one queue serves all runs.
+      partitionOf: () => 0,
+      encode: (event) => Buffer.from(JSON.stringify(event)),
+      async append(_partition, records) {
+        await transport.send("/events", {
+          body: Buffer.concat(records.flatMap(({ bytes }) => [bytes, NEWLINE])),
+        });
+      },
+    };
+  }
+
+  static async open(settings: GatewaySettings): Promise<HttpConnection> {
+    const transport = new Transport(settings);
+    try {
+      const greeting = await retrying(Date.now() + PATIENCE_MS, () => transport.send<Greeting>("/ledger"));
+      if (typeof greeting?.ledger === "string") return new HttpConnection(transport, greeting);
+      throw new LedgerError("invalid-setting", `${settings.url.origin} does not answer as a gateway does`);
+    } catch (error) {
+      transport.close();
+      throw error;
+    }
+  }
+
+  get closed(): AbortSignal {
+    return this.closing.signal;
+  }
+
+  /** As much of it as says who must sign. */
+  get policy(): Pick<Policy, "principals"> {
+    return this.greeting;
+  }
+
+  /** A writer that holds no key has no rotation to follow, and spends no requests on it. */
+  async refresh(holdsKeys: boolean): Promise<void> {
+    if (holdsKeys) this.greeting = await this.transport.send("/ledger");
+  }
+
+  admit(event: RunEvent): void {
+    requireMayLog(this.greeting, event);
+  }
+
+  look(name: HandoffName): Promise<Stored | undefined> {
+    return retrying(Date.now() + PATIENCE_MS, () => this.status(name, { include: "envelope" }));
+  }
+
+  async waitFor(name: HandoffName, until: Stage, { act, timeoutMs }: Waiting): Promise<Stored> {
+    await act?.();
+    const deadline = Date.now() + timeoutMs;
+    const include = until === "decided" ? "envelope" : undefined;
+    let cause: unknown;
+    for (let tries = 0; ; tries += 1) {
+      try {
+        const stored = await this.status(name, { until, include, waitMs: waitUntil(deadline) });
+        if (stored && hasReached(stored.status, until)) return stored;
+      } catch (error) {
+        if (!(error instanceof LedgerError && error.retryable)) throw error;
+        cause = error;
+      }
+      if (Date.now() >= deadline) throw handoffTimeout(name, timeoutMs, cause);
+      await pause(backoff(tries));
+    }
+  }
+
+  async *leases(actor: string, { leaseMs, maxAttempts }: LeaseTerms, ending: Ending): AsyncGenerator<Lease> {
+    const body = {
+      leaseMs: Math.ceil(leaseMs),
+      maxAttempts: Math.min(Math.ceil(maxAttempts), Number.MAX_SAFE_INTEGER),
+    };
+    const route = path`/inboxes/${actor}/leases`;
+    for await (const { envelope, attempt } of this.poll<{ envelope: Envelope; attempt: number }>(
+      route,
+      () => ({ body }),
+      ending,
+    )) {
+      const lease = path`/runs/${envelope.run}/handoffs/${envelope.handoff}/lease`;
+      yield {
+        envelope: JSON.stringify(envelope),
+        attempt,
+        renew: (ms) => this.transport.send(lease, { body: { actor, attempt, leaseMs: Math.ceil(ms) } }),
+      };
+    }
+  }
+
+  async *watchInbox(receiver: string, signal: AbortSignal): AsyncGenerator<string> {
+    let after: string | undefined;
+    const route = path`/inboxes/${receiver}`;
+    for await (const page of this.poll<{ envelopes: Envelope[]; after?: string }>(
+      route,
+      () => ({ query: { after } }),
+      { signal },
+    )) {
+      after = page.after;
+      yield* page.envelopes.map((envelope) => JSON.stringify(envelope));
+    }
+  }
+
+  async *notices({ run, actor, after: from }: NoticeQuery, ending: Ending): AsyncGenerator<Notice> {
+    let after = from;
+    const route = path`/runs/${run}/notices`;
+    for await (const page of this.poll<{ notices: Notice[]; after: number }>(
+      route,
+      () => ({ query: { actor, after } }),
+      ending,
+    )) {
+      after = page.after;
+      yield* page.notices;
+    }
+  }
+
+  /** A retry after a lost answer finds its id taken and rejects, so one use is never allowed twice. */
+  authorise({ type: _, run, ...body }: EventOf<"action">, { timeoutMs }: Writer): Promise<Authorisation> {
+    return retrying(Date.now() + timeoutMs, () =>
+      this.transport.send(path`/runs/${run}/authorise`, { body }),
+    );
+  }
+
+  fetchItem(
+    { type: _, run, handoff, ...body }: EventOf<"item.fetched">,
+    { timeoutMs }: Writer,
+  ): Promise<Item> {
+    const route = path`/runs/${run}/handoffs/${handoff}/fetch`;
+    return retrying(Date.now() + timeoutMs, () => this.transport.send(route, { body }));
+  }
+
+  publish(events: Located[], _writer: Writer, timeoutMs: number): Promise<PublishCounts> {
+    return publishThrough(this.transport, this, events, timeoutMs);
+  }
+
+  /** By default the run's last that the token may read. */
+  envelope(run: string, handoff: string | undefined): Promise<Envelope> {
+    return retrying(Date.now() + PATIENCE_MS, () =>
+      this.transport.send(path`/runs/${run}/envelope`, { query: { handoff } }),
+    );
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    this.transport.close();
+  }
+
+  private async status({ run, handoff }: HandoffName, query: Sending["query"]): Promise<Stored | undefined> {
+    type Answer = (HandoffStatus | { state: "requested" }) & { envelope?: Envelope };
+    try {
+      const { envelope, ...status } = await this.transport.send<Answer>(
+        path`/runs/${run}/handoffs/${handoff}`,
+        { query },
+      );
+      return status.state === "requested"
+        ? undefined
+        : { status, envelope: envelope && JSON.stringify(envelope) };
+    } catch (error) {
+      if (hasCode(error, "not-found")) return undefined;
+      throw error;
+    }
+  }
+
+  /** One long poll after another, through outages. */
+  private async *poll<Page>(route: string, next: () => Sending, ending: Ending): AsyncGenerator<Page> {
+    const { signal, deadline = Infinity } = ending;
+    let failures = 0;
+    do {
+      const { query, body } = next();
+      try {
+        const page = await this.transport.send<Page | undefined>(route, {
+          query: { ...query, waitMs: waitUntil(deadline) },
+          body,
+          signal,
+        });
+        failures = 0;
+        if (page) yield page;
+      } catch (error) {
+        nothingOnOutage(error);
+        await pause(backoff(failures++), signal);
+      }
+    } while (!signal.aborted && Date.now() < deadline);
+  }
+}

@@ -1,0 +1,63 @@
+// Publishes files of any size through a gateway, in as few requests as its limit on a body allows.
+import { hasCode, LedgerError } from "../../ledger/errors.js";
+import { retrying } from "../../storage/waiting.js";
+import type { Connection } from "../connection.js";
+import type { Located, PublishCounts } from "../publish.js";
+import { MAX_BODY_BYTES, MAX_WAIT_MS } from "./access.js";
+import type { Transport } from "./transport.js";
+
+/** A request may hold thousands of handoffs, and the gateway limits the wait for each. */
+const BUSY_MS = 30 * 60_000;
+const PATIENCE_MS = 6000;
+
+function* parts(events: Located[]): Generator<{ first: number; body: Buffer }> {
+  let lines: Buffer[] = [];
+  let bytes = 0;
+  for (const [index, { event }] of events.entries()) {
+    const line = Buffer.from(`${JSON.stringify(event)}\n`);
+    if (bytes + line.length > MAX_BODY_BYTES) {
+      yield { first: index - lines.length, body: Buffer.concat(lines) };
+      [lines, bytes] = [[], 0];
+    }
+    lines.push(line);
+    bytes += line.length;
+  }
+  if (lines.length > 0) yield { first: events.length - lines.length, body: Buffer.concat(lines) };
+}
+
+export async function publishThrough(
+  transport: Transport,
+  connection: Pick<Connection, "admit" | "sign">,
+  events: Located[],
+  timeoutMs: number,
+): Promise<PublishCounts> {
+  for (const { event, where } of events) {
+    try {
+      connection.admit?.(event);
+    } catch (error) {
+      throw hasCode(error, "forbidden")
+        ? new LedgerError("invalid-event", `${where}: ${error.message}`)
+        : error;
+    }
+    const unsigned = connection.sign?.(event);
+    if (unsigned) throw new LedgerError("invalid-event", `${where}: impersonation: the event ${unsigned}`);
+  }
+  const runs = new Set(events.map(({ event }) => event.run)).size;
+  const counts = { runs, appended: 0, repeated: 0, conflicting: 0, sealed: 0, refused: 0 };
+  const query = { waitMs: Math.min(Math.ceil(timeoutMs), MAX_WAIT_MS) };
+  for (const { first, body } of parts(events)) {
+    const send = () => transport.send<PublishCounts>("/publish", { query, body, busyMs: BUSY_MS });
+    const part = await retrying(Date.now() + Math.min(PATIENCE_MS, timeoutMs), send).catch((error) => {
+      if (!hasCode(error, "invalid-event")) throw error;
+      const message = error.message.replace(
+        /^line (\d+)/,
+        (own, line) => events[first + Number(line) - 1]?.where ?? own,
+      );
+      if (first === 0) throw new LedgerError("invalid-event", message);
+      throw new LedgerError("invalid-input", `${message}; the first ${first} events had been published`);
+    });
+    for (const count of ["appended", "repeated", "conflicting", "sealed", "refused"] as const)
+      counts[count] += part[count];
+  }
+  return counts;
+}

@@ -1,0 +1,94 @@
+// A route is described once. The server checks requests by that description, and the OpenAPI document is made from it.
+import { z } from "zod";
+import type { DirectConnection } from "../client/direct/connection.js";
+import type { Exchange } from "../client/exchange.js";
+import type { Access, Role } from "../client/http/access.js";
+import type { JsonObject } from "../ledger/canonical.js";
+import { LedgerError } from "../ledger/errors.js";
+import { name } from "../ledger/fields.js";
+import { describeProblem, problemsIn } from "../ledger/problems.js";
+import type { InboxCursors } from "./inbox-cursors.js";
+import type { RunIndex } from "./run-index.js";
+
+/** What the routes share. */
+export interface Desk {
+  connection: DirectConnection;
+  exchange: Exchange;
+  cursors: InboxCursors;
+  runs: RunIndex;
+}
+
+type ParamsOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | ParamsOf<Rest> : never;
+
+export interface Call<Param extends string = string, Query = JsonObject, Body = unknown> extends Desk {
+  caller: Access;
+  params: Record<Param, string>;
+  query: Query;
+  body: Body;
+  rawBody: unknown;
+  /** Aborts when the caller hangs up, or the gateway stops. */
+  signal: AbortSignal;
+  /** Whether the caller asked for server-sent events. */
+  streaming: boolean;
+}
+
+export interface Route<
+  Path extends string = string,
+  Query extends z.ZodRawShape = z.ZodRawShape,
+  Body = unknown,
+> {
+  id: string;
+  method: "GET" | "POST";
+  path: Path;
+  summary: string;
+  /** The caller needs one of them. Absent where any token will do. */
+  roles?: Role[];
+  query?: Query;
+  body?: z.ZodType<Body>;
+  /** In place of `body`, for one that holds events. The handler checks those as every writer's are checked. */
+  events?: z.ZodType;
+  /** The schema of a 200. */
+  answer?: z.ZodType;
+  /** What a 204 means. */
+  empty?: string;
+  alsoTakes?: "application/x-ndjson";
+  alsoGives?: "text/event-stream";
+  handle(
+    call: Call<string extends Path ? string : ParamsOf<Path>, z.output<z.ZodObject<Query>>, Body>,
+  ): Promise<unknown>;
+}
+
+export function route<Path extends string, Query extends z.ZodRawShape, Body>(
+  described: Route<Path, Query, Body>,
+): Route {
+  return described as unknown as Route;
+}
+
+export function paramsOf({ path }: Route): z.ZodRawShape {
+  return Object.fromEntries(Array.from(path.matchAll(/\{(\w+)\}/g), ([, param]) => [param, name]));
+}
+
+export function checked<Value>(schema: z.ZodType<Value>, value: unknown, part: string): Value {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const [problem = { path: [], message: "is not valid" }] = problemsIn(schema, value, "refuse");
+  throw new LedgerError(
+    "invalid-input",
+    `${part}${problem.path.length > 0 ? ":" : ""} ${describeProblem(problem)}`,
+  );
+}
+
+function isNumeric(schema: z.core.$ZodType | undefined): boolean {
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault) return isNumeric(schema.unwrap());
+  return schema instanceof z.ZodNumber;
+}
+
+/** A query holds only text, so digits become a number where the schema wants one. */
+export function withNumbers(shape: z.ZodRawShape, query: JsonObject): JsonObject {
+  return Object.fromEntries(
+    Object.entries(query).map(([key, value]) => {
+      const isNumber = typeof value === "string" && /^-?\d+$/.test(value) && isNumeric(shape[key]);
+      return [key, isNumber ? Number(value) : value];
+    }),
+  );
+}

@@ -1,0 +1,71 @@
+import { z } from "zod";
+import { inLogOrder } from "../../auditor/report.js";
+import type { Violation } from "../../auditor/violation.js";
+import { count, name, text } from "../../ledger/fields.js";
+import { route } from "../route.js";
+
+const paging = {
+  after: text.default("").describe("`next` of the page before"),
+  limit: z.int().min(1).max(1000).default(100),
+};
+const next = text.optional().describe("Absent on the last page");
+
+/** Text that sorts as the log does. */
+function placeOf(violation: Violation): string {
+  const steps = "offset" in violation ? [violation.partition, violation.offset] : [];
+  return [...steps.map((step) => `${step}`.padStart(16, "0")), violation.code].join(".");
+}
+
+export const auditRoutes = [
+  route({
+    id: "listRuns",
+    method: "GET",
+    path: "/v1/runs",
+    summary: "The ledger's runs, by name",
+    roles: ["audit"],
+    query: paging,
+    answer: z.looseObject({
+      runs: z.array(z.looseObject({ run: text, records: count, firstAt: text, lastAt: text })),
+      next,
+    }),
+    async handle({ runs, query: { after, limit } }) {
+      const rest = await runs.after(after);
+      const iso = (time: number): string => new Date(time).toISOString();
+      return {
+        runs: rest.slice(0, limit).map((it) => ({ ...it, firstAt: iso(it.firstAt), lastAt: iso(it.lastAt) })),
+        next: rest.length > limit ? rest[limit - 1]?.run : undefined,
+      };
+    },
+  }),
+  route({
+    id: "listViolations",
+    method: "GET",
+    path: "/v1/violations",
+    summary: "What the auditor has published so far, in log order",
+    roles: ["audit"],
+    query: { run: name.optional(), ...paging },
+    answer: z.looseObject({
+      violations: z.array(
+        z.looseObject({
+          code: text,
+          family: text,
+          run: text.nullable(),
+          event: text.nullable(),
+          seq: count.nullable(),
+          actor: text.nullable(),
+          message: text,
+          related: z.array(text),
+        }),
+      ),
+      next,
+    }),
+    async handle({ connection, query: { run, after, limit } }) {
+      const published = await connection.backend.log.published("violations");
+      const rest = Array.from(published.values(), (entry): Violation => JSON.parse(entry))
+        .filter((it) => (run === undefined || it.run === run) && placeOf(it) > after)
+        .sort(inLogOrder);
+      const last = rest.length > limit ? rest[limit - 1] : undefined;
+      return { violations: rest.slice(0, limit), next: last && placeOf(last) };
+    },
+  }),
+];

@@ -1,0 +1,102 @@
+import { z } from "zod";
+import { envelopeIn, handoffIn } from "../../client/direct/lookups.js";
+import { Exchange } from "../../client/exchange.js";
+import { mayRead } from "../../client/http/access.js";
+import { RENDER_FORMATS, render } from "../../client/render/index.js";
+import type { Envelope } from "../../ledger/envelope.js";
+import { LedgerError } from "../../ledger/errors.js";
+import { jsonObject, name, SHAPES, text } from "../../ledger/fields.js";
+import { quote } from "../../ledger/names.js";
+import { eventIn } from "../bodies.js";
+import { type Call, route } from "../route.js";
+import { draftOf, envelope, waitMs } from "../schemas.js";
+import { shownTo, standingOf } from "../standing.js";
+
+async function envelopeFor(
+  { connection, caller }: Pick<Call, "connection" | "caller">,
+  run: string,
+  id?: string,
+): Promise<Envelope> {
+  const stored = id === undefined ? undefined : await connection.look({ run, handoff: id });
+  if (stored?.envelope !== undefined && mayRead(caller, stored.status.to)) return JSON.parse(stored.envelope);
+  return connection.views.read(run, (state) => {
+    const handoff = handoffIn(state.run, id, ({ request }) => mayRead(caller, request.to));
+    if (!mayRead(caller, handoff.request.to))
+      throw new LedgerError("forbidden", `the token is not for the receiver of ${quote(handoff.id)}`);
+    return envelopeIn(state.run, handoff);
+  });
+}
+
+export const handoffRoutes = [
+  route({
+    id: "requestHandoff",
+    method: "POST",
+    path: "/v1/runs/{run}/handoffs",
+    summary: "Request a handoff and wait for its envelope. A refusal is a 409 with the refusal's code",
+    roles: ["produce"],
+    query: { waitMs: waitMs(30_000, 1) },
+    events: draftOf("handoff.requested", "type", "run"),
+    answer: envelope,
+    async handle(call) {
+      const { connection, exchange, params, query } = call;
+      const request = eventIn(call, { type: "handoff.requested", ...params });
+      const sealed = await new Exchange(connection, exchange.writer, query.waitMs).request(request);
+      // Its id may be that of another's request, which it would have repeated to no effect.
+      if (request.from !== undefined) await standingOf(call, sealed);
+      return shownTo(call.caller, sealed);
+    },
+  }),
+  route({
+    id: "getHandoff",
+    method: "GET",
+    path: "/v1/runs/{run}/handoffs/{handoff}",
+    summary: "Where a handoff stands, if need be after waiting until it is decided or settled",
+    query: {
+      until: z.enum(["decided", "settled"]).default("decided"),
+      waitMs: waitMs(0),
+      include: z.enum(["envelope"]).optional(),
+    },
+    answer: z.looseObject({
+      state: z.enum(["requested", "offered", "imported", "accepted", "declined", "refused"]),
+      from: text,
+      to: text,
+      shape: z.enum(SHAPES),
+      by: text.optional().describe("Who settled it"),
+      event: text.optional().describe("The id of the event that settled it"),
+      code: text.optional().describe("A refusal's code"),
+      message: text.optional().describe("A refusal's message, or a decline's reason"),
+      envelope: envelope.optional(),
+    }),
+    async handle(call) {
+      const { status, envelope: stored } = await standingOf(call, call.params, call.query);
+      return call.query.include && stored
+        ? { ...status, envelope: shownTo(call.caller, JSON.parse(stored)) }
+        : status;
+    },
+  }),
+  route({
+    id: "getEnvelope",
+    method: "GET",
+    path: "/v1/runs/{run}/envelope",
+    summary: "An envelope, as JSON or rendered for a model",
+    roles: ["receive", "audit"],
+    query: {
+      handoff: name.optional().describe("By default the run's last that the token may read"),
+      format: z.enum(["json", ...RENDER_FORMATS]).default("json"),
+      model: name.optional().describe("For a rendering: the model that will read it"),
+      maxCharacters: z.int().min(1).optional().describe("For a rendering: the longest that it may be"),
+    },
+    answer: z.union([
+      envelope,
+      z.looseObject({
+        body: z.union([text, jsonObject]).describe("Markdown, or the fields for the provider's request"),
+        rendered: jsonObject.describe("For the acceptance"),
+      }),
+    ]),
+    async handle(call) {
+      const { handoff, format, model, maxCharacters } = call.query;
+      const found = await envelopeFor(call, call.params.run, handoff);
+      return format === "json" ? found : render(found, { format, model, maxCharacters });
+    },
+  }),
+];

@@ -1,0 +1,114 @@
+// The shapes that travel over HTTP, built from the event types.
+import { z } from "zod";
+import { MAX_WAIT_MS } from "../client/http/access.js";
+import { type RunEvent, schemasByType } from "../ledger/events.js";
+import {
+  count,
+  DIRECTIONS,
+  digest,
+  INTERFACES,
+  ITEM_TYPES,
+  name,
+  REASONS,
+  SHAPES,
+  text,
+} from "../ledger/fields.js";
+
+/** Schemas that the OpenAPI document names. */
+export const components = z.registry<{ id: string }>();
+
+function named<Schema extends z.ZodType>(id: string, schema: Schema): Schema {
+  components.add(schema, { id });
+  return schema;
+}
+
+export const waitMs = (byDefault: number, least = 0) =>
+  z.int().min(least).max(MAX_WAIT_MS).default(byDefault).describe("How long to wait, in milliseconds");
+
+/** An event as a writer gives it, less the fields that a route sets. */
+export function draftOf(type: RunEvent["type"], ...without: string[]): z.ZodObject {
+  const fields = Object.entries((schemasByType.get(type) as z.ZodObject).shape);
+  const shape = Object.fromEntries(fields.filter(([field]) => !without.includes(field)));
+  return z.strictObject({ ...shape, id: name.optional() });
+}
+
+const LEDGERS_TYPES = ["handoff.sealed", "handoff.refused", "ledger.created", "policy.adopted"];
+const writersTypes = [...schemasByType.keys()].filter((type) => !LEDGERS_TYPES.includes(type));
+
+const newEvent = named(
+  "NewEvent",
+  z.union([
+    ...writersTypes.map((type) => draftOf(type as RunEvent["type"])),
+    draftOf("turn", "parts").extend({ text }),
+  ]),
+);
+
+export const batch = z.strictObject({ events: z.array(newEvent) });
+
+const logged = { run: text, id: text, actor: text, seq: count, loggedAt: text };
+
+export const item = named(
+  "Item",
+  z
+    .looseObject({ type: z.enum(ITEM_TYPES), ...logged })
+    .partial({ seq: true, loggedAt: true })
+    .describe("An event with the fields of its type, or its outline if it has `redacted`"),
+);
+
+export const notice = named(
+  "Notice",
+  z.looseObject({
+    type: z.enum(["question", "answer", "handoff.declined", "revocation"]),
+    ...logged,
+    grants: z.array(text).optional().describe("On a revocation: the actor's grants that it ended"),
+  }),
+);
+
+export const ENVELOPE_LISTS = [
+  "constraints",
+  "grants",
+  "questions",
+  "artifacts",
+  "findings",
+  "decisions",
+  "receipts",
+  "conversation",
+] as const;
+
+export const envelope = named(
+  "Envelope",
+  z.looseObject({
+    version: count,
+    run: text,
+    handoff: text,
+    from: text,
+    to: text,
+    shape: z.enum(SHAPES),
+    direction: z.enum(DIRECTIONS),
+    interface: z.enum(INTERFACES),
+    rule: text,
+    policy: digest,
+    digest,
+    objective: text,
+    done: z.array(text),
+    nextAction: text.nullable(),
+    ...Object.fromEntries(ENVELOPE_LISTS.map((list) => [list, z.array(item)])),
+    withheld: z.array(z.looseObject({ reason: z.enum(REASONS), type: z.enum(ITEM_TYPES), count })),
+    advice: z.array(z.looseObject({ code: text, message: text })),
+    tokens: count,
+    concealed: z
+      .literal(true)
+      .optional()
+      .describe("The lists are empty, because the caller is not the receiver"),
+  }),
+);
+
+export const failure = named(
+  "Failure",
+  z.looseObject({
+    code: text,
+    message: text,
+    run: text.optional(),
+    handoff: text.optional().describe("The one that was refused"),
+  }),
+);

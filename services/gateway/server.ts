@@ -1,0 +1,203 @@
+// The HTTP server: who may call, how much, and how a route's description becomes a handler.
+import type { AddressInfo } from "node:net";
+import rateLimit from "@fastify/rate-limit";
+import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
+import { z } from "zod";
+import { DirectConnection } from "../client/direct/connection.js";
+import { Exchange } from "../client/exchange.js";
+import { ANY_ACTOR, JSON_LINES, MAX_BODY_BYTES, requireRole } from "../client/http/access.js";
+import { Writer } from "../client/writer.js";
+import type { JsonObject } from "../ledger/canonical.js";
+import { LedgerError } from "../ledger/errors.js";
+import type { Backend, Logger } from "../storage/backend.js";
+import { pause } from "../storage/waiting.js";
+import { Lines, parseJson } from "./bodies.js";
+import { failureOf } from "./failures.js";
+import { InboxCursors } from "./inbox-cursors.js";
+import { requireLocal } from "./loopback.js";
+import { openApiDocument } from "./openapi.js";
+import { checked, type Desk, paramsOf, type Route, withNumbers } from "./route.js";
+import { auditRoutes } from "./routes/audit.js";
+import { eventRoutes } from "./routes/events.js";
+import { handoffRoutes } from "./routes/handoffs.js";
+import { receivingRoutes } from "./routes/receiving.js";
+import { subscriptionRoutes } from "./routes/subscriptions.js";
+import { RunIndex } from "./run-index.js";
+import { EventStream } from "./streams.js";
+import type { Caller, Tokens } from "./tokens.js";
+
+const ROUTES = [...eventRoutes, ...handoffRoutes, ...receivingRoutes, ...subscriptionRoutes, ...auditRoutes];
+const LOCAL_CALLER: Caller = { key: "local", actors: [ANY_ACTOR], roles: ["admin"] };
+const MOST_OPEN_REQUESTS = 2000;
+/** Two names of the greatest length, percent-encoded. */
+const MAX_HEADER_BYTES = 48 * 1024;
+/** Shorter than the library's wait for an answer, so that a caller hears why a send failed. */
+const SEND_TIMEOUT_MS = 6000;
+const GRACE_MS = 2000;
+
+export interface GatewayOptions {
+  tokens: Tokens | undefined;
+  /** Requests a second, for each token. */
+  rateLimit: number;
+  logger: Logger;
+  /** Pages that need neither a token nor the ledger, by path. */
+  pages: Record<string, () => Promise<{ status: number; type: string; text: string }>>;
+}
+
+export class Gateway {
+  private readonly app: FastifyInstance;
+  /** By caller, the requests that are being answered. */
+  private readonly open = new Map<string, Set<AbortController>>();
+  private desk: Desk | undefined;
+
+  constructor(private readonly options: GatewayOptions) {
+    this.app = Fastify({
+      bodyLimit: MAX_BODY_BYTES,
+      requestTimeout: 60_000,
+      http: { maxHeaderSize: MAX_HEADER_BYTES },
+      routerOptions: { maxParamLength: MAX_HEADER_BYTES },
+      exposeHeadRoutes: false,
+      return503OnClosing: false,
+      frameworkErrors: (error, _request, reply) => this.fail(error, reply),
+    });
+  }
+
+  /** Resolves with the port. Until `attach`, the routes answer 503. */
+  async listen(host: string, port: number): Promise<number> {
+    const { app } = this;
+    const { tokens, pages } = this.options;
+    app.removeAllContentTypeParsers();
+    const asBytes = { parseAs: "buffer" } as const;
+    app.addContentTypeParser("application/json", asBytes, async (_: unknown, bytes: Buffer) =>
+      parseJson(bytes),
+    );
+    app.addContentTypeParser(JSON_LINES, asBytes, async (_: unknown, bytes: Buffer) => new Lines(bytes));
+    app.setErrorHandler((error, _request, reply) => this.fail(error, reply));
+    app.addHook("onRequest", async (request, reply) => {
+      reply.headers({ "cache-control": "no-store", "x-content-type-options": "nosniff" });
+      if (!tokens) requireLocal(request.headers);
+      if (request.is404) return this.noRoute(request, reply);
+    });
+    for (const [url, page] of Object.entries(pages)) {
+      app.get(url, { exposeHeadRoute: true }, async (_request, reply) => {
+        const { status, type, text } = await page();
+        return reply.code(status).type(type).send(text);
+      });
+    }
+    await app.register(rateLimit, {
+      max: this.options.rateLimit,
+      timeWindow: 1000,
+      keyGenerator: (request) => this.callerOf(request)?.key ?? request.ip,
+      errorResponseBuilder: (_request, { max }) =>
+        new LedgerError("rate-limited", `over the limit of ${max} requests a second`),
+    });
+    let document: JsonObject | undefined;
+    app.get("/openapi.json", async () => (document ??= openApiDocument(ROUTES, tokens !== undefined)));
+    for (const route of ROUTES) this.add(route);
+    await app.listen({ host, port });
+    return (app.server.address() as AddressInfo).port;
+  }
+
+  attach(backend: Backend): void {
+    // It logs what it is given. In particular it signs nothing: a token must not stand in for a principal's key.
+    const connection = new DirectConnection(backend, async () => {});
+    const writer = new Writer(backend.log, { timeoutMs: SEND_TIMEOUT_MS, maskSecrets: false });
+    const exchange = new Exchange(connection, writer, 30_000);
+    this.desk = { connection, exchange, cursors: new InboxCursors(), runs: new RunIndex(backend.log) };
+  }
+
+  /** Ends subscriptions at once, and gives other requests a moment to finish. */
+  async close(): Promise<void> {
+    this.desk = undefined;
+    for (const requests of this.open.values()) for (const request of requests) request.abort();
+    const closed = this.app.close();
+    for (const deadline = Date.now() + GRACE_MS; this.open.size > 0 && Date.now() < deadline; )
+      await pause(10);
+    this.app.server.closeAllConnections();
+    await closed;
+  }
+
+  private callerOf(request: FastifyRequest): Caller | undefined {
+    const { tokens } = this.options;
+    return tokens ? tokens.callerOf(request.headers.authorization) : LOCAL_CALLER;
+  }
+
+  /** Before the body is read, so that a stranger cannot make the gateway hold one. */
+  private admit(
+    route: Route,
+    request: FastifyRequest,
+    reply: FastifyReply,
+  ): { caller: Caller; signal: AbortSignal } {
+    const caller = this.callerOf(request);
+    if (!caller) throw new LedgerError("unauthenticated", "the gateway needs a bearer token that it knows");
+    if (route.roles) requireRole(caller, route.roles);
+    const requests = this.open.get(caller.key) ?? new Set();
+    if (requests.size >= MOST_OPEN_REQUESTS)
+      throw new LedgerError("rate-limited", `over the limit of ${MOST_OPEN_REQUESTS} open requests`);
+    const ending = new AbortController();
+    this.open.set(caller.key, requests.add(ending));
+    reply.raw.once("close", () => {
+      if (!reply.raw.writableFinished) ending.abort();
+      if (requests.delete(ending) && requests.size === 0) this.open.delete(caller.key);
+    });
+    return { caller, signal: ending.signal };
+  }
+
+  private add(route: Route): void {
+    const admitted = new WeakMap<FastifyRequest, { caller: Caller; signal: AbortSignal }>();
+    const paramsSchema = z.object(paramsOf(route));
+    const querySchema = z.strictObject(route.query ?? {});
+    this.app.route({
+      method: route.method,
+      url: route.path.replace(/\{(\w+)\}/g, ":$1"),
+      preParsing: async (request, reply) => void admitted.set(request, this.admit(route, request, reply)),
+      handler: async (request, reply) => {
+        const { accept, "last-event-id": resumed } = request.headers;
+        const admission = admitted.get(request);
+        if (!this.desk || !admission) throw new LedgerError("unavailable", "the gateway has no ledger open");
+        const streaming = route.alsoGives !== undefined && accept?.includes(route.alsoGives) === true;
+        const query = { ...(request.query as JsonObject), ...(streaming && resumed && { after: resumed }) };
+        const answer = await route.handle({
+          ...this.desk,
+          ...admission,
+          params: checked(paramsSchema, request.params, "the path") as Record<string, string>,
+          query: checked(querySchema, withNumbers(querySchema.shape, query), "the query"),
+          body: route.body && checked(route.body, request.body === undefined ? {} : request.body, "the body"),
+          rawBody: request.body,
+          streaming,
+        });
+        if (answer instanceof EventStream) return answer.writeTo(reply.hijack().raw, admission.signal);
+        return reply.code(answer === undefined ? 204 : 200).send(answer);
+      },
+    });
+  }
+
+  private noRoute({ url }: FastifyRequest, reply: FastifyReply): FastifyReply {
+    const allowed = (["GET", "POST"] as const)
+      .filter((method) => this.app.findRoute({ method, url }))
+      .join(", ");
+    if (allowed)
+      return reply
+        .code(405)
+        .header("allow", allowed)
+        .send({ code: "invalid-input", message: `this route takes ${allowed}` });
+    return reply
+      .code(404)
+      .send({ code: "not-found", message: "there is no such route; /openapi.json lists them" });
+  }
+
+  private fail(error: unknown, reply: FastifyReply): void {
+    const { status, ...body } = failureOf(error);
+    if (status === 500) {
+      // An error's message may quote an event, so only its place is logged.
+      const at = (error as Error).stack?.split("\n").filter((line) => /^\s+at /.test(line));
+      this.options.logger.error(
+        { route: reply.request.routeOptions.url, error: (error as Error).name, at },
+        "a request failed",
+      );
+    }
+    if (status === 401) reply.header("www-authenticate", "Bearer");
+    if (status === 429 || status === 503) reply.header("retry-after", 1);
+    reply.code(status).send(body);
+  }
+}

@@ -1,0 +1,86 @@
+// Where a handoff stands, and how much of that a caller may see.
+import { type HandoffName, hasReached, type Stage, type Stored } from "../client/connection.js";
+import { envelopeIn, handoffIn } from "../client/direct/lookups.js";
+import { type Access, mayRead, speaksFor } from "../client/http/access.js";
+import type { Envelope } from "../ledger/envelope.js";
+import { hasCode, LedgerError } from "../ledger/errors.js";
+import { sealOf } from "../ledger/handoffs.js";
+import { quote } from "../ledger/names.js";
+import { statusOf } from "../projector/service.js";
+import type { HandoffStatus } from "../storage/state.js";
+import type { Call } from "./route.js";
+import { ENVELOPE_LISTS } from "./schemas.js";
+
+/** A request that was just logged is about to be stored, which is cheaper to wait for than to read the run. */
+const FRESH_MS = 1000;
+
+type Asking = Pick<Call, "connection" | "caller">;
+type Undecided = {
+  status: Pick<HandoffStatus, "from" | "to" | "shape"> & { state: "requested" };
+  envelope: undefined;
+};
+export type Standing = Stored | Undecided;
+
+const isDecided = (standing: Standing): standing is Stored => standing.status.state !== "requested";
+
+function storedWithin(
+  { connection }: Asking,
+  name: HandoffName,
+  stage: Stage,
+  timeoutMs: number,
+): Promise<Stored | undefined> {
+  if (timeoutMs <= 0) return connection.look(name);
+  return connection.waitFor(name, stage, { timeoutMs }).catch((error) => {
+    if (hasCode(error, "timeout")) return undefined;
+    throw error;
+  });
+}
+
+/** The state store forgets an idle run's settled handoffs, and knows nothing of one that is undecided. */
+function fromLog({ connection }: Asking, name: HandoffName): Promise<Standing> {
+  return connection.views.read(name.run, ({ run }): Standing => {
+    const handoff = handoffIn(run, name.handoff);
+    const { from, request, outcome } = handoff;
+    if (!outcome)
+      return {
+        status: { state: "requested", from, to: request.to, shape: request.shape },
+        envelope: undefined,
+      };
+    return {
+      status: statusOf(run, handoff, outcome.event),
+      envelope: sealOf(handoff) && JSON.stringify(envelopeIn(run, handoff)),
+    };
+  });
+}
+
+/** For its sender, its requester and those who may read its envelope. Waits up to `waitMs` for `until`. */
+export async function standingOf(
+  asking: Asking,
+  name: HandoffName,
+  { until = "decided", waitMs = 0 }: { until?: Stage; waitMs?: number } = {},
+): Promise<Standing> {
+  const { caller, connection } = asking;
+  const deadline = Date.now() + waitMs;
+  const standing =
+    (await storedWithin(asking, name, "decided", Math.min(waitMs, FRESH_MS))) ??
+    (await fromLog(asking, name));
+  const { from, to } = standing.status;
+  const isParty =
+    mayRead(caller, to) ||
+    speaksFor(caller, from) ||
+    speaksFor(caller, to) ||
+    speaksFor(
+      caller,
+      await connection.views.read(name.run, ({ run }) => handoffIn(run, name.handoff).request.actor),
+    );
+  if (!isParty)
+    throw new LedgerError("forbidden", `the token is for no party to the handoff ${quote(name.handoff)}`);
+  if (Date.now() >= deadline || (isDecided(standing) && hasReached(standing.status, until))) return standing;
+  return (await storedWithin(asking, name, until, deadline - Date.now())) ?? standing;
+}
+
+/** Otherwise a sender could read anyone's restricted items and grants, by handing off to them. */
+export function shownTo(caller: Access, envelope: Envelope): Envelope {
+  if (mayRead(caller, envelope.to)) return envelope;
+  return { ...envelope, ...Object.fromEntries(ENVELOPE_LISTS.map((list) => [list, []])), concealed: true };
+}
