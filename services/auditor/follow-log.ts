@@ -37,7 +37,7 @@ export async function followLog(
   signal: AbortSignal,
 ): Promise<void> {
   const ranges = await scanRanges(log, scope.run);
-  const memory = new RunMemory(MEMORY_BYTES);
+  const memory = new RunMemory(MEMORY_BYTES["drop-text"]);
   const ending = new AbortController();
   const stops = ranges.map(({ partition }) => {
     const worker = new PartitionWorker({

@@ -6,7 +6,8 @@ import { RunMemory } from "./memory.js";
 import type { PartitionService } from "./service.js";
 import { PartitionWorker } from "./worker.js";
 
-export const MEMORY_BYTES = 512 * 1024 * 1024;
+/** Either is room for about 200,000 events of runs that have not finished. */
+export const MEMORY_BYTES = { "drop-text": 128 * 1024 * 1024, "keep-text": 384 * 1024 * 1024 };
 
 /** Keeps only where each run lies, so that one which left memory can be read again. */
 export function scratchOwnership(): Ownership {
@@ -44,7 +45,7 @@ export async function* scanPartition(
   service: PartitionService,
 ): AsyncGenerator<number> {
   const { partition, end, runs } = range;
-  const memory = new RunMemory(MEMORY_BYTES);
+  const memory = new RunMemory(MEMORY_BYTES[service.text]);
   const ownership = scratchOwnership();
   const worker = new PartitionWorker({
     log,
