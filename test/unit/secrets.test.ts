@@ -108,3 +108,12 @@ test("import masks and says so, and a second import adds nothing, masked or not"
   expect((await handoff(["replay"], { where })).stdout).not.toContain(GITHUB);
   expect((await handoff(["import", "--no-mask", "--print", file])).stdout).toContain(GITHUB);
 });
+
+test("publish logs a file as written, and warns of an approval that a masking writer would not match", async () => {
+  const where = { ledger: scratch() };
+  const approval = { type: "grant", run: "r", actor: "user", holder: "a", action: "x", resource: "y" };
+  const file = fileWith([summary(GITHUB), { ...approval, arguments: { token: GITHUB } }]);
+  const { stderr } = await handoff(["publish", file], { where });
+  expect(stderr).toMatch(/^handoff: \S+:2: the grant holds a secret[^\n]*\n$/);
+  expect((await handoff(["replay"], { where })).stdout.split(GITHUB)).toHaveLength(3);
+});

@@ -5,7 +5,7 @@ import { currentPolicy } from "../../runtime/policy-admin.js";
 import { resolveTarget } from "../../runtime/settings.js";
 import type { Backend } from "../../storage/backend.js";
 import { readRun } from "../../storage/history.js";
-import { keepLoggedForms, maskImported } from "../import-masking.js";
+import { keepLoggedForms, maskImported } from "../masking.js";
 import { EXIT, listProblems, plural, print, Refused, warn } from "../output.js";
 import { progressLine } from "../progress.js";
 import type { PublishOptions } from "./publish.js";

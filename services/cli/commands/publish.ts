@@ -11,6 +11,7 @@ import { connectAnywhere } from "../../runtime/open-ledger.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
 import { readJsonRecords } from "../../storage/event-file.js";
 import { displayName } from "../../storage/text-file.js";
+import { warnOfUnmaskedTerms } from "../masking.js";
 import { listProblems, plural, print, Refused } from "../output.js";
 
 export interface PublishOptions extends LedgerSettings {
@@ -89,6 +90,8 @@ export function describeCounts({
 }
 
 export async function publish(options: PublishOptions, files: string[]): Promise<void> {
-  const counts = await publishToLedger(options, await readEvents(files));
+  const events = await readEvents(files);
+  warnOfUnmaskedTerms(events);
+  const counts = await publishToLedger(options, events);
   await print(options.json ? JSON.stringify(counts) : describeCounts(counts));
 }

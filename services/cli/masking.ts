@@ -1,4 +1,4 @@
-// Masking for `import`. It runs after ids are made, so they are the same with masking and without.
+// Masking in the commands. In `import` it runs after ids are made, so they are the same with masking and without.
 import type { Located } from "../client/publish.js";
 import type { Run } from "../ledger/run.js";
 import { describeKinds, maskSecrets } from "../ledger/secrets.js";
@@ -33,4 +33,15 @@ export async function keepLoggedForms(backend: Backend, events: Located[]): Prom
     if (run?.id !== event.run) ({ run } = await readRun(backend, event.run));
     located.event = run.entries.get(event.id)?.event ?? event;
   }
+}
+
+/** `publish` masks nothing, so what the library logs in masked form would not be matched with these. */
+export function warnOfUnmaskedTerms(events: Located[]): void {
+  const notes = events.flatMap(({ event, where }) => {
+    const hasTerms =
+      event.type === "grant" || event.type === "action" || (event.type === "constraint" && event.forbids);
+    if (!hasTerms || maskSecrets(event).kinds.length === 0) return [];
+    return `${where}: the ${event.type} holds a secret, which is logged as written and will not match its masked form`;
+  });
+  if (notes.length > 0) warn(listProblems(notes));
 }
