@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { describe, expect, test } from "vitest";
 import { importPaths } from "../../services/importers/index.js";
 import { fileWith, handoff } from "../support/cli.js";
@@ -118,11 +119,18 @@ test("an advisory holds no event text, and leaves the exit status alone", async 
   expect(stdout).not.toContain("purple");
 });
 
-test.skipIf(!hasSharedData)("advisories fire on under 2% of others' transcripts", async () => {
-  const { runs } = await importPaths([sharedData("traces")]);
+/** Scripted, skeleton and hand-made files, by the data's README. */
+const NOT_REAL =
+  /atif\/harbor\/|agent-sessions\/|swe-agent\/(?!.*gpt4__).*\.traj$|codex\/agtrace\/(?!codex_session)/;
+
+test.skipIf(!hasSharedData)("advisories fire on under 2% of real transcripts", async () => {
+  const runs = (await importPaths([sharedData("traces")])).runs.filter(({ file }) => !NOT_REAL.test(file));
   const { advisories } = await audit(runs.flatMap(({ events }) => events));
-  const flagged = new Set(advisories.map(({ run }) => run)).size;
-  console.log(`advisories: ${advisories.length}, in ${flagged} of ${runs.length} runs`);
-  expect(runs.length).toBeGreaterThan(300);
-  expect(flagged / runs.length).toBeLessThan(0.02);
+  const flagged = runs.filter(({ events }) => advisories.some(({ run }) => run === events[0].run));
+  console.log(
+    `advisories in ${flagged.length} of ${runs.length} runs:`,
+    flagged.map(({ file }) => basename(file)),
+  );
+  expect(runs.length).toBeGreaterThan(250);
+  expect(flagged.length / runs.length).toBeLessThan(0.02);
 });
