@@ -3,8 +3,9 @@ import { hash, randomUUID } from "node:crypto";
 import avro from "avsc";
 import { Redis } from "ioredis";
 import kafkajs from "kafkajs";
-// The fastest canonical JSON that we have, so that the ratios owe nothing to it.
+// The fastest canonical JSON and tree that we have, so that the ratios owe nothing to them.
 import { canonicalSha256Hex } from "../../../dist/services/ledger/canonical.js";
+import { MerkleTree } from "../../../dist/services/ledger/merkle.js";
 import { ownSchemas } from "../../../dist/services/storage/kafka/avro-schemas.js";
 // Gives the baselines the same relief from kafkajs's idle timer.
 import { murmur2 } from "../../../dist/services/storage/kafka/internals.js";
@@ -85,7 +86,7 @@ async function readAll({ where, schemas, records }, keep) {
       started ??= performance.now();
       const hashes = messages.map(({ value }) => {
         const event = types.get(value.readInt32BE(1)).decode(value, 5).value;
-        return hash("sha256", `${event.run}${event.id}${canonicalSha256Hex(present(event))}`, "buffer");
+        return hash("sha256", `${event.run}${event.id}${canonicalSha256Hex(present(event))}`);
       });
       await keep(partition, messages, hashes);
       seen += messages.length;
@@ -119,18 +120,8 @@ export function project(input) {
 }
 
 export function audit(input) {
-  const trees = Array.from({ length: PARTITIONS }, () => ({ size: 0, frontier: [] }));
-  const pair = Buffer.alloc(65, 1);
+  const trees = Array.from({ length: PARTITIONS }, () => new MerkleTree());
   return readAll(input, (partition, _messages, hashes) => {
-    const tree = trees[partition];
-    for (let node of hashes) {
-      for (let size = tree.size; size & 1; size >>= 1) {
-        pair.set(tree.frontier.pop(), 1);
-        pair.set(node, 33);
-        node = hash("sha256", pair, "buffer");
-      }
-      tree.frontier.push(node);
-      tree.size += 1;
-    }
+    for (const leaf of hashes) trees[partition].append(leaf);
   });
 }
