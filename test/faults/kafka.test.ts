@@ -22,7 +22,7 @@ function schedule(seed) {
   const quick = Object.keys(QUICK_FAULTS).filter((name) => world.redisProxy || name !== "lost Redis replies");
   const names = [
     ...Object.keys(SLOW_FAULTS),
-    ...Array.from({ length: FAULTS >= 100 ? 5 : 1 }, () => quick).flat(),
+    ...Array.from({ length: FAULTS >= 100 ? 8 : 1 }, () => quick).flat(),
   ];
   return Array.from([...names], () => names.splice(random.below(names.length), 1)[0]);
 }
