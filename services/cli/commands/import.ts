@@ -2,7 +2,7 @@ import { type ImportOptions, importPaths } from "../../importers/index.js";
 import { hasCode } from "../../ledger/errors.js";
 import { openBackend } from "../../runtime/open-backend.js";
 import { currentPolicy } from "../../runtime/policy-admin.js";
-import { resolveTarget } from "../../runtime/settings.js";
+import { isGateway } from "../../runtime/settings.js";
 import type { Backend } from "../../storage/backend.js";
 import { readRun } from "../../storage/history.js";
 import { keepLoggedForms, maskImported } from "../masking.js";
@@ -14,7 +14,7 @@ type Options = PublishOptions & { print?: boolean; mask: boolean };
 
 /** The ledger as it stands, unless it is yet to be created or lies behind a gateway. */
 async function openExisting(options: Options): Promise<Backend | undefined> {
-  if (options.print || !["embedded", "kafka"].includes(resolveTarget(options).kind)) return undefined;
+  if (options.print || isGateway(options)) return undefined;
   return openBackend(options, "read").catch((error) => {
     if (!hasCode(error, "not-found")) throw error;
     return undefined;
