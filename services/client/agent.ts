@@ -1,7 +1,9 @@
 import type { Envelope } from "../ledger/envelope.js";
-import type { EventOf, Part, RunEvent } from "../ledger/events.js";
+import type { Advice, EventOf, Part, RunEvent } from "../ledger/events.js";
+import type { Forecast } from "../projector/forecast.js";
 import type { Authorisation, Item, Notice, Reply } from "./answers.js";
 import type { Exchange } from "./exchange.js";
+import { type ReceiveOptions, receive, type Summarise, summariseBefore } from "./summaries.js";
 
 /** What the caller gives for an event of a type. The library adds the rest, and an `id` if there is none. */
 export type Fields<Type extends RunEvent["type"]> = Omit<EventOf<Type>, "type" | "run" | "actor" | "id"> & {
@@ -88,11 +90,31 @@ export class Agent {
     return this.record("run.finished", fields);
   }
 
-  /** Resolves with the receiver's envelope, or rejects with a `HandoffRefusedError`. */
-  async handoff(fields: Fields<"handoff.requested">): Promise<Envelope> {
-    const isSender = (fields.from ?? this.name) === this.name;
-    const fromModel = fields.fromModel ?? (isSender ? this.options.model : undefined);
-    return this.exchange.request(this.prepare("handoff.requested", fields, { fromModel }));
+  /**
+   * Resolves with the receiver's envelope, or rejects with a `HandoffRefusedError`.
+   * Where the policy picks `compact-pre`, what `summarise` writes is logged first.
+   */
+  async handoff(
+    fields: Fields<"handoff.requested">,
+    { summarise }: { summarise?: Summarise } = {},
+  ): Promise<Envelope> {
+    if (summarise) await summariseBefore(this, await this.forecast(fields, true), summarise);
+    return this.exchange.request(this.request(fields));
+  }
+
+  /** The advice that this handoff would get now, by default a continuation. Nothing is logged. */
+  async advise(
+    fields: Fields<"handoff.requested"> = { to: this.name, shape: "continuation" },
+  ): Promise<Advice[]> {
+    return (await this.forecast(fields)).advice;
+  }
+
+  /**
+   * Accepts, and resolves with the envelope to work from, or with nothing if another won.
+   * Where the policy picked `compact-suf`, that is a further one, with a summary in place of the turns.
+   */
+  receive(envelope: Envelope, options: ReceiveOptions): Promise<Envelope | undefined> {
+    return receive(this, envelope, options, (fields) => this.forecast(fields));
   }
 
   /** True if the log shows that this call won the handoff. On false, leave the work alone. */
@@ -141,6 +163,19 @@ export class Agent {
     const fetch = this.prepare("item.fetched", { handoff, item });
     await writer.flush();
     return connection.fetchItem(fetch, writer);
+  }
+
+  private request(fields: Fields<"handoff.requested">): EventOf<"handoff.requested"> {
+    const isSender = (fields.from ?? this.name) === this.name;
+    const fromModel = fields.fromModel ?? (isSender ? this.options.model : undefined);
+    const toModel = fields.toModel ?? (fields.to === this.name ? this.options.model : undefined);
+    return this.prepare("handoff.requested", fields, { fromModel, toModel });
+  }
+
+  private async forecast(fields: Fields<"handoff.requested">, forSummary = false): Promise<Forecast> {
+    const request = this.request(fields);
+    await this.exchange.writer.flush();
+    return this.exchange.connection.forecast(request, forSummary);
   }
 
   private prepare<Type extends RunEvent["type"]>(type: Type, fields: object, more?: object): EventOf<Type> {

@@ -1,6 +1,7 @@
 // The seam between the library and a ledger: `direct/` reaches the stores themselves, and `http/` a gateway.
 import type { EventOf, RunEvent } from "../ledger/events.js";
 import type { Policy } from "../ledger/policy.js";
+import type { Forecast } from "../projector/forecast.js";
 import type { Log } from "../storage/log.js";
 import type { HandoffStatus } from "../storage/state.js";
 import type { Authorisation, Item, Notice } from "./answers.js";
@@ -67,6 +68,7 @@ export interface Connection {
   watchInbox(receiver: string, signal: AbortSignal): AsyncIterable<string>;
   notices(query: NoticeQuery, ending: Ending): AsyncIterable<Notice>;
   authorise(action: EventOf<"action">, writer: Writer): Promise<Authorisation>;
+  forecast(request: EventOf<"handoff.requested">, forSummary: boolean): Promise<Forecast>;
   fetchItem(fetch: EventOf<"item.fetched">, writer: Writer): Promise<Item>;
   /** `timeoutMs` is for each outcome. */
   publish(events: Located[], writer: Writer, timeoutMs: number): Promise<PublishCounts>;

@@ -63,9 +63,10 @@ export class Handoffs {
     return this.all[this.decidedPrefix];
   }
 
-  request(seq: number, request: EventOf<"handoff.requested">, circumstances: Circumstances): Handoff {
+  /** What the next request would be. It counts only once it is added. */
+  next(seq: number, request: EventOf<"handoff.requested">, circumstances: Circumstances): Handoff {
     const from = request.from ?? request.actor;
-    const handoff = {
+    return {
       id: request.id,
       seq,
       index: this.all.length,
@@ -74,7 +75,10 @@ export class Handoffs {
       earlierRequests: this.counted,
       ...circumstances,
     };
-    if (request.shape !== "return") this.counted += 1;
+  }
+
+  add(handoff: Handoff): Handoff {
+    if (handoff.request.shape !== "return") this.counted += 1;
     this.all.push(handoff);
     this.byId.set(handoff.id, handoff);
     return handoff;

@@ -157,7 +157,7 @@ export class Run {
       case "redaction":
         return this.redact(entry, event.target, moment.policy);
       case "handoff.requested":
-        return { handoff: this.request(event, moment, regime) };
+        return { handoff: this.handoffs.add(this.foresee(event, moment, regime)) };
       case "handoff.sealed":
       case "handoff.refused":
         return { handoff: this.handoffs.decide(entry, event) };
@@ -205,10 +205,11 @@ export class Run {
     return { redacted: target };
   }
 
-  private request(event: EventOf<"handoff.requested">, moment: Moment, regime: Regime): Handoff {
+  /** The handoff that a request would open as the next event. */
+  foresee(event: EventOf<"handoff.requested">, moment: Moment, regime: Regime): Handoff {
     const from = event.from ?? event.actor;
     const { conversation } = this;
-    return this.handoffs.request(moment.seq, event, {
+    return this.handoffs.next(moment.seq, event, {
       moment,
       regime,
       fromModel: event.fromModel ?? conversation.modelOfSender(from) ?? modelOfAgent(regime.policy, from),

@@ -125,7 +125,7 @@ export class Situation {
 
   /** What the envelope takes before any item. */
   headerTokens(): number {
-    const objective = objectiveIn(this.run, this.objectiveFrom()) ?? "";
+    const objective = this.handoff.request.objective ?? objectiveIn(this.run, this.objectiveFrom()) ?? "";
     return headerTokens(this.handoff.request, objective, this.standingGrants());
   }
 }

@@ -1,6 +1,7 @@
 // A connection to the log and the state store themselves.
 import { LedgerError } from "../../ledger/errors.js";
 import type { EventOf } from "../../ledger/events.js";
+import { type Forecast, forecast } from "../../projector/forecast.js";
 import type { Backend } from "../../storage/backend.js";
 import { Bell } from "../../storage/waiting.js";
 import type { Authorisation, Item, Notice } from "../answers.js";
@@ -122,6 +123,13 @@ export class DirectConnection implements Connection {
 
   authorise(action: EventOf<"action">, writer: Writer): Promise<Authorisation> {
     return this.views.use(action.run, (readOn) => authorise(readOn, action, writer));
+  }
+
+  forecast(request: EventOf<"handoff.requested">, forSummary: boolean): Promise<Forecast> {
+    return this.views.read(request.run, ({ run, control: { regime } }) => {
+      if (!regime) throw new LedgerError("unavailable", "the ledger has no policy yet");
+      return structuredClone(forecast(run, request, { regime, time: Date.now(), forSummary }));
+    });
   }
 
   /** The item is handed over only once the log holds the fetch. */

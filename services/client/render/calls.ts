@@ -3,9 +3,11 @@ import { type Item, isTurn, type Turn } from "./items.js";
 
 export type PartOf<Kind extends Part["kind"]> = Extract<Part, { kind: Kind }>;
 
+export type Result = PartOf<"result"> & { turn: string };
+
 /** Which result answers which call: the same actor's latest unanswered one with that id. */
 export class Calls {
-  private readonly results = new Map<Part, PartOf<"result">>();
+  private readonly results = new Map<Part, Result>();
   private readonly paired = new Set<Part>();
   private readonly partners = new Map<Item, Turn[]>();
 
@@ -24,7 +26,7 @@ export class Calls {
     }
   }
 
-  resultOf(call: Part): PartOf<"result"> | undefined {
+  resultOf(call: Part): Result | undefined {
     return this.results.get(call);
   }
 
@@ -41,7 +43,7 @@ export class Calls {
 
   private pair(made: { turn: Turn; call: Part } | undefined, turn: Turn, result: PartOf<"result">): void {
     if (!made) return;
-    this.results.set(made.call, result);
+    this.results.set(made.call, { ...result, turn: turn.id });
     this.paired.add(result);
     this.partners.get(made.turn)?.push(turn);
     this.partners.get(turn)?.push(made.turn);

@@ -123,3 +123,18 @@ export class Layout<Format extends RenderFormat> {
     ];
   }
 }
+
+/** Turns and summaries with no envelope around them, as Markdown. */
+export function renderConversation(conversation: Item[]): string {
+  const reader = { ...FORMATS.markdown, model: undefined };
+  const turns = new TurnWriter(
+    { shape: "continuation", direction: "lateral" },
+    new Calls(conversation),
+    reader,
+    () => {},
+  );
+  const questions = new Questions([]);
+  return conversation
+    .flatMap((item) => (isTurn(item) ? (turns.step(item)?.texts ?? []) : renderItem(item, questions)))
+    .join("\n\n");
+}

@@ -2,7 +2,7 @@
 import type { JsonObject } from "../../ledger/canonical.js";
 import type { Envelope } from "../../ledger/envelope.js";
 import type { Part } from "../../ledger/events.js";
-import type { Calls, PartOf } from "./calls.js";
+import type { Calls, PartOf, Result } from "./calls.js";
 import { attribution, type Turn } from "./items.js";
 import { code, fence } from "./quote.js";
 
@@ -40,15 +40,17 @@ const ROLE_NOTES = { user: "as input", system: "as a prompt", assistant: undefin
 
 export const userStep = (...texts: string[]): Step => ({ role: "user", reasoning: [], texts, calls: [] });
 
-function quotedResult(result: PartOf<"result"> | undefined): string {
-  return result ? `${result.isError ? "Error" : "Result"}:\n${fence(result.text)}` : NO_RESULT;
+/** It names its turn, so that a receiver can cite it. */
+function quotedResult(result: Result | undefined): string {
+  if (!result) return NO_RESULT;
+  return `${result.isError ? "Error" : "Result"} in turn ${code(result.turn)}:\n${fence(result.text)}`;
 }
 
 export class TurnWriter {
   private made = 0;
 
   constructor(
-    private readonly envelope: Envelope,
+    private readonly envelope: Pick<Envelope, "shape" | "direction">,
     private readonly calls: Calls,
     private readonly receiver: Abilities & { model: string | undefined },
     private readonly altered: (how: Alteration, id: string) => void,
@@ -74,7 +76,7 @@ export class TurnWriter {
       case "call":
         return this.call(part, turn, step);
       case "result":
-        return `From a call that is not shown. ${quotedResult(part)}`;
+        return `From a call that is not shown. ${quotedResult({ ...part, turn: turn.id })}`;
       case "reasoning":
         return this.reasoning(part, turn, step);
       case "attachment":

@@ -1,0 +1,80 @@
+// The two summarising interfaces, each in one call. The model is asked first, so if it fails nothing is logged.
+import type { Envelope } from "../ledger/envelope.js";
+import { LedgerError } from "../ledger/errors.js";
+import type { Forecast } from "../projector/forecast.js";
+import type { Agent, Fields } from "./agent.js";
+import { type RenderOptions, render } from "./render/index.js";
+import { renderConversation } from "./render/layout.js";
+
+/** `text` is the Markdown to give a model, and `conversation` the turns and summaries in it. */
+export type Summarise = (text: string, conversation: Envelope["conversation"]) => string | Promise<string>;
+
+export interface ReceiveOptions {
+  summarise: Summarise;
+  /** How the envelope that comes back will be rendered, for its acceptance to record. */
+  rendering?: RenderOptions;
+}
+
+type Request = Fields<"handoff.requested">;
+
+async function written(
+  summarise: Summarise,
+  text: string,
+  conversation: Envelope["conversation"],
+): Promise<string> {
+  const summary: unknown = await summarise(text, conversation);
+  if (typeof summary === "string" && summary.trim() !== "") return summary;
+  throw new LedgerError("invalid-input", "summarise gave no text, and an empty summary would hide the turns");
+}
+
+/** `compact-pre`: the sender writes before the request. */
+export async function summariseBefore(
+  sender: Agent,
+  { toSummarise = [] }: Forecast,
+  summarise: Summarise,
+): Promise<void> {
+  if (toSummarise.length === 0) return;
+  await sender.summary({ text: await written(summarise, renderConversation(toSummarise), toSummarise) });
+}
+
+/** The receiver's request to itself that the policy answers with a summarising interface. */
+async function swapFor(
+  receiver: Agent,
+  envelope: Envelope,
+  foresee: (request: Request) => Promise<Forecast>,
+): Promise<Request> {
+  const { objective, done, nextAction, withheld, artifacts, findings, decisions, receipts } = envelope;
+  const focus = withheld.some(({ reason }) => reason === "out-of-focus")
+    ? [...artifacts, ...findings, ...decisions, ...receipts].map(({ id }) => id)
+    : undefined;
+  const isSubtask = envelope.shape === "delegate" || envelope.shape === "return";
+  for (const shape of ["continuation" as const, ...(isSubtask ? [] : [envelope.shape])]) {
+    const request = { to: receiver.name, shape, objective, done, nextAction: nextAction ?? undefined, focus };
+    if ((await foresee(request)).interface?.startsWith("compact")) return request;
+  }
+  throw new LedgerError(
+    "invalid-policy",
+    "the receiver's summary cannot replace the turns: the policy must give a continuation compact-pre or compact-suf",
+  );
+}
+
+/** `compact-suf`: the receiver summarises what it was delivered, and a handoff to itself swaps that in. */
+export async function receive(
+  receiver: Agent,
+  envelope: Envelope,
+  { summarise, rendering }: ReceiveOptions,
+  foresee: (request: Request) => Promise<Forecast>,
+): Promise<Envelope | undefined> {
+  const accept = async (it: Envelope): Promise<Envelope | undefined> =>
+    (await receiver.accept(it, rendering && { rendered: render(it, rendering).rendered })) ? it : undefined;
+  const { conversation } = envelope;
+  if (envelope.interface !== "compact-suf" || !conversation.some(({ type }) => type === "turn"))
+    return accept(envelope);
+
+  const swap = await swapFor(receiver, envelope, foresee);
+  const { body, rendered } = render(envelope, { format: "markdown" });
+  const text = await written(summarise, body, conversation);
+  if (!(await receiver.accept(envelope, { rendered }))) return undefined;
+  await receiver.summary({ text });
+  return accept(await receiver.handoff(swap));
+}
