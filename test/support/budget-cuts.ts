@@ -5,8 +5,9 @@ import { createRequire } from "node:module";
 import { countTokens } from "gpt-tokenizer";
 import { RENDER_FORMATS, render } from "../../services/client/render/index.js";
 import { always, call, does, outcomesOf, result, says } from "./envelopes.js";
+import { providerProblems } from "./provider-rules.js";
 
-export const BUDGETS = [1000, 2000, 4000, 8000, 16_000, 32_000, 64_000];
+const BUDGETS = [1000, 2000, 4000, 8000, 16_000, 32_000, 64_000];
 /** What chat templates add around a message, a call or a result. */
 const FRAME = 4;
 
@@ -52,14 +53,19 @@ export function cutsOf(events, points) {
   return outcomesOf(withRequests, policy)
     .filter((it) => models.has(it.handoff) && it.type !== "handoff.refused")
     .flatMap((envelope) =>
-      RENDER_FORMATS.map((format) => ({
-        run: envelope.run,
-        format,
-        budget: Number(envelope.rule),
-        estimate: envelope.tokens,
-        tokens: tokensIn(render(envelope, { format, model: models.get(envelope.handoff) }).body),
-        wasCut: envelope.withheld.some(({ reason }) => reason === "budget"),
-      })),
+      RENDER_FORMATS.map((format) => {
+        const { body } = render(envelope, { format, model: models.get(envelope.handoff) });
+        const [problem] = format === "markdown" ? [] : providerProblems(format, body);
+        if (problem) throw new Error(`${envelope.run} as ${format}: ${problem}`);
+        return {
+          run: envelope.run,
+          format,
+          budget: Number(envelope.rule),
+          estimate: envelope.tokens,
+          tokens: tokensIn(body),
+          wasCut: envelope.withheld.some(({ reason }) => reason === "budget"),
+        };
+      }),
     );
 }
 
