@@ -2,6 +2,7 @@
 import { type HandoffName, hasReached, type Stage, type Stored } from "../client/connection.js";
 import { envelopeIn, handoffIn } from "../client/direct/lookups.js";
 import { type Access, mayRead, speaksFor } from "../client/http/access.js";
+import { isWorkState } from "../ledger/advice.js";
 import type { Envelope } from "../ledger/envelope.js";
 import { hasCode, LedgerError } from "../ledger/errors.js";
 import { sealOf } from "../ledger/handoffs.js";
@@ -82,5 +83,11 @@ export async function standingOf(
 /** Otherwise a sender could read anyone's restricted items and grants, by handing off to them. */
 export function shownTo(caller: Access, envelope: Envelope): Envelope {
   if (mayRead(caller, envelope.to)) return envelope;
-  return { ...envelope, ...Object.fromEntries(ENVELOPE_LISTS.map((list) => [list, []])), concealed: true };
+  const advice = envelope.advice.filter((it) => !isWorkState(it));
+  return {
+    ...envelope,
+    ...Object.fromEntries(ENVELOPE_LISTS.map((list) => [list, []])),
+    advice,
+    concealed: true,
+  };
 }

@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { openLedger, render } from "../../services/index.js";
 import { fileWith, handoff } from "../support/cli.js";
-import { CONNECTIONS, servedLedger } from "../support/connections.js";
+import { CONNECTIONS, servedLedger, tokensFile } from "../support/connections.js";
+import { freshLedger, startService } from "../support/ledgers.js";
 
 const POLICY = `rules:
   - { name: suffix, when: { to: reader, from: writer }, interface: compact-suf }
@@ -101,4 +102,27 @@ describe.each(CONNECTIONS)("on %s", (kind) => {
     );
     expect(await run.agent("stuck").accept(envelope)).toBe(true);
   });
+});
+
+test("a token that only produces learns nothing of others' items from advice or a summary", async () => {
+  const store = freshLedger("embedded");
+  const token = "a-token-that-only-produces";
+  const tokens = tokensFile([{ token, actors: ["writer"], roles: ["produce"] }]);
+  const { url } = await startService("serve", store, ["--tokens", tokens]);
+  const [direct, remote] = await Promise.all([openLedger(store), openLedger(url, { token })]);
+  const run = await direct.startRun({ objective: "Fix it" });
+  await run.agent("lead").receipt({ id: "SECRET", command: "scan", outcome: "failed", audience: ["heir"] });
+  await run.agent("lead").turn({ role: "assistant", text: "For the writer's envelope" });
+  await run.agent("lead").handoff({ to: "writer", shape: "pipeline" });
+
+  const writer = remote.run(run.id).agent("writer");
+  await expect(writer.handoff(again, { summarise: (text) => text })).rejects.toMatchObject({
+    code: "forbidden",
+  });
+  const takeover = { id: "over", to: "heir", shape: "takeover" };
+  expect(JSON.stringify([await writer.advise(takeover), await writer.handoff(takeover)])).not.toContain(
+    "SECRET",
+  );
+  expect(JSON.stringify((await direct.envelope(run.id, "over")).advice)).toContain("SECRET");
+  await Promise.all([direct.close(), remote.close()]);
 });

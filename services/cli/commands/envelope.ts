@@ -3,7 +3,7 @@ import { envelopeIn, handoffIn } from "../../client/direct/lookups.js";
 import { HandoffRefusedError } from "../../client/errors.js";
 import { type RenderFormat, render } from "../../client/render/index.js";
 import type { Envelope } from "../../ledger/envelope.js";
-import { LedgerError } from "../../ledger/errors.js";
+import { hasCode, LedgerError } from "../../ledger/errors.js";
 import { quote } from "../../ledger/names.js";
 import { chatModel } from "../../runtime/chat-model.js";
 import { gatewayOf } from "../../runtime/gateway-settings.js";
@@ -51,11 +51,15 @@ export async function envelope(options: Options, runId: string, handoff?: string
   if (format === "json" && options.coldRead === undefined && (model ?? maxCharacters) !== undefined) {
     throw new LedgerError("invalid-input", "--model and --max-characters need a --format other than json");
   }
-  const found = await find(options, runId, handoff).catch((error) => {
-    throw error instanceof HandoffRefusedError ? new Refused(error.message) : error;
-  });
-  if (options.coldRead !== undefined) return readCold(found, options.coldRead, options);
-  if (format === "json") return print(JSON.stringify(found, null, 2));
-  const { body } = render(found, { format, model, maxCharacters });
-  await print(typeof body === "string" ? body : JSON.stringify(body));
+  try {
+    const found = await find(options, runId, handoff);
+    if (options.coldRead !== undefined) return await readCold(found, options.coldRead, options);
+    if (format === "json") return await print(JSON.stringify(found, null, 2));
+    const { body } = render(found, { format, model, maxCharacters });
+    await print(typeof body === "string" ? body : JSON.stringify(body));
+  } catch (error) {
+    throw error instanceof HandoffRefusedError || hasCode(error, "over-budget")
+      ? new Refused(error.message)
+      : error;
+  }
 }

@@ -3,6 +3,7 @@ import type { Envelope } from "../../ledger/envelope.js";
 import { hasCode, LedgerError } from "../../ledger/errors.js";
 import type { EventOf, RunEvent } from "../../ledger/events.js";
 import type { Policy } from "../../ledger/policy.js";
+import type { Forecast } from "../../projector/forecast.js";
 import type { HandoffStatus } from "../../storage/state.js";
 import { backoff, pause, retrying } from "../../storage/waiting.js";
 import type { Authorisation, Item, Notice } from "../answers.js";
@@ -165,6 +166,13 @@ export class HttpConnection implements Connection {
   authorise({ type: _, run, ...body }: EventOf<"action">, { timeoutMs }: Writer): Promise<Authorisation> {
     return retrying(Date.now() + timeoutMs, () =>
       this.transport.send(path`/runs/${run}/authorise`, { body }),
+    );
+  }
+
+  forecast({ type: _, run, ...body }: EventOf<"handoff.requested">, forSummary: boolean): Promise<Forecast> {
+    const query = { include: forSummary ? "toSummarise" : undefined };
+    return retrying(Date.now() + PATIENCE_MS, () =>
+      this.transport.send(path`/runs/${run}/advice`, { query, body }),
     );
   }
 

@@ -5,11 +5,11 @@ import { mayRead } from "../../client/http/access.js";
 import { RENDER_FORMATS, render } from "../../client/render/index.js";
 import type { Envelope } from "../../ledger/envelope.js";
 import { LedgerError } from "../../ledger/errors.js";
-import { jsonObject, name, SHAPES, text } from "../../ledger/fields.js";
+import { INTERFACES, jsonObject, name, SHAPES, text } from "../../ledger/fields.js";
 import { quote } from "../../ledger/names.js";
 import { eventIn } from "../bodies.js";
 import { type Call, route } from "../route.js";
-import { draftOf, envelope, waitMs } from "../schemas.js";
+import { draftOf, envelope, item, waitMs } from "../schemas.js";
 import { shownTo, standingOf } from "../standing.js";
 
 async function envelopeFor(
@@ -44,6 +44,34 @@ export const handoffRoutes = [
       // Its id may be that of another's request, which it would have repeated to no effect.
       if (request.from !== undefined) await standingOf(call, sealed);
       return shownTo(call.caller, sealed);
+    },
+  }),
+  route({
+    id: "advise",
+    method: "POST",
+    path: "/v1/runs/{run}/advice",
+    summary: "The interface and advice that a request would get now. Nothing is logged",
+    roles: ["produce"],
+    query: { include: z.enum(["toSummarise"]).optional() },
+    events: draftOf("handoff.requested", "type", "run"),
+    answer: z.looseObject({
+      interface: z.enum(INTERFACES).optional().describe("Absent if it would be refused"),
+      advice: z.array(z.looseObject({ code: text, message: text })),
+      toSummarise: z
+        .array(item)
+        .optional()
+        .describe("Under compact-pre: what the sender's summary must cover"),
+    }),
+    async handle(call) {
+      const request = eventIn(call, { type: "handoff.requested", ...call.params });
+      const forecast = await call.connection.forecast(request, call.query.include !== undefined);
+      // Others' turns came to the sender in an envelope.
+      if (
+        forecast.toSummarise?.some(({ actor }) => actor !== request.actor) &&
+        !mayRead(call.caller, request.actor)
+      )
+        throw new LedgerError("forbidden", "the token lacks the role receive, for turns that others logged");
+      return forecast;
     },
   }),
   route({
