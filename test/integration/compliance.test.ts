@@ -120,4 +120,18 @@ describe.each(BACKENDS)("on %s", (kind) => {
     await eventually(() => codes(following.lines())).toContain("earlier dangling-reference");
     expect((await following.stop()).status).toBe(1);
   });
+
+  test("import masks and says so, and a second import adds nothing, masked or not", async () => {
+    const token = `ghp_${"aB3".repeat(12)}`;
+    const messages = [
+      { role: "user", content: `Use ${token}` },
+      { role: "assistant", content: "Done" },
+    ];
+    const file = fileWith(JSON.stringify({ messages }), "chat.json");
+    const where = freshLedger(kind);
+    expect((await handoff(["import", file], { where })).stderr).toContain("chat.json: masked 2 github-token");
+    expect((await handoff(["import", "--no-mask", file], { where })).stdout).toContain("Published 0 events");
+    expect((await handoff(["replay"], { where })).stdout).not.toContain(token);
+    expect((await handoff(["import", "--no-mask", "--print", file])).stdout).toContain(token);
+  });
 });

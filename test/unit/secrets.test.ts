@@ -96,19 +96,6 @@ describe("the library", () => {
   });
 });
 
-test("import masks and says so, and a second import adds nothing, masked or not", async () => {
-  const messages = [
-    { role: "user", content: `Use ${GITHUB}` },
-    { role: "assistant", content: "Done" },
-  ];
-  const file = fileWith(JSON.stringify({ messages }), "chat.json");
-  const where = { ledger: scratch() };
-  expect((await handoff(["import", file], { where })).stderr).toContain("chat.json: masked 2 github-token");
-  expect((await handoff(["import", "--no-mask", file], { where })).stdout).toContain("Published 0 events");
-  expect((await handoff(["replay"], { where })).stdout).not.toContain(GITHUB);
-  expect((await handoff(["import", "--no-mask", "--print", file])).stdout).toContain(GITHUB);
-});
-
 test("publish logs a file as written, and warns of an approval that a masking writer would not match", async () => {
   const where = { ledger: scratch() };
   const approval = { type: "grant", run: "r", actor: "user", holder: "a", action: "x", resource: "y" };
