@@ -44,6 +44,10 @@ function isEmpty(value: unknown): boolean {
   return value === "" || (Array.isArray(value) && value.length === 0);
 }
 
+// Most turns have these. Sharing them spares the collector, since every outline lives as long as its run.
+const ONLY_PARTS = ["parts"];
+const ONE_TEXT = [{ kind: "text" }];
+
 function textOfPart(part: JsonObject): JsonObject {
   const text: JsonObject = {};
   for (const field of Object.keys(part))
@@ -66,12 +70,15 @@ export function hashEvent(event: LogEvent): Hashed {
   }
   if (event.type === "turn") {
     const parts: JsonObject[] = event.parts;
-    outline.parts = parts.map(({ kind, callId }) => (callId === undefined ? { kind } : { kind, callId }));
+    const isPlainText = parts.length === 1 && parts[0]?.kind === "text" && parts[0].callId === undefined;
+    outline.parts = isPlainText
+      ? ONE_TEXT
+      : parts.map(({ kind, callId }) => (callId === undefined ? { kind } : { kind, callId }));
     text.parts = parts.map(textOfPart);
   }
   const textDigest = canonicalSha256Hex(text);
   const redacted: Outline["redacted"] = {
-    fields: fields.length > 1 ? fields.sort() : fields.slice(),
+    fields: fields.length === 1 && fields[0] === "parts" ? ONLY_PARTS : fields.sort().slice(),
     hash: `sha256:${sha256Hex(`${source.salt ?? ""}:${textDigest}`)}`,
   };
   if (event.type === "action" && event.arguments) redacted.arguments = digestOf(event.arguments);

@@ -140,7 +140,10 @@ export class Rig {
         child.kill();
         await once(child, "close");
         this.children.delete(child);
-        if (/"level":[456]0/.test(log)) console.error(`${name} warned:\n${log.slice(0, 2000)}`);
+        const trouble = log
+          .split("\n")
+          .filter((line) => /retrying|restarting|"violation"|"level":[56]0/.test(line));
+        if (trouble.length > 0) console.error(`${name} warned:\n${trouble.slice(0, 5).join("\n")}`);
       },
     };
   }
