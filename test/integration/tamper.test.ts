@@ -105,13 +105,13 @@ const STORES = {
         if ((await admin.listTopics()).includes(topic)) await admin.deleteTopics({ topics: [topic] });
         await eventually(() => admin.listTopics()).not.toContain(topic);
       }),
-    cutStart: (where) =>
-      withAdmin(where, (admin) =>
-        admin.deleteTopicRecords({
-          topic: `${prefixOf(where)}.events`,
-          partitions: [{ partition: 0, offset: "3" }],
-        }),
-      ),
+    cutStart: (where, partition = 0) =>
+      withAdmin(where, async (admin) => {
+        const topic = `${prefixOf(where)}.events`;
+        // kafkajs finds the leader only in metadata that it has already loaded.
+        await admin.fetchTopicOffsets(topic);
+        await admin.deleteTopicRecords({ topic, partitions: [{ partition, offset: "1" }] });
+      }),
     flush: (where) => withRedis(where, async (redis) => redis.del(await redis.keys(`${prefixOf(where)}:*`))),
   },
 };
@@ -169,6 +169,7 @@ describe.each(Object.keys(STORES))("on the %s ledger", (kind) => {
   test("a removed log is caught, and so is a new ledger in its place, by the auditor too", async () => {
     await store.remove(where);
     expect(await codesIn(where)).toEqual(["history-rewritten"]);
+    await store.flush(where);
     await writeStory(where);
     await signCheckpoints(where);
     expect((await verifyLedger(where, undefined)).violations).toMatchObject([
@@ -203,11 +204,8 @@ describe("the auditor", () => {
     expect((await handoff(["export", "--out", out], { where })).status).toBe(0);
     expect((await handoff(["verify", out, "--checkpoints", kept])).stdout).toContain("Verified 17 records");
 
-    const topic = `${prefixOf(where)}.events`;
-    await withAdmin(where, async (admin) => {
-      await admin.deleteTopics({ topics: [`${prefixOf(where)}.checkpoints`] });
-      await admin.deleteTopicRecords({ topic, partitions: [{ partition: 2, offset: "1" }] });
-    });
+    await withAdmin(where, (admin) => admin.deleteTopics({ topics: [`${prefixOf(where)}.checkpoints`] }));
+    await STORES.kafka.cutStart(where, 2);
     const { status, stdout } = await verify(where, "--checkpoints", kept, "--json");
     expect(status).toBe(1);
     expect(JSON.parse(stdout).violations).toMatchObject([{ code: "history-rewritten", partition: 2 }]);
