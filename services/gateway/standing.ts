@@ -3,9 +3,12 @@ import { type HandoffName, hasReached, type Stage, type Stored } from "../client
 import { envelopeIn, handoffIn } from "../client/direct/lookups.js";
 import { type Access, mayRead, speaksFor } from "../client/http/access.js";
 import { isWorkState } from "../ledger/advice.js";
+import { isObject } from "../ledger/canonical.js";
 import type { Envelope } from "../ledger/envelope.js";
 import { hasCode, LedgerError } from "../ledger/errors.js";
+import type { RunEvent } from "../ledger/events.js";
 import { sealOf } from "../ledger/handoffs.js";
+import { hashEvent, sameContent } from "../ledger/hash.js";
 import { quote } from "../ledger/names.js";
 import { statusOf } from "../projector/service.js";
 import type { HandoffStatus } from "../storage/state.js";
@@ -78,6 +81,18 @@ export async function standingOf(
     throw new LedgerError("forbidden", `the token is for no party to the handoff ${quote(name.handoff)}`);
   if (Date.now() >= deadline || (isDecided(standing) && hasReached(standing.status, until))) return standing;
   return (await storedWithin(asking, name, until, deadline - Date.now())) ?? standing;
+}
+
+/** An event under an id that other content holds has no effect, so its caller would wait for one in vain. */
+export async function refuseConflict(
+  { connection, rawBody }: Pick<Call, "connection" | "rawBody">,
+  event: RunEvent,
+): Promise<void> {
+  // An id of the gateway's own making is new, and not worth reading the run for.
+  if (!isObject(rawBody) || rawBody.id !== event.id) return;
+  const first = await connection.views.read(event.run, ({ run }) => run.entries.get(event.id));
+  if (first && !sameContent(first, hashEvent(event)))
+    throw new LedgerError("conflicting-event", `the id ${quote(event.id)} is already that of another event`);
 }
 
 /** Otherwise a sender could read anyone's restricted items and grants, by handing off to them. */

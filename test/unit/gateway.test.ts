@@ -110,10 +110,10 @@ describe("a gateway with tokens", () => {
       call("rival", `${at}/fetch`, { actor: "rival", item: "guess" }),
       call("rival", `${at}/accept`, { actor: "rival" }),
       call("rival", `${at}/lease`, { actor: "rival", attempt: 1, leaseMs: 0 }),
-      call("rival", `/runs/${run}/handoffs`, again),
       call("coder", "/inboxes/coder%232"),
     ]);
     expect(tries.map(({ status }) => status)).toEqual(tries.map(() => 403));
+    expect(await call("rival", `/runs/${run}/handoffs`, again)).toMatchObject({ status: 409 });
     expect(await call("rival", `/runs/${run}/envelope`)).toMatchObject({ status: 404 });
     expect((await call("lead", `${at}?include=envelope`)).envelope.artifacts).toEqual([]);
     await call("coder", `${at}/decline`, { actor: "coder#1", why: "Done here" });
@@ -164,6 +164,20 @@ describe("a gateway with tokens", () => {
     const [missed] = await events(url, { ...bearer("auditor"), "last-event-id": seen[0].id }, 1);
     expect(missed.data.run).toBe(later[1]);
     expect((await call("auditor", "/inboxes/watched?after=forgotten.3")).envelopes).toHaveLength(3);
+  });
+
+  test("a request may be sent again, and one under another event's id is refused at once", async () => {
+    const { run, sealed, at } = await offered("rival");
+    const request = { actor: "lead", id: "h", to: "rival", shape: "delegate" };
+    expect(await call("lead", `/runs/${run}/handoffs`, request)).toEqual(sealed);
+    const tries = await Promise.all([
+      call("lead", `/runs/${run}/handoffs`, { ...request, id: "guess" }),
+      call("rival", `${at}/accept`, { actor: "rival", id: "guess" }),
+      call("rival", `${at}/ask`, { actor: "rival", id: "guess", text: "Why?" }),
+    ]);
+    expect(tries.map(({ code }) => code)).toEqual(tries.map(() => "conflicting-event"));
+    const accept = () => call("rival", `${at}/accept`, { actor: "rival", id: "mine" });
+    expect([await accept(), await accept()]).toMatchObject([{ won: true }, { won: true }]);
   });
 
   test("an attempt's id is never allowed twice", async () => {

@@ -10,7 +10,7 @@ import { quote } from "../../ledger/names.js";
 import { eventIn } from "../bodies.js";
 import { type Call, route } from "../route.js";
 import { draftOf, envelope, item, waitMs } from "../schemas.js";
-import { shownTo, standingOf } from "../standing.js";
+import { refuseConflict, shownTo, standingOf } from "../standing.js";
 
 async function envelopeFor(
   { connection, caller }: Pick<Call, "connection" | "caller">,
@@ -40,8 +40,9 @@ export const handoffRoutes = [
     async handle(call) {
       const { connection, exchange, params, query } = call;
       const request = eventIn(call, { type: "handoff.requested", ...params });
+      await refuseConflict(call, request);
       const sealed = await new Exchange(connection, exchange.writer, query.waitMs).request(request);
-      // Its id may be that of another's request, which it would have repeated to no effect.
+      // Another's request may have taken the id since, and that envelope is not this caller's to see.
       if (request.from !== undefined) await standingOf(call, sealed);
       return shownTo(call.caller, sealed);
     },

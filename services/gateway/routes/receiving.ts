@@ -9,7 +9,7 @@ import { names, quote } from "../../ledger/names.js";
 import { eventIn } from "../bodies.js";
 import { type Call, route } from "../route.js";
 import { draftOf, item, waitMs } from "../schemas.js";
-import { standingOf } from "../standing.js";
+import { refuseConflict, standingOf } from "../standing.js";
 
 export const MAX_LEASE_MS = 24 * 3600_000;
 
@@ -41,6 +41,7 @@ async function settle(
     );
     if (requester !== event.actor) requireReceiver(status.to, event.actor);
   }
+  await refuseConflict(call, event);
   return { won: await new Exchange(connection, exchange.writer, query.waitMs).settle(event, status.to) };
 }
 
@@ -90,7 +91,9 @@ export const receivingRoutes = [
       });
       const { status } = await standingOf(call, call.params);
       requireReceiver(status.to, question.actor);
-      return call.exchange.ask({ ...question, to: status.from }, call.query.waitMs, call.signal);
+      question.to = status.from;
+      await refuseConflict(call, question);
+      return call.exchange.ask(question, call.query.waitMs, call.signal);
     },
   }),
   route({
