@@ -37,12 +37,11 @@ export class Lines {
   }
 }
 
-/** Adds what the library would. A signed event is left as it is, or its signature would not hold. */
+/** Adds what the library would. A signed event gets no salt, or its signature would not hold. */
 export function withIdAndSalt(value: unknown): unknown {
-  if (!isObject(value) || value.signature) return value;
-  const salt =
-    value.salt ?? (typeof value.type === "string" && isRedactable(value.type) ? newSalt() : undefined);
-  return { ...value, id: value.id ?? newEventId(), salt };
+  if (!isObject(value)) return value;
+  const salted = typeof value.type === "string" && isRedactable(value.type) && !value.signature;
+  return { ...value, id: value.id ?? newEventId(), salt: value.salt ?? (salted ? newSalt() : undefined) };
 }
 
 function admit(access: Access, value: unknown): RunEvent {

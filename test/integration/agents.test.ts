@@ -1,7 +1,10 @@
 // The gate, questions, notices and fetches, on every way to a ledger.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { auditLog } from "../../services/auditor/audit-log.js";
 import { openLedger } from "../../services/index.js";
-import { handoff } from "../support/cli.js";
+import type { JsonObject } from "../../services/ledger/canonical.js";
+import { withBackend } from "../../services/runtime/open-backend.js";
+import { readRun } from "../../services/storage/history.js";
 import { CONNECTIONS, servedLedger } from "../support/connections.js";
 
 const deploy = { action: "deploy", resource: "prod", arguments: { version: 7 } };
@@ -11,15 +14,17 @@ describe.each(CONNECTIONS)("agents on the %s ledger", (kind) => {
   let served;
   let ledger;
   let other;
-  const replay = async (run) => (await handoff(["replay", "--run", run.id], { where: served.store })).stdout;
-  const logged = async (run, type) =>
-    (await replay(run))
-      .trim()
-      .split("\n")
-      .map((line) => JSON.parse(line))
-      .filter((it) => it.type === type);
-  const violations = async (run) =>
-    JSON.parse((await handoff(["audit", "-", "--json"], { input: await replay(run) })).stdout).violations;
+  const logged = (run, type) =>
+    withBackend(served.store, "read", async (backend) => {
+      const { entries } = (await readRun(backend, run.id)).run;
+      return Array.from(entries.values(), ({ event }) => event as JsonObject).filter(
+        (it) => it.type === type,
+      );
+    });
+  const violations = (run) =>
+    withBackend(served.store, "read", async ({ log }) =>
+      (await auditLog(log)).violations.filter((it) => it.run === run.id),
+    );
 
   beforeAll(async () => {
     served = await servedLedger(kind);

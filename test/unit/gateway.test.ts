@@ -2,7 +2,9 @@
 import { createHash } from "node:crypto";
 import { request } from "node:http";
 import { beforeAll, describe, expect, test } from "vitest";
+import { Tokens } from "../../services/gateway/tokens.js";
 import { openLedger } from "../../services/index.js";
+import { KeyFolder } from "../../services/runtime/keys.js";
 import { fileWith, handoff, scratch, start } from "../support/cli.js";
 import { tokensFile } from "../support/connections.js";
 import { eventually, startService } from "../support/ledgers.js";
@@ -317,6 +319,39 @@ test.each([
   ["tokens:\n  - token: long-enough-secret\n    roles: [produce]", ':2: field "tokens[0]" needs "actors"'],
   ["", ':1: it must hold a list named "tokens"'],
 ])("a bad file of tokens is refused by line and field: %j", async (text, message) => {
-  const { Tokens } = await import("../../services/gateway/tokens.js");
   await expect(Tokens.read(fileWith(text, "tokens.yaml"))).rejects.toThrow(message);
+});
+
+test("a principal signs through a gateway, which never signs for it", async () => {
+  const store = { ledger: scratch() };
+  const key = new KeyFolder(store).create("user").verifierKey;
+  await handoff(
+    ["policy", "apply", fileWith(`principals: [{ id: user, keys: ["${key}"] }]`, "policy.yaml")],
+    { where: store },
+  );
+  const { url } = await startService("gateway", store);
+  const ledger = await openLedger(url, { keys: new KeyFolder(store).path });
+  const run = await ledger.startRun({ objective: "Signed" });
+  const action = { action: "deploy", resource: "prod" };
+  expect(await run.agent("user").authorise(action)).toMatchObject({ allowed: true });
+  await ledger.close();
+  const unsigned = await fetch(`${url}/v1/runs/${run.id}/authorise`, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify({ actor: "user", ...action }),
+  });
+  expect(await unsigned.json()).toMatchObject({ allowed: false, code: "impersonation" });
+});
+
+test.each([
+  ["projector", false],
+  ["auditor", false],
+  ["gateway", true],
+])("whether %s loads Fastify: %s", async (name, loads) => {
+  const probe =
+    'process.on("exit", () => console.log(Object.keys(require.cache).some((it) => it.includes("/fastify/"))))';
+  const env = { NODE_OPTIONS: `--require ${fileWith(probe, "probe.cjs")}` };
+  const service = start([name, "--port", "0"], { where: { ledger: scratch() }, env });
+  await eventually(() => service.stderr).toContain('"started"');
+  expect((await service.stop()).stdout).toBe(`${loads}\n`);
 });
