@@ -1,4 +1,6 @@
+import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { openLedger } from "../../services/index.js";
 import { fileWith, handoff, root, scratch, start, startNode } from "../support/cli.js";
 
 test("processes that create and write one folder at once lose nothing and seal each request once", async () => {
@@ -22,4 +24,15 @@ test("processes that create and write one folder at once lose nothing and seal e
 test("the first example runs, and ends by itself", async () => {
   const { stdout, status } = await startNode([`${root}examples/first-handoff.mjs`], { cwd: scratch() }).done;
   expect([status, stdout]).toEqual([0, expect.stringMatching(/^It fails 3 runs in 20.*interface.*turn/s)]);
+});
+
+test("an envelope can be read while a new opener takes the projector over", async () => {
+  const where = { ledger: scratch() };
+  await handoff(["publish", `${root}examples/events.jsonl`], { where });
+  const ledger = await openLedger(where);
+  for (let look = 0; look < 100; look += 1) {
+    expect(await ledger.envelope("slow-search", "to-dba")).toBeDefined();
+    await setImmediate();
+  }
+  await ledger.close();
 });

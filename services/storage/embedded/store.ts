@@ -1,8 +1,10 @@
 import type { Claim, HandoffAddress, Ownership, ServiceName, StateStore, Topic } from "../state.js";
+import { pause } from "../waiting.js";
 import type { Changes } from "./changes.js";
 import { blob, type Database } from "./database.js";
 import { EmbeddedOwnership, readProgress, readStub, topicName } from "./ownership.js";
 
+const TAKEOVER_MS = 2000;
 const READY = "EXISTS (SELECT 1 FROM progress WHERE service = 'projector' AND ready = 1)";
 
 export class EmbeddedStore implements StateStore {
@@ -22,10 +24,15 @@ export class EmbeddedStore implements StateStore {
   }
 
   async handoff({ run, handoff }: HandoffAddress): ReturnType<StateStore["handoff"]> {
-    const sql = `SELECT status, envelope FROM handoffs LEFT JOIN envelopes USING (run, handoff)
-      WHERE run = ? AND handoff = ? AND ${READY}`;
-    const [row] = this.database.rows<[Buffer, Buffer | null]>(sql, blob(run), blob(handoff));
-    return row && { status: JSON.parse(row[0].toString()), envelope: row[1]?.toString() };
+    const sql = `SELECT status, envelope, ${READY} FROM handoffs LEFT JOIN envelopes USING (run, handoff)
+      WHERE run = ? AND handoff = ?`;
+    // A folder's projector changes hands whenever a process comes or goes, which must not hide an envelope.
+    for (const deadline = Date.now() + TAKEOVER_MS; Date.now() < deadline; await pause(5)) {
+      const [row] = this.database.rows<[Buffer, Buffer | null, number]>(sql, blob(run), blob(handoff));
+      if (!row) break;
+      if (row[2]) return { status: JSON.parse(row[0].toString()), envelope: row[1]?.toString() };
+    }
+    return undefined;
   }
 
   async claim(partition: number, inbox: string, leaseMs: number): Promise<Claim | undefined> {
