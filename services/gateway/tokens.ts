@@ -43,14 +43,16 @@ export class Tokens {
       const nodes = problem.path.map((_, end) => document.getIn(problem.path.slice(0, end + 1), true));
       return fail(nodes.findLast(isNode)?.range?.[0] ?? 0, describeProblem(problem));
     };
-    const notYaml = 'this is not YAML (a "*" needs quotes)';
+    const unquoted = 'this is not YAML: a "*" needs quotes';
     const [syntax] = document.errors;
-    if (syntax) throw fail(syntax.pos[0], notYaml);
+    if (syntax?.code === "BAD_ALIAS") throw fail(syntax.pos[0], unquoted);
+    if (syntax)
+      throw fail(syntax.pos[0], `this is not YAML: ${syntax.code.toLowerCase().replaceAll("_", " ")}`);
     let value: unknown;
     try {
       value = document.toJS();
     } catch {
-      throw fail(0, notYaml);
+      throw fail(0, unquoted);
     }
     const [problem] = problemsIn(tokensFile, value, "refuse");
     if (problem)
