@@ -26,6 +26,8 @@ export function hasReached({ state }: HandoffStatus, stage: Stage): boolean {
 }
 
 export interface Waiting {
+  /** The envelope need not be fetched. */
+  statusOnly?: boolean;
   /** Called at once, so that its event keeps its place among the caller's calls. */
   act?: () => Promise<void>;
   timeoutMs: number;

@@ -90,6 +90,10 @@ export class Exchange {
 
   private sendAndWait(event: RunEvent, handoff: string, stage: Stage): Promise<Stored> {
     const act = (): Promise<void> => this.writer.send([event]);
-    return this.connection.waitFor({ run: event.run, handoff }, stage, { act, timeoutMs: this.timeoutMs });
+    return this.connection.waitFor({ run: event.run, handoff }, stage, {
+      act,
+      timeoutMs: this.timeoutMs,
+      statusOnly: stage === "settled",
+    });
   }
 }

@@ -101,6 +101,7 @@ export interface StateStore {
   /** Nothing while the partition is being rebuilt. */
   handoff(
     address: HandoffAddress,
+    statusOnly?: boolean,
   ): Promise<{ status: HandoffStatus; envelope: string | undefined } | undefined>;
   /** Leases the envelope that has waited longest. */
   claim(partition: number, inbox: string, leaseMs: number): Promise<Claim | undefined>;

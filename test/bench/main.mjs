@@ -58,12 +58,14 @@ async function measure(rig) {
   const rounds = [];
   for (const name of MEASURES.filter((it) => options.only.includes(it))) {
     const started = Date.now();
-    if (name === "memory") rounds.push(...(await measures.memory(rig, setup)));
+    if (name === "memory") rounds.push(await measures.memory(rig, setup));
     else if (name === "extras")
       rounds.push(await measures.extras(rig, setup, medians(rounds).eventsPerSecond?.endToEnd ?? 5000));
     else
       for (let round = 0; round < options.rounds; round += 1) rounds.push(await measures[name](rig, setup));
-    console.error(`${name}: ${Math.round((Date.now() - started) / 1000)} s`);
+    console.error(
+      `${name}: ${Math.round((Date.now() - started) / 1000)} s; ${JSON.stringify(medians(rounds).ratios)}`,
+    );
   }
   return rounds;
 }

@@ -101,36 +101,21 @@ export async function embedded(rig, { runs, peers }) {
   };
 }
 
-/** Fills two ledgers once. In each round both services start afresh and read each from its beginning. */
-export function memory(rig, { runs, rounds }) {
-  const filled = (waves, work) =>
-    rig.withLedger(async (where) => {
-      await rig.serving(["projector"], where, () =>
-        job("ours.endToEnd", { where, runs: runs / 2, waves, finish: true }),
-      );
-      return work(where);
-    });
-  const peaks = async (where) => {
-    const records = await rig.recordCount(where);
-    await rig.forget(where);
-    return rig.serving(["projector", "auditor"], where, async (projector, auditor) => {
-      await catchUp(rig, where, "projector", projector, records);
-      await catchUp(rig, where, "auditor", auditor, records);
-      return [projector.peakMb(), auditor.peakMb()];
-    });
-  };
-  return filled(1, (small) =>
-    filled(10, async (large) => {
-      const results = [];
-      while (results.length < rounds) {
-        const [projectorSmall, auditorSmall] = await peaks(small);
-        const [projectorLarge, auditorLarge] = await peaks(large);
-        results.push({
-          ratios: { memory: Math.max(projectorLarge / projectorSmall, auditorLarge / auditorSmall) },
-          megabytes: { projectorSmall, projectorLarge, auditorSmall, auditorLarge },
-        });
-      }
-      return results;
+/** One live pass, since a million events take minutes. Each wave is 100,000 events in runs that finish. */
+export function memory(rig, { runs }) {
+  return rig.withLedger((where) =>
+    rig.serving(["projector", "auditor"], where, async (projector, auditor) => {
+      const peaksAfter = async (firstWave, waves) => {
+        await job("ours.endToEnd", { where, runs: runs / 2, firstWave, waves, finish: true });
+        await catchUp(rig, where, "auditor", auditor, await rig.recordCount(where));
+        return [projector.peakMb(), auditor.peakMb()];
+      };
+      const [projectorSmall, auditorSmall] = await peaksAfter(0, 1);
+      const [projectorLarge, auditorLarge] = await peaksAfter(1, 9);
+      return {
+        ratios: { memory: Math.max(projectorLarge / projectorSmall, auditorLarge / auditorSmall) },
+        megabytes: { projectorSmall, projectorLarge, auditorSmall, auditorLarge },
+      };
     }),
   );
 }

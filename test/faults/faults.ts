@@ -41,8 +41,9 @@ async function foreign(context, send) {
       () => fate,
       () => "unknown",
     );
-    context.note("foreign sends", outcome);
+
     for (const turn of turns) context.workload.note(turn, outcome);
+    if (outcome === "unknown") context.note("foreign sends with no answer", turns[0].run);
   };
   await send(sent);
   await context.workload.sendUntilAcknowledged([run.request()]);

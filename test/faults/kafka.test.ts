@@ -27,7 +27,7 @@ function schedule(seed) {
   return Array.from([...names], () => names.splice(random.below(names.length), 1)[0]);
 }
 
-test("nothing is lost under faults", { timeout: 3_600_000 }, async () => {
+test("nothing is lost under faults", { timeout: 480_000 + FAULTS * 15_000 }, async () => {
   const notes = { faults: [] };
   for (let seed = Number(SEED); notes.faults.length < Math.max(1, FAULTS); seed += 1) {
     expect(await runRound(world, { seed, faults: schedule(seed), notes }), `seed ${seed}`).toEqual([]);

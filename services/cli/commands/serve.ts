@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { pino } from "pino";
 import { LedgerError } from "../../ledger/errors.js";
 import { type Service, type Serving, serve } from "../../runtime/serve.js";
@@ -6,6 +7,8 @@ import { EXIT, stopSignal } from "../output.js";
 
 export function serveCommand(services: Service[]) {
   return async (settings: Serving["settings"] & { logLevel?: string }): Promise<void> => {
+    // V8 lets garbage grow to several times what is live, which would make --memory-mb mean little.
+    setFlagsFromString("--heap-growing-percent=40");
     const level = setting(settings, "logLevel") ?? "info";
     if (!(level in pino.levels.values) && level !== "silent")
       throw badSetting("logLevel", "must be error, warn or info");

@@ -28,7 +28,7 @@ import { noticesFor } from "./notices.js";
 import { RunViews } from "./run-view.js";
 import { watchInbox } from "./watch-inbox.js";
 
-const POLL_MS = 200;
+const [FIRST_POLL_MS, LONGEST_POLL_MS] = [250, 2000];
 const NOTICE_POLL_MS = 2000;
 
 export class DirectConnection implements Connection {
@@ -50,7 +50,7 @@ export class DirectConnection implements Connection {
     return this.backend.state.handoff({ partition: this.log.partitionOf(run), run, handoff });
   }
 
-  async waitFor(name: HandoffName, stage: Stage, { act, timeoutMs }: Waiting): Promise<Stored> {
+  async waitFor(name: HandoffName, stage: Stage, { act, timeoutMs, statusOnly }: Waiting): Promise<Stored> {
     const bell = new Bell();
     const acted = act?.();
     let watched = false;
@@ -65,10 +65,14 @@ export class DirectConnection implements Connection {
       if (!watched || !act) bell.ring();
       const deadline = Date.now() + timeoutMs;
       let cause: unknown;
+      const address = { partition: this.log.partitionOf(name.run), run: name.run, handoff: name.handoff };
+      let pollMs = FIRST_POLL_MS;
       do {
-        await bell.wait(POLL_MS);
+        await bell.wait(Math.min(pollMs, deadline - Date.now()));
+        // Polls only cover a lost wake-up. A thousand waiters must not swamp a projector that is behind.
+        pollMs = Math.min(2 * pollMs, LONGEST_POLL_MS);
         try {
-          const stored = await this.look(name);
+          const stored = await this.backend.state.handoff(address, statusOnly);
           if (stored && hasReached(stored.status, stage)) return stored;
         } catch (error) {
           if (!(error instanceof LedgerError && error.retryable)) throw error;

@@ -23,8 +23,8 @@ export class EmbeddedStore implements StateStore {
     return { ...progress, stubs: runs.map((run) => readStub(this.database, "projector", run)) };
   }
 
-  async handoff({ run, handoff }: HandoffAddress): ReturnType<StateStore["handoff"]> {
-    const sql = `SELECT status, envelope, ${READY} FROM handoffs LEFT JOIN envelopes USING (run, handoff)
+  async handoff({ run, handoff }: HandoffAddress, statusOnly = false): ReturnType<StateStore["handoff"]> {
+    const sql = `SELECT status, ${statusOnly ? "NULL" : "envelope"}, ${READY} FROM handoffs LEFT JOIN envelopes USING (run, handoff)
       WHERE run = ? AND handoff = ?`;
     // A folder's projector changes hands whenever a process comes or goes, which must not hide an envelope.
     for (const deadline = Date.now() + TAKEOVER_MS; Date.now() < deadline; await pause(5)) {

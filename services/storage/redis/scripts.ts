@@ -74,10 +74,10 @@ for _, run in ipairs(redis.call('ZRANGEBYSCORE', KEYS[2], '-inf', '(' .. ARGV[3]
 end
 return reply`,
 
-  /** KEYS: progress, statuses, envelope. ARGV: ledger, handoff. */
+  /** KEYS: progress, statuses, and the envelope if it is wanted. ARGV: ledger, handoff. */
   handoff: `${READY}
 local status = redis.call('HGET', KEYS[2], ARGV[2])
-return status and { status, redis.call('GET', KEYS[3]) or '' }`,
+return status and { status, KEYS[3] and redis.call('GET', KEYS[3]) or '' }`,
 
   /** KEYS: progress, inbox, offers. ARGV: ledger, lease, envelope prefix. An offer's score is when it is next free. */
   claim: `${READY}${NOW}

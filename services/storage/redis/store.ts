@@ -44,9 +44,13 @@ export class RedisStore implements StateStore {
     return { offset: Number(offset), snapshot: snapshot || undefined, stubs: parseStubs("projector", pairs) };
   }
 
-  async handoff({ partition, run, handoff }: HandoffAddress): ReturnType<StateStore["handoff"]> {
+  async handoff(
+    { partition, run, handoff }: HandoffAddress,
+    statusOnly = false,
+  ): ReturnType<StateStore["handoff"]> {
     const keys = this.keys(partition);
-    const names = [keys.progress("projector"), keys.statuses(run), keys.envelope(run, handoff)];
+    const names = [keys.progress("projector"), keys.statuses(run)];
+    if (!statusOnly) names.push(keys.envelope(run, handoff));
     const reply = await this.link.script<[string, string]>("handoff", names, [
       this.ledger,
       offerName(run, handoff),

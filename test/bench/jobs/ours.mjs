@@ -56,7 +56,7 @@ async function drive(ledger, number, { latencies, pace, finish }) {
 }
 
 /** `waves` times over, `runs` runs at once. With `rate`, events are spread evenly at that many a second. */
-export async function endToEnd({ where, runs, waves = 1, rate, finish }) {
+export async function endToEnd({ where, runs, firstWave = 0, waves = 1, rate, finish }) {
   const ledger = await openLedger({ ...where, timeoutMs: 120_000 });
   const latencies = [];
   const started = performance.now();
@@ -65,7 +65,7 @@ export async function endToEnd({ where, runs, waves = 1, rate, finish }) {
   const pace =
     rate &&
     ((number, index) => index % 5 === 0 && sleep(Math.max(0, dueAt(number, index) - performance.now())));
-  for (let wave = 0; wave < waves; wave += 1) {
+  for (let wave = firstWave; wave < firstWave + waves; wave += 1) {
     const numbers = Array.from({ length: runs }, (_, index) => wave * runs + index);
     await Promise.all(numbers.map((number) => drive(ledger, number, { latencies, pace, finish })));
   }
