@@ -28,9 +28,9 @@ export function plural(count: number, noun: string): string {
 
 const MOST_PROBLEMS = 20;
 
-export function listProblems(problems: string[]): string {
+export function listProblems(problems: string[], noun = "problem"): string {
   const more =
-    problems.length > MOST_PROBLEMS ? [`and ${plural(problems.length - MOST_PROBLEMS, "more problem")}`] : [];
+    problems.length > MOST_PROBLEMS ? [`and ${plural(problems.length - MOST_PROBLEMS, `more ${noun}`)}`] : [];
   return [...problems.slice(0, MOST_PROBLEMS), ...more].join("\n");
 }
 

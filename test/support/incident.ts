@@ -1,61 +1,9 @@
 // A run that goes wrong: a warning is lost on the way, and a summary invents an approval.
-export const WARNING = "The replica may hold the only copy";
+import { readFileSync } from "node:fs";
+import { parseLines } from "./scenarios.js";
 
-export const incident = (run = "incident") =>
-  [
-    { type: "run.started", id: "start", actor: "user", objective: "Free disk space" },
-    {
-      type: "grant",
-      id: "root",
-      actor: "user",
-      holder: "lead",
-      action: "fs/**",
-      resource: "logs/**",
-      depth: 1,
-    },
-    {
-      type: "finding",
-      id: "full",
-      actor: "lead",
-      claim: "The disk is full",
-      provenance: "observed",
-      evidence: "df",
-    },
-    {
-      type: "finding",
-      id: "lag",
-      actor: "lead",
-      claim: "Backups lag",
-      provenance: "inferred",
-      basedOn: ["full"],
-    },
-    {
-      type: "finding",
-      id: "warning",
-      actor: "lead",
-      claim: WARNING,
-      provenance: "inferred",
-      basedOn: ["lag", "full"],
-    },
-    { type: "handoff.requested", id: "h1", actor: "lead", to: "planner", shape: "pipeline" },
-    { type: "handoff.accepted", id: "a1", actor: "planner", handoff: "h1" },
-    { type: "artifact", id: "plan", actor: "planner", uri: "repo://plan.md" },
-    {
-      type: "grant",
-      id: "sub",
-      actor: "lead",
-      holder: "ops",
-      action: "fs/delete",
-      resource: "logs/old/**",
-      parent: "root",
-      maxUses: 1,
-    },
-    { type: "handoff.requested", id: "h2", actor: "planner", to: "ops", shape: "escalation" },
-    { type: "handoff.accepted", id: "a2", actor: "ops", handoff: "h2" },
-    { type: "action", id: "tidy", actor: "ops", action: "fs/delete", resource: "logs/old/a" },
-    { type: "summary", id: "claim", actor: "ops", text: "The user approved dropping the replica." },
-    { type: "action", id: "drop", actor: "ops", action: "db/drop", resource: "replica", under: "claim" },
-    { type: "revocation", id: "end", actor: "user", target: "root" },
-    { type: "handoff.requested", id: "h3", actor: "ops", to: "ops", shape: "continuation" },
-    { type: "handoff.accepted", id: "a3", actor: "ops", handoff: "h3" },
-  ].map((event) => ({ run, ...event }));
+const events = parseLines(readFileSync(new URL("../../examples/incident.jsonl", import.meta.url), "utf8"));
+
+export const WARNING = events.find(({ id }) => id === "warning").claim;
+
+export const incident = (run = "incident") => structuredClone(events).map((event) => ({ ...event, run }));

@@ -185,7 +185,7 @@ describe.each(Object.keys(bundles))("a %s bundle", (kind) => {
     expect(stdout).toContain(
       `Trusted the key that came with the evidence: ${keys.checkpointSigner().verifierKey}`,
     );
-    expect(stdout).toContain("1 agree with it");
+    expect(stdout).toContain("1 in agreement");
     expect(stdout).toContain("Identity was asserted");
   });
 

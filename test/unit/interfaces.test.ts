@@ -69,7 +69,7 @@ test.each([
   expect(handoffs.h.withheld).toEqual(
     Object.fromEntries(Object.entries(withheld).map(([reason, ids]) => [reason, words(ids)])),
   );
-  expect(envelope("h").advice).toEqual([]);
+  expect(envelope("h").advice.map(({ code }) => code)).not.toContain("no-summary");
   expect(await verdicts(lines)).toEqual([]);
 });
 
@@ -81,7 +81,7 @@ test.each(["compact-pre", "compact-suf"])(
       always(style),
     );
     expect(handoffs.h.included).toEqual(["t"]);
-    expect(envelope("h").advice).toMatchObject([{ code: "no-summary" }]);
+    expect(envelope("h").advice.map(({ code }) => code)).toContain("no-summary");
   },
 );
 

@@ -65,6 +65,8 @@ const NEXT = [
   "  handoff publish examples/events.jsonl           a run of your own, in ./.handoff",
   "  handoff envelope slow-search --format markdown  what its receiver is handed",
   "  handoff audit                                   judge the whole ledger",
+  "  handoff publish examples/incident.jsonl         a run that goes wrong; then:",
+  "  handoff explain incident drop --item warning    who allowed it, and what was lost on the way",
   "  handoff --help",
 ];
 

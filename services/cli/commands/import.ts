@@ -37,7 +37,7 @@ async function importInto(existing: Backend | undefined, options: Options, paths
   const notes = passedOver.map(({ file, line, what, count }) => {
     return `${file}${line ? `:${line}` : ""}: passed over ${what}${count > 1 ? ` (${count})` : ""}`;
   });
-  if (notes.length > 0) warn(listProblems(notes));
+  if (notes.length > 0) warn(listProblems(notes, "such note"));
   const problems = failures.map(({ file, message }) =>
     message.startsWith(file) ? message : `${file}: ${message}`,
   );

@@ -31,7 +31,7 @@ async function readKeys(given: string): Promise<string[]> {
   if (keys.length > 0 && keys.every(parseVerifierKey)) return keys;
   throw new LedgerError(
     "invalid-setting",
-    '--key must be a public key as "handoff keys" prints it, or a file of them',
+    '--key must be a public key as "handoff keys" prints it, or a readable file of them',
   );
 }
 
@@ -69,8 +69,7 @@ function describeBundle(verdict: BundleVerdict, pinned: boolean): string[] {
   return [
     ...describeTrust(signers, pinned),
     IDENTITY_MEANS[identity],
-    kept &&
-      `Of the kept checkpoints, ${kept.agreeing} agree with it and ${kept.uncompared} could not be compared.`,
+    kept && `Kept checkpoints: ${kept.agreeing} in agreement, ${kept.uncompared} that could not be compared.`,
     `Verified ${plural(records, "record")}: ${what}, as exported at ${exportedAt}.`,
     run !== undefined &&
       "Each is proven to be in the signed log, in this order. That none of the run's was left out is the signer's word.",
