@@ -29,9 +29,9 @@ export function checkSends({ sends }, lines) {
     const applied = found.map(({ id }) => id).filter((id) => has(id, "acknowledged"));
     if (!isDeepStrictEqual(applied, acknowledged))
       faults.push(`${run}: acknowledged ${acknowledged}, applied ${applied}`);
-    for (const { id, parts } of found) {
+    for (const { id, type, parts } of found) {
       if (!has(id, "acknowledged") && !has(id, "unknown"))
-        faults.push(`${run}/${id}: applied, but failed or never sent`);
+        faults.push(`${run}/${id}: a ${type} was applied, but failed or never sent`);
       else if (parts && parts[0].text !== sent.get(id)[0].event.text)
         faults.push(`${run}/${id}: its text changed`);
     }

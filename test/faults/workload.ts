@@ -88,7 +88,9 @@ export class Workload {
   }
 
   async worker(ledger, name) {
-    for await (const offer of ledger.subscribe(name, { signal: this.dismissing.signal, leaseMs: 1500 })) {
+    // Leases this short would use up the default attempts in one outage, and the offer would be declined.
+    const terms = { signal: this.dismissing.signal, leaseMs: 1500, maxAttempts: 1000 };
+    for await (const offer of ledger.subscribe(name, terms)) {
       const { run, handoff } = offer.envelope;
       const id = `${name}-${this.received.push(offer.envelope)}`;
       const won = await offer.accept({ id }).catch((error) => {
