@@ -19,8 +19,13 @@ export function inScope(scope: Scope, run: string | null, time: number | undefin
   return (scope.run === undefined || run === null || run === scope.run) && inWindow(scope, time);
 }
 
+let formatted = { time: Number.NaN, text: "" };
+
+/** Remembers its last answer: formatting is slow, and a batch of events shares one time. */
 export function isoTime(time: number | undefined): string | undefined {
-  return time === undefined ? undefined : new Date(time).toISOString();
+  if (time === undefined) return undefined;
+  if (time !== formatted.time) formatted = { time, text: new Date(time).toISOString() };
+  return formatted.text;
 }
 
 /** As reports state it. */
