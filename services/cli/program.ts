@@ -1,5 +1,8 @@
 import { Command } from "commander";
+import { addClaimCommands } from "./claim-commands.js";
 import { addEvidenceCommands } from "./evidence-commands.js";
+import { addExperimentCommands } from "./experiment-commands.js";
+import { addHookCommands } from "./hook-commands.js";
 import { addReadingCommands } from "./reading-commands.js";
 import { addServiceCommands } from "./service-commands.js";
 import { version } from "./version.js";
@@ -35,5 +38,8 @@ export function buildProgram(): Command {
   addWritingCommands(program);
   addReadingCommands(program);
   addEvidenceCommands(program);
+  addClaimCommands(program);
+  addExperimentCommands(program);
+  addHookCommands(program);
   return program;
 }

@@ -86,6 +86,18 @@ export class Agent {
     return this.record("redaction", fields);
   }
 
+  draft(fields: Fields<"draft">): Promise<string> {
+    return this.record("draft", fields);
+  }
+
+  review(fields: Fields<"review">): Promise<string> {
+    return this.record("review", fields);
+  }
+
+  publication(fields: Fields<"publication">): Promise<string> {
+    return this.record("publication", fields);
+  }
+
   finish(fields: Fields<"run.finished">): Promise<string> {
     return this.record("run.finished", fields);
   }

@@ -18,6 +18,7 @@ import { requireLocal } from "./loopback.js";
 import { openApiDocument } from "./openapi.js";
 import { checked, type Desk, paramsOf, type Route, withNumbers } from "./route.js";
 import { auditRoutes } from "./routes/audit.js";
+import { draftRoutes } from "./routes/drafts.js";
 import { eventRoutes } from "./routes/events.js";
 import { handoffRoutes } from "./routes/handoffs.js";
 import { receivingRoutes } from "./routes/receiving.js";
@@ -26,7 +27,14 @@ import { RunIndex } from "./run-index.js";
 import { EventStream } from "./streams.js";
 import type { Caller, Tokens } from "./tokens.js";
 
-const ROUTES = [...eventRoutes, ...handoffRoutes, ...receivingRoutes, ...subscriptionRoutes, ...auditRoutes];
+const ROUTES = [
+  ...eventRoutes,
+  ...handoffRoutes,
+  ...receivingRoutes,
+  ...subscriptionRoutes,
+  ...auditRoutes,
+  ...draftRoutes,
+];
 const LOCAL_CALLER: Caller = { key: "local", actors: [ANY_ACTOR], roles: ["admin"] };
 const MOST_OPEN_REQUESTS = 2000;
 /** Two names of the greatest length, percent-encoded. */

@@ -40,6 +40,10 @@ export const ITEM_TYPES = [
   "summary",
 ] as const;
 
+/** Reviewers are models and people, so the common words for each outcome are all taken. */
+export const PASSING_VERDICTS = ["pass", "approve", "approved", "verified"] as const;
+export const FAILING_VERDICTS = ["fail", "reject", "rejected", "disputed", "block"] as const;
+
 export type Shape = (typeof SHAPES)[number];
 export type Direction = (typeof DIRECTIONS)[number];
 export type Interface = (typeof INTERFACES)[number];
