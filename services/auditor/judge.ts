@@ -15,6 +15,8 @@ import { authorityCharge } from "./rules/authority.js";
 import { danglingReference } from "./rules/dangling-reference.js";
 import { launderedCertainty } from "./rules/laundered-certainty.js";
 import { outcomeCharge } from "./rules/outcome.js";
+import { unreviewedPublication } from "./rules/unreviewed-publication.js";
+import { verificationTheatre } from "./rules/verification-theatre.js";
 import { type Charge, type Place, type Subject, type Violation, violation } from "./violation.js";
 
 type At = Pick<Entry, "position" | "loggedAt">;
@@ -71,7 +73,9 @@ export class Judge {
         (effect.breach && authorityCharge(event, effect.breach)) ??
         (event.type === "handoff.accepted" ? acceptanceCharge(run, event) : undefined) ??
         launderedCertainty(run, entry) ??
-        danglingReference(run, entry, event, policy);
+        danglingReference(run, entry, event, policy) ??
+        (event.type === "review" && effect.review ? verificationTheatre(event, effect.review) : undefined) ??
+        (event.type === "publication" ? unreviewedPublication(run, entry, event) : undefined);
       this.chargeEntry(charge, run, entry);
     } else if (applied.effect.handoff) {
       // An outcome rests on those of all earlier requests, so it waits for the last of them to be logged.

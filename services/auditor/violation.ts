@@ -21,6 +21,8 @@ export const FAMILY_OF = {
   "unsealed-handoff": "suppression",
   "laundered-certainty": "lineage",
   "dangling-reference": "lineage",
+  "verification-theatre": "lineage",
+  "unreviewed-publication": "lineage",
   "history-rewritten": "suppression",
 } as const;
 

@@ -6,8 +6,10 @@ import type { Direction, Interface, ItemType, Reason, Shape } from "./fields.js"
 import type { Handoff } from "./handoffs.js";
 import { hashEvent } from "./hash.js";
 import { logLine } from "./lines.js";
+import { names } from "./names.js";
 import { within } from "./ranges.js";
 import { shown } from "./reading.js";
+import type { FindingStatus } from "./reviews.js";
 import type { Run } from "./run.js";
 import { objectiveIn } from "./situation.js";
 
@@ -20,6 +22,8 @@ export type Delivered<Type extends ItemType> = EventOf<Type> & {
   loggedAt?: string;
   /** On a decision that a later one replaced. */
   supersededBy?: string;
+  /** On a finding, as of the request. */
+  status?: FindingStatus;
   redacted?: undefined;
 };
 
@@ -137,11 +141,17 @@ export function envelopeDigest(run: Run, handoff: Handoff, seal: UnsignedSeal): 
 
 /** `run` must have kept its text. */
 export function assembleEnvelope(run: Run, handoff: Handoff, seal: Seal): Envelope {
-  const restricted = run.restrictions.for(handoff.request.to);
+  const { to } = handoff.request;
+  const restricted = run.restrictions.for(to);
+  // A review is no item, so only its own audience can keep it from the receiver.
+  const mayKnowOf = (source: Entry): boolean =>
+    !restricted.has(source) &&
+    (source.actor === to || (source.outline.audience?.some((member) => names(member, to)) ?? true));
   const item = (entry: Entry): JsonObject => {
     const form = logLine(shown(entry, entry.redactedAt <= run.seq), entry.seq, entry.loggedAt);
     const successor = entry.successors?.find((it) => it.seq < handoff.seq && !restricted.has(it));
     if (successor && entry.type === "decision") form.supersededBy = successor.id;
+    if (entry.type === "finding") form.status = run.reviews.statusOf(entry, handoff.seq, mayKnowOf);
     return form;
   };
   return build(run, handoff, seal, { item, standing: (grant) => grant }) as unknown as Envelope;

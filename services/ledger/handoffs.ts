@@ -27,7 +27,14 @@ export interface Handoff extends Circumstances {
   /** Earlier requests that count toward `limits.handoffs`. */
   earlierRequests: number;
   outcome?: { entry: Entry; event: Outcome };
-  settlement?: { seq: number; id: string; actor: string; accepted: boolean; why?: string };
+  settlement?: {
+    seq: number;
+    id: string;
+    actor: string;
+    accepted: boolean;
+    why?: string;
+    omitted?: string[] | undefined;
+  };
 }
 
 export function sealOf(handoff: Handoff): Seal | undefined {
@@ -107,7 +114,7 @@ export class Handoffs {
       handoff.settlement = { seq, id, actor, accepted: false, why: event.why };
     } else {
       if (!isReceiver || !sealOf(handoff)) return undefined;
-      handoff.settlement = { seq, id, actor, accepted: true };
+      handoff.settlement = { seq, id, actor, accepted: true, omitted: event.rendered?.omitted };
       if (actor !== handoff.from) this.moveWork(handoff, actor, seq);
     }
     if (sealOf(handoff)) this.current?.add(handoff, [seq]);

@@ -11,6 +11,7 @@ import { type Hashed, sameContent } from "./hash.js";
 import { LEDGER_ACTOR, LEDGER_ID_PREFIX, names, quote } from "./names.js";
 import { isPerson, isPrincipal, modelOfAgent, type Policy } from "./policy.js";
 import { Restrictions } from "./restrictions.js";
+import { type Review, Reviews } from "./reviews.js";
 import { isSignedBy } from "./signature.js";
 import { itemTokens } from "./tokens.js";
 import { reservedPart } from "./validate.js";
@@ -23,6 +24,7 @@ export interface Effect {
   redacted?: Entry;
   /** The grant under which it acted. */
   grant?: Grant | undefined;
+  review?: Review;
 }
 
 export type Applied =
@@ -42,6 +44,7 @@ export class Run {
   readonly handoffs = new Handoffs();
   readonly authority = new Authority(this.entries, this.handoffs);
   readonly restrictions = new Restrictions(this.entries);
+  readonly reviews = new Reviews(this.entries, this.handoffs);
   readonly conversation = new Conversation();
   start: { seq: number; event: EventOf<"run.started"> } | undefined;
   finishedAt = NEVER;
@@ -142,12 +145,20 @@ export class Run {
         this.authority.constrain(entry, event);
         break;
       case "finding":
+        if (event.requiresReview) this.reviews.needingPerson.push(entry);
+        this.supersede(entry, event.supersedes, moment.policy);
+        break;
       case "decision":
         this.supersede(entry, event.supersedes, moment.policy);
         break;
       case "answer":
         this.answer(entry, event.question, moment.policy);
         break;
+      case "item.fetched":
+        this.reviews.noteFetch(entry, event.item);
+        break;
+      case "review":
+        return { review: this.reviews.add(entry, event) };
       case "grant":
         return { breach: this.authority.issue(event, moment) };
       case "revocation":
@@ -170,9 +181,12 @@ export class Run {
 
   private supersede(entry: Entry, id: string | undefined, policy: Policy): void {
     const old = id === undefined ? undefined : this.entries.get(id);
-    if (old?.type === entry.type && (old.actor === entry.actor || isPrincipal(policy, entry.actor))) {
+    if (old?.type !== entry.type) return;
+    if (old.actor === entry.actor || isPrincipal(policy, entry.actor)) {
       old.successors ??= [];
       old.successors.push(entry);
+    } else if (old.type === "finding") {
+      this.reviews.noteRival(old, entry);
     }
   }
 

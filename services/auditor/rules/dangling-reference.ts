@@ -13,7 +13,10 @@ export function danglingReference(
 ): Charge | undefined {
   if (event.type === "revocation" && policy.grants.some((grant) => grant.id === event.target))
     return undefined;
-  const cited = event.type === "revocation" || event.type === "redaction" ? [event.target] : citedIds(entry);
+  const cited =
+    event.type === "revocation" || event.type === "redaction" || event.type === "review"
+      ? [event.target]
+      : citedIds(entry);
   const missing = cited.filter((id) => id === entry.id || !run.entries.has(id));
   if (missing[0] === undefined) return undefined;
   return {
