@@ -25,6 +25,10 @@ export const question = maker("question", { text: "Which branch?" });
 export const summary = maker("summary", { text: "So far, so good." });
 export const turn = maker("turn", { role: "assistant", text: "Looking." });
 
+export const draft = maker("draft", { text: "It fails." });
+export const review = maker("review", { target: "d", verdict: "pass", checked: ["f"] });
+export const publication = maker("publication", { draft: "d" });
+
 export const answer = (id, actor, question) => event("answer", id, actor, { question, text: "Main." });
 export const revoke = (id, actor, target) => event("revocation", id, actor, { target });
 export const redact = (id, actor, target) => event("redaction", id, actor, { target, why: "Private." });

@@ -90,7 +90,7 @@ test("a logged event of a later type takes its id and seq, and is no item", asyn
 test("a logged later field is delivered and hashed", async () => {
   const logged = finding("f", "a", { confidence: 1, seq: 2 });
   const { lines, envelope } = play([logged, request("h", "a", "b")]);
-  expect(envelope("h").findings).toEqual([logged]);
+  expect(envelope("h").findings).toEqual([{ ...logged, status: "unreviewed" }]);
   expect(await verdicts(lines)).toEqual([]);
   expect(await verdicts(replacing(lines, { ...logged, confidence: 2 }))).toEqual([
     "ledger:h: envelope-mismatch",

@@ -10,16 +10,19 @@ import {
   constraint,
   decision,
   decline,
+  draft,
   event,
   finding,
   finish,
   grant,
   guess,
   play,
+  publication,
   question,
   receipt,
   redact,
   request,
+  review,
   revoke,
   summary,
   turn,
@@ -34,6 +37,19 @@ const ban = (fields = {}, actor = "user") =>
 const use = (fields = {}, actor = "a") => action("x", actor, { under: "g", ...fields });
 const handed = (shape = "pipeline", to = "b") => [request("h", "a", to, shape), accept("h", to)];
 const standing = { grants: [{ id: "s", holder: "a", action: "write", resource: "**", depth: 1 }] };
+
+/** `a` finds, `w` is handed the finding and drafts, and `c` is handed it to check the draft. */
+const drafted = (fields = {}) => [
+  finding("f", "a", fields),
+  request("to-w", "a", "w", "delegate"),
+  accept("to-w", "w"),
+  draft("d", "w"),
+  request("to-c", "a", "c", "delegate"),
+];
+const approval = (actor = "c", fields = {}) => review(`by-${actor}`, actor, fields);
+const publish = (actor = "p") => publication("x", actor);
+const omitting = (...omitted) =>
+  accept("to-c", "c", { rendered: { format: "markdown", digest: `sha256:${"0".repeat(64)}`, omitted } });
 
 // Each row: what differs, a history whose last event fires, its near miss, and any policy sections.
 const table = {
@@ -376,6 +392,103 @@ const table = {
     ],
     ["question", [answer("x", "a", "q")], [question("q", "b"), answer("x", "a", "q")]],
     ["target", [revoke("x", "user", "t")], [revoke("x", "user", "s")], standing],
+    ["a review's target", [...drafted(), approval("c", { target: "e" })], [...drafted(), approval()]],
+  ],
+  "verification-theatre": [
+    [
+      "no finding checked",
+      [...drafted(), approval("c", { checked: undefined })],
+      [...drafted(), approval("c", { checked: undefined, verdict: "reject" })],
+    ],
+    [
+      "what it checked is no finding",
+      [...drafted(), approval("c", { checked: ["start"] })],
+      [...drafted(), approval("c", { checked: ["start", "f"] })],
+    ],
+    [
+      "a person must check something too",
+      [...drafted(), approval("user", { checked: [] })],
+      [...drafted(), approval("user")],
+    ],
+    ["no envelope", [...drafted(), approval("e")], [...drafted(), approval("a")]],
+    [
+      "a finding as the target",
+      [...drafted(), approval("e", { target: "f", checked: undefined })],
+      [...drafted(), approval("c", { target: "f", checked: undefined })],
+    ],
+    [
+      "a finding newer than the envelope",
+      [...drafted(), finding("new", "a"), approval("c", { checked: ["f", "new"] })],
+      [...drafted(), finding("new", "c"), approval("c", { checked: ["f", "new"] })],
+    ],
+    [
+      "a withheld finding",
+      [...drafted({ audience: ["w"] }), approval()],
+      [...drafted({ audience: ["w", "c"] }), approval()],
+    ],
+    [
+      "a declined envelope",
+      [...drafted(), decline("to-c", "c"), approval()],
+      [...drafted(), accept("to-c", "c"), approval()],
+    ],
+    [
+      "omitted from the rendering",
+      [...drafted(), omitting("f"), approval()],
+      [
+        ...drafted(),
+        omitting("f"),
+        event("item.fetched", "got", "c", { handoff: "to-c", item: "f" }),
+        approval(),
+      ],
+    ],
+  ],
+  "unreviewed-publication": [
+    ["no review", [...drafted(), publish()], [...drafted(), approval(), publish()]],
+    [
+      "no draft",
+      [...drafted(), approval(), publication("x", "p", { draft: "f" })],
+      [...drafted(), approval(), publish("c")],
+    ],
+    [
+      "the drafter's own review",
+      [...drafted(), approval("w"), publish()],
+      [...drafted(), approval("w"), approval(), publish()],
+    ],
+    [
+      "published by the drafter",
+      [...drafted(), approval(), publish("w")],
+      [...drafted(), approval(), publish("user")],
+    ],
+    [
+      "a review of another draft",
+      [...drafted(), draft("e", "w"), approval("c", { target: "e" }), publish()],
+      [...drafted(), draft("e", "w"), approval(), publish()],
+    ],
+    [
+      "an approval taken back",
+      [...drafted(), approval(), review("no", "c", { verdict: "revise" }), publish()],
+      [...drafted(), review("no", "c", { verdict: "revise" }), approval(), publish()],
+    ],
+    [
+      "a person must review",
+      [...drafted({ requiresReview: true }), approval(), publish()],
+      [...drafted({ requiresReview: true }), approval("user"), publish()],
+    ],
+    [
+      "a person may pass the finding alone",
+      [
+        ...drafted({ requiresReview: true }),
+        approval(),
+        approval("user", { target: "f", verdict: "revise" }),
+        publish(),
+      ],
+      [...drafted({ requiresReview: true }), approval(), approval("user", { target: "f" }), publish()],
+    ],
+    [
+      "a marked finding that the drafter held",
+      [finding("m", "a", { requiresReview: true }), ...drafted(), approval(), publish()],
+      [...drafted(), finding("m", "a", { requiresReview: true }), approval(), publish()],
+    ],
   ],
 };
 
