@@ -1,0 +1,61 @@
+// What a draft is checked against, and what the check gives. The check itself is in analysis/claims.
+import type { EventOf } from "./events.js";
+
+export const FLAG_CODES = [
+  "unsupported",
+  "signal-corruption",
+  "scope-inflation",
+  "data-gap",
+  "referential-drift",
+  "citation-mismatch",
+] as const;
+export const DRAFT_VERDICTS = ["pass", "review", "block"] as const;
+
+export type FlagCode = (typeof FLAG_CODES)[number];
+
+export interface Flag {
+  code: FlagCode;
+  /** Names the finding and the words that differ, and any caveat to restore. */
+  message: string;
+}
+
+export interface CheckedSentence {
+  /** As the draft has it, with its Markdown, and with each run of white space as one space. */
+  text: string;
+  /** The ids of the findings behind it, the closest first. */
+  findings: string[];
+  flags: Flag[];
+}
+
+export interface DraftCheck {
+  verdict: (typeof DRAFT_VERDICTS)[number];
+  /** Only the sentences that claim something. */
+  sentences: CheckedSentence[];
+}
+
+export interface DraftReport extends DraftCheck {
+  run: string;
+  /** The id of the `draft` event, or the name of a file. Null for text that has neither. */
+  draft: string | null;
+  /** If the flags were routed: the questions that stand for them. */
+  questions?: { id: string; to?: string | undefined; text: string }[];
+}
+
+/** A `finding` event will do, and so will a finding from an envelope. */
+export interface Finding extends Partial<Omit<EventOf<"finding">, "id" | "claim">> {
+  id: string;
+  claim: string;
+  status?: "unreviewed" | "verified" | "disputed" | "superseded" | undefined;
+}
+
+/** A run as one reader may see it. */
+export interface Grounds {
+  /** `requiresReview` stays on a finding only until a person has passed it. */
+  findings: Finding[];
+  /** The text of the draft that was asked for. */
+  draft?: string | undefined;
+  /** The policy's first principal. */
+  person?: string | undefined;
+  /** The questions that earlier checks logged. */
+  routed: { id: string; to?: string | undefined; answered: boolean }[];
+}
