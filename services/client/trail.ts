@@ -1,0 +1,135 @@
+// Where an actor stands in a run. With it an adapter keeps no state, so any process can take the next step.
+import { digestOf, type JsonObject } from "../ledger/canonical.js";
+import type { Control } from "../ledger/control.js";
+import type { Entry } from "../ledger/entry.js";
+import { assembleEnvelope, type Envelope } from "../ledger/envelope.js";
+import type { Shape } from "../ledger/fields.js";
+import { type Handoff, ownerOf, sealOf } from "../ledger/handoffs.js";
+import { familyOf } from "../ledger/policy.js";
+import type { Run } from "../ledger/run.js";
+
+/** Starts the id of each event that an adapter derives from a conversation. */
+export const ADAPTER_ID_PREFIX = "s-";
+
+export interface TrailQuery {
+  run: string;
+  actor: string;
+  /** The model that the actor is about to call. */
+  model?: string | undefined;
+}
+
+/** An event that an adapter logged, without its text. */
+export interface Mark {
+  id: string;
+  seq: number;
+  actor: string;
+  /** Set on an assistant's turn. */
+  spoke?: true;
+  model?: string;
+}
+
+export interface Move {
+  id: string;
+  seq: number;
+  from: string;
+  /** The worker that accepted it, else the request's `to`. */
+  to: string;
+  shape: Shape;
+  toModel?: string;
+  state: "requested" | "offered" | "accepted" | "declined" | "refused";
+}
+
+export interface Trail {
+  started: boolean;
+  marks: Mark[];
+  /** The handoffs that an adapter asked for, and those from or to the actor. */
+  moves: Move[];
+  /** The actor's: the last that it accepted other than a return, the returns since, and those on offer. */
+  envelopes: Envelope[];
+  /** The `callDigest` of each call of its last turn that the gate allowed, where that answer still holds. */
+  allowed: string[];
+  /** Of the models named here and in the query, where the policy gives one. */
+  tiers: [model: string, tier: number][];
+}
+
+export function callDigest(call: {
+  callId?: string;
+  action: string;
+  resource: string;
+  arguments?: JsonObject;
+}): string {
+  return digestOf([call.callId ?? null, call.action, call.resource, call.arguments ?? null]);
+}
+
+function markOf({ id, seq, actor, event }: Entry): Mark {
+  if (event?.type !== "turn" || event.role !== "assistant") return { id, seq, actor };
+  return { id, seq, actor, spoke: true, model: event.model };
+}
+
+function stateOf(handoff: Handoff): Move["state"] {
+  if (handoff.settlement) return handoff.settlement.accepted ? "accepted" : "declined";
+  if (!handoff.outcome) return "requested";
+  return sealOf(handoff) ? "offered" : "refused";
+}
+
+function moveOf(handoff: Handoff): Move {
+  const { id, seq, from, request } = handoff;
+  const { shape, toModel } = request;
+  return { id, seq, from, to: ownerOf(handoff, Infinity), shape, toModel, state: stateOf(handoff) };
+}
+
+function envelopesFor(run: Run, moves: Move[], actor: string): Envelope[] {
+  const own = moves.filter(({ to }) => to === actor);
+  const since = own.findLast(({ state, shape }) => state === "accepted" && shape !== "return")?.seq ?? 0;
+  return own.flatMap(({ id, seq, state }) => {
+    const handoff = run.handoffs.get(id);
+    const seal = handoff && sealOf(handoff);
+    return seal && seq >= since && state !== "declined" ? [assembleEnvelope(run, handoff, seal)] : [];
+  });
+}
+
+const ENDS_AN_ANSWER: ReadonlySet<string> = new Set(["revocation", "constraint", "run.finished"]);
+
+function stillAllowed(run: Run, control: Control, entries: Entry[], actor: string, now: number): string[] {
+  const lastTurn = entries.findLastIndex((entry) => entry.actor === actor && markOf(entry).spoke);
+  const expiries = entries.flatMap(({ event }) =>
+    event?.type === "grant" && event.expiresAt ? [Date.parse(event.expiresAt)] : [],
+  );
+  const allowed = new Set<string>();
+  for (const entry of entries.slice(lastTurn + 1)) {
+    const { event, loggedAt = 0, position } = entry;
+    if (ENDS_AN_ANSWER.has(entry.type)) allowed.clear();
+    if (event?.type !== "action" || event.actor !== actor) continue;
+    const hasLapsed =
+      control.regimeAt(position)?.digest !== control.regime?.digest ||
+      expiries.some((time) => time > loggedAt && time <= now);
+    if (event.blocked || hasLapsed) allowed.delete(callDigest(event));
+    else allowed.add(callDigest(event));
+  }
+  return run.handoffs.handedOverBy(actor, run.seq) ? [] : [...allowed];
+}
+
+export function trailOf(
+  { run, control }: { run: Run; control: Control },
+  { actor, model }: TrailQuery,
+  now = Date.now(),
+): Trail {
+  const entries = [...run.entries.values()];
+  const marks = entries.filter(({ id }) => id.startsWith(ADAPTER_ID_PREFIX)).map(markOf);
+  const moves = run.handoffs.all
+    .map(moveOf)
+    .filter(({ id, from, to }) => id.startsWith(ADAPTER_ID_PREFIX) || from === actor || to === actor);
+  const models = new Set([model, ...marks.map((it) => it.model), ...moves.map((it) => it.toModel)]);
+  const policy = control.regime?.policy;
+  return {
+    started: run.start !== undefined,
+    marks,
+    moves,
+    envelopes: structuredClone(envelopesFor(run, moves, actor)),
+    allowed: stillAllowed(run, control, entries, actor, now),
+    tiers: [...models].flatMap((name): Trail["tiers"] => {
+      const tier = policy && familyOf(policy, name)?.tier;
+      return name === undefined || tier === undefined ? [] : [[name, tier]];
+    }),
+  };
+}

@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { mayRead } from "../../client/http/access.js";
+import { trailOf } from "../../client/trail.js";
+import { LedgerError } from "../../ledger/errors.js";
+import { count, name, SHAPES, text } from "../../ledger/fields.js";
+import { quote } from "../../ledger/names.js";
+import { route } from "../route.js";
+import { envelope } from "../schemas.js";
+
+export const trailRoutes = [
+  route({
+    id: "getTrail",
+    method: "GET",
+    path: "/v1/runs/{run}/trail",
+    summary: "Where an actor stands in a run: its envelopes, and the ids that adapters have logged",
+    roles: ["receive", "audit"],
+    query: { actor: name, model: name.optional() },
+    answer: z.looseObject({
+      started: z.boolean(),
+      marks: z.array(z.looseObject({ id: text, seq: count, actor: name })),
+      moves: z.array(z.looseObject({ id: text, seq: count, from: name, to: name, shape: z.enum(SHAPES) })),
+      envelopes: z.array(envelope),
+      allowed: z.array(text),
+      tiers: z.array(z.array(z.union([name, z.number()]))),
+    }),
+    async handle({ caller, connection, params: { run }, query }) {
+      if (!mayRead(caller, query.actor))
+        throw new LedgerError("forbidden", `the token may not read what ${quote(query.actor)} receives`);
+      return connection.views.read(run, (state) => trailOf(state, { run, ...query }));
+    },
+  }),
+];

@@ -1,0 +1,67 @@
+// Lenient readers for other tools' JSON, in which any field may be absent, null or of another type.
+import { canonicalJson, isObject, type JsonObject } from "../ledger/canonical.js";
+
+export { isObject, type JsonObject };
+
+export const asObject = (value: unknown): JsonObject => (isObject(value) ? value : {});
+
+export const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+
+export const objectsIn = (value: unknown): JsonObject[] => asList(value).filter(isObject);
+
+/** Text that is not empty. Ids are numbers in some releases and text in others, so numbers count. */
+export function asName(value: unknown): string | undefined {
+  if (typeof value === "number") return String(value);
+  return typeof value === "string" && value !== "" ? value : undefined;
+}
+
+export function asNumber(value: unknown): number | undefined {
+  const number = typeof value === "string" && value.trim() !== "" ? Number(value) : value;
+  return typeof number === "number" && Number.isFinite(number) ? number : undefined;
+}
+
+/** Text as it is and anything else as JSON, with sorted keys so that the file's key order plays no part. */
+export function asText(value: unknown): string {
+  if (value === undefined || value === null) return "";
+  return typeof value === "string" ? value : canonicalJson(value);
+}
+
+/** The object or array that text holds, else the value itself. */
+export function unpacked(value: unknown): unknown {
+  if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
+  try {
+    return JSON.parse(value);
+  } catch {
+    return value;
+  }
+}
+
+export function at(value: unknown, ...path: (string | number)[]): unknown {
+  let found = value;
+  for (const step of path) found = typeof step === "number" ? asList(found)[step] : asObject(found)[step];
+  return found;
+}
+
+export function append<Key, Value>(groups: Map<Key, Value[]>, key: Key, value: Value): void {
+  const group = groups.get(key);
+  if (group) group.push(value);
+  else groups.set(key, [value]);
+}
+
+/** A file of a known format that breaks it. */
+export class BrokenLog extends Error {
+  constructor(
+    message: string,
+    readonly line?: number,
+  ) {
+    super(message);
+  }
+}
+
+/** The entries of a list that the format cannot do without. */
+export function requiredObjects(value: unknown, field: string): JsonObject[] {
+  if (!Array.isArray(value)) throw new BrokenLog(`${field} must be a list`);
+  const index = value.findIndex((entry) => !isObject(entry));
+  if (index >= 0) throw new BrokenLog(`${field}[${index}] must be an object`);
+  return value;
+}
