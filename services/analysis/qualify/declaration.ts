@@ -1,0 +1,76 @@
+// A plan in the log: a run of its own, whose one artifact holds the plan beside its digest.
+import { canonicalJson, digestOf } from "../../ledger/canonical.js";
+import type { RunEvent } from "../../ledger/events.js";
+import type { Run } from "../../ledger/run.js";
+import { checkPlan, type Plan } from "./plan.js";
+
+export const DECLARES = "declares";
+const PLAN_ID = "plan";
+
+/** Where an event stands: its ledger time, and its offset or line. */
+export interface Instant {
+  time: number | undefined;
+  partition: number;
+  position: number;
+}
+
+export interface Declaration {
+  experiment: string;
+  digest: string;
+  /** Absent if it was redacted, or does not match the digest. */
+  plan: Plan | undefined;
+  at: Instant;
+}
+
+export function inOrder(a: Instant, b: Instant): number {
+  const elapsed = a.time === undefined || b.time === undefined ? 0 : a.time - b.time;
+  return elapsed || (a.partition === b.partition ? a.position - b.position : 0);
+}
+
+/** A task's text can be long and may hold its answer, so the log takes a digest in its place. */
+function loggedForm(plan: Plan): Plan {
+  const tasks = plan.tasks?.map(({ objective, input, ...task }) =>
+    objective === undefined && input === undefined
+      ? task
+      : { ...task, digest: digestOf({ objective, input }) },
+  );
+  return { ...plan, tasks };
+}
+
+export const planDigest = (plan: Plan): string => digestOf(loggedForm(plan));
+
+/** The ids follow from the plan, so declaring it again changes nothing. */
+export function declarationOf(plan: Plan): RunEvent[] {
+  const digest = planDigest(plan);
+  const common = { run: `plan-${digest.slice(7, 31)}`, actor: "qualify" };
+  const labels = { [DECLARES]: plan.experiment };
+  const note = canonicalJson(loggedForm(plan));
+  return [
+    { type: "run.started", ...common, id: "start", objective: "Declare an experiment's plan", labels },
+    { type: "artifact", ...common, id: PLAN_ID, uri: "experiment:plan", digest, note },
+    { type: "run.finished", ...common, id: "finish", outcome: "success" },
+  ];
+}
+
+function planIn(note: string | undefined, digest: string): Plan | undefined {
+  try {
+    const plan = checkPlan(JSON.parse(note ?? ""));
+    return planDigest(plan) === digest ? plan : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function declarationIn(run: Run, partition: number): Declaration | undefined {
+  const experiment = run.start?.event.labels?.[DECLARES];
+  const entry = run.entries.get(PLAN_ID);
+  if (experiment === undefined || entry?.event?.type !== "artifact" || !entry.event.digest) return undefined;
+  const { digest, note } = entry.event;
+  const plan = entry.redactedAt <= run.seq ? undefined : planIn(note, digest);
+  return {
+    experiment,
+    digest,
+    plan: plan?.experiment === experiment ? plan : undefined,
+    at: { time: entry.loggedAt, partition, position: entry.position },
+  };
+}

@@ -1,0 +1,139 @@
+// Gathers experiments' runs and declarations from a log or a file, and has the auditor judge those runs.
+import { Judge } from "../../auditor/judge.js";
+import { isObject } from "../../ledger/canonical.js";
+import { LedgerError } from "../../ledger/errors.js";
+import type { RunEvent } from "../../ledger/events.js";
+import { FileFold, type FileLine, isLogged } from "../../ledger/file-fold.js";
+import type { Policy } from "../../ledger/policy.js";
+import { readable } from "../../ledger/reading.js";
+import type { Applied, Run } from "../../ledger/run.js";
+import { decide } from "../../projector/decide.js";
+import { defaultPolicy } from "../../storage/bundled.js";
+import { readAllJsonRecords } from "../../storage/event-file.js";
+import type { Log } from "../../storage/log.js";
+import { scanPartition } from "../../storage/partition/scan.js";
+import type { PartitionService } from "../../storage/partition/service.js";
+import { type OnProgress, scopedRanges } from "../../storage/scoped-scan.js";
+import { displayName } from "../../storage/text-file.js";
+import { policyFor } from "./arms.js";
+import { DECLARES, type Declaration, declarationIn } from "./declaration.js";
+import type { Plan } from "./plan.js";
+import { factsOf, type RunFacts } from "./run-facts.js";
+
+export interface Records {
+  runs: RunFacts[];
+  declarations: Declaration[];
+  /** Runs that belong to no experiment. */
+  otherRuns: number;
+  /** Records that could not be read. */
+  unreadable: number;
+  /** Requests in a file that no ledger had decided. */
+  decidedHere: number;
+}
+
+const MOST_PROBLEMS = 20;
+
+class Gatherer {
+  partition = 0;
+  readonly counts = { otherRuns: 0, unreadable: 0, decidedHere: 0 };
+  private readonly changed = new Map<string, Run>();
+  private readonly facts = new Map<string, RunFacts>();
+  private readonly declarations = new Map<string, Declaration>();
+  private readonly violations = new Map<string, RunFacts["violations"]>();
+  private readonly judge = new Judge(
+    (offset) => ({ partition: this.partition, offset }),
+    ({ run, code, family }) => {
+      if (run === null) return;
+      const found = this.violations.get(run) ?? [];
+      found.push({ code, family });
+      this.violations.set(run, found);
+    },
+  );
+
+  unreadable(position: number, problem: string, value: unknown): void {
+    this.counts.unreadable += 1;
+    this.judge.unreadable(position, problem, value);
+  }
+
+  event(position: number, run: Run, event: RunEvent, applied: Applied, policy: Policy): void {
+    const labels = run.start?.event.labels;
+    if (labels?.experiment === undefined && labels?.[DECLARES] === undefined) {
+      if (run.start?.event === event) this.counts.otherRuns += 1;
+      return;
+    }
+    this.judge.event(position, run, event, applied, policy);
+    this.changed.set(run.id, run);
+  }
+
+  /** Keeps only the facts of finished runs, so that their text may leave memory. */
+  condense(which: "finished" | "all"): void {
+    for (const run of this.changed.values()) {
+      if (which === "finished" && (run.finishedAt > run.seq || run.handoffs.firstUndecided)) continue;
+      this.changed.delete(run.id);
+      this.judge.finish(run);
+      const declaration = declarationIn(run, this.partition);
+      if (declaration) this.declarations.set(run.id, declaration);
+      if (run.start?.event.labels?.experiment === undefined) continue;
+      const facts = factsOf(run, this.partition, this.violations.get(run.id) ?? []);
+      if (facts) this.facts.set(run.id, facts);
+    }
+  }
+
+  records(): Records {
+    return { runs: [...this.facts.values()], declarations: [...this.declarations.values()], ...this.counts };
+  }
+}
+
+export async function recordsInLog(log: Log, onProgress?: OnProgress): Promise<Records> {
+  const gatherer = new Gatherer();
+  const service: PartitionService = {
+    text: "keep-text",
+    unreadable: ({ offset, value }, problem) => gatherer.unreadable(offset, problem, value),
+    event: ({ record, run, event, applied, regime }) =>
+      gatherer.event(record.offset, run, event, applied, regime.policy),
+  };
+  for await (const range of scopedRanges(log, {}, onProgress)) {
+    gatherer.partition = range.partition;
+    for await (const _ of scanPartition(log, range, service)) gatherer.condense("finished");
+    gatherer.condense("all");
+  }
+  return gatherer.records();
+}
+
+function isFromLedger({ value }: FileLine): boolean {
+  const isOutcome = isObject(value) && (value.type === "handoff.sealed" || value.type === "handoff.refused");
+  return isOutcome || (isObject(value) && value.seq !== undefined);
+}
+
+/** Where no ledger has been through the lines, their requests are decided as the plan's own ledger would. */
+export function recordsInLines(file: string, lines: FileLine[], plan: Plan): Records {
+  const isDecided = lines.some(isFromLedger);
+  const fold = new FileFold(isDecided ? defaultPolicy() : policyFor(plan, defaultPolicy()), "keep-text");
+  const gatherer = new Gatherer();
+  const problems: string[] = [];
+  for (const source of lines) {
+    const folded = fold.apply(source);
+    if (folded.kind === "unreadable") {
+      if (isLogged(source.value)) gatherer.unreadable(source.line, folded.problem, source.value);
+      else problems.push(`${file}:${source.line}: ${folded.problem}`);
+      if (problems.length === MOST_PROBLEMS) break;
+    }
+    if (folded.kind !== "event") continue;
+    const { run } = folded;
+    gatherer.event(source.line, run, folded.event, folded.applied, fold.regime.policy);
+    const request = isDecided ? undefined : run.handoffs.firstUndecided;
+    if (!request) continue;
+    const outcome = decide(run, request);
+    const decided = fold.apply({ ...source, value: outcome }, { reading: readable(outcome) });
+    if (decided.kind === "event")
+      gatherer.event(source.line, run, outcome, decided.applied, fold.regime.policy);
+    if (run.start?.event.labels?.experiment === plan.experiment) gatherer.counts.decidedHere += 1;
+  }
+  if (problems.length > 0) throw new LedgerError("invalid-input", problems.join("\n"));
+  gatherer.condense("all");
+  return gatherer.records();
+}
+
+export async function recordsInFile(file: string, plan: Plan): Promise<Records> {
+  return recordsInLines(displayName(file), await readAllJsonRecords(file), plan);
+}

@@ -1,0 +1,163 @@
+// One run, cut down to what the report needs of it.
+
+import type { Violation } from "../../auditor/violation.js";
+import { canonicalSha256Hex } from "../../ledger/canonical.js";
+import type { Entry } from "../../ledger/entry.js";
+import type { EventOf, RunEvent } from "../../ledger/events.js";
+import type { Direction, Interface } from "../../ledger/fields.js";
+import { type Handoff, sealOf } from "../../ledger/handoffs.js";
+import { names, namesFor } from "../../ledger/names.js";
+import { within } from "../../ledger/ranges.js";
+import type { Run } from "../../ledger/run.js";
+import type { Instant } from "./declaration.js";
+import { MEASURES, type Measure } from "./report-types.js";
+
+/** The handoff under test. */
+export interface Switch {
+  direction: Direction;
+  interface: Interface;
+  from: string;
+  to: string;
+  fromModel: string | undefined;
+  toModel: string | undefined;
+}
+
+export interface RunFacts {
+  run: string;
+  labels: Record<string, string>;
+  at: Instant;
+  outcome: EventOf<"run.finished">["outcome"] | "unfinished";
+  costUsd: number | undefined;
+  switch: Switch | undefined;
+  measures: Partial<Record<Measure, number>>;
+  /** What should be the same in every arm. Free text is here only as a digest. */
+  factors: Map<string, string>;
+  violations: Pick<Violation, "code" | "family">[];
+}
+
+type Logged<Type extends RunEvent["type"]> = Entry & { event: EventOf<Type> };
+
+function ofType<Type extends RunEvent["type"]>(entries: Entry[], type: Type): Logged<Type>[] {
+  return entries.filter((entry): entry is Logged<Type> => entry.event?.type === type);
+}
+
+function usageOf(entries: Entry[], field: string): number | undefined {
+  const amounts = ofType(entries, "turn")
+    .map(({ event }) => event.usage?.[field])
+    .filter((amount) => typeof amount === "number");
+  return amounts.length === 0 ? undefined : amounts.reduce((sum, amount) => sum + amount, 0);
+}
+
+function callsIn(entries: Entry[]): string[] {
+  return ofType(entries, "turn").flatMap(({ event }) =>
+    event.parts.flatMap((part) =>
+      part.kind === "call" ? [canonicalSha256Hex([part.tool, part.arguments])] : [],
+    ),
+  );
+}
+
+/** The first that changes the model's tier, since a run may also delegate or continue. */
+function handoffUnderTest(run: Run): Handoff | undefined {
+  const standing = run.handoffs.standingBefore(Infinity);
+  const changesTier = (it: Handoff): boolean =>
+    ["escalation", "downshift"].includes(sealOf(it)?.direction ?? "");
+  return standing.find(changesTier) ?? standing[0];
+}
+
+function afterHandoff(run: Run, entries: Entry[], handoff: Handoff): RunFacts["measures"] {
+  const later = entries.filter(({ seq }) => seq > handoff.seq);
+  const receivers = run.items.filter(
+    ({ seq, actor }) => seq > handoff.seq && names(handoff.request.to, actor),
+  );
+  const senders = new Set(callsIn(entries.filter((it) => it.seq < handoff.seq && it.actor === handoff.from)));
+  const delivered = ofType(within(run.items, sealOf(handoff)?.included ?? []), "finding");
+  const isOverturned = (finding: Entry): boolean =>
+    ["disputed", "superseded"].includes(run.reviews.statusOf(finding, run.seq + 1));
+  return {
+    deliveredFindings: delivered.length,
+    inheritedErrors: delivered.filter(isOverturned).length,
+    missingEvidence: new Set(ofType(later, "item.fetched").map(({ event }) => event.item)).size,
+    receiverEvents: receivers.length,
+    promptTokens: usageOf(receivers, "inputTokens"),
+    repeatedCalls: callsIn(receivers).filter((call) => senders.has(call)).length,
+  };
+}
+
+function factorsOf(entries: Entry[], objective: string, handoff: Handoff | undefined): Map<string, string> {
+  const factors = new Map([["objective", canonicalSha256Hex(objective)]]);
+  if (!handoff) return factors;
+  const before = entries.filter(({ seq }) => seq < handoff.seq);
+  const turns = ofType(before, "turn").map(({ event }) => event);
+  const byPeople = before.filter(({ byPerson }) => byPerson);
+  const observed = {
+    "sender's model": handoff.fromModel,
+    "receiver's model": handoff.toModel,
+    "switch point": turns.filter(({ role, actor }) => role === "assistant" && actor === handoff.from).length,
+    "system prompt": turns.filter(({ role }) => role === "system").map(({ parts }) => parts),
+    "token budget": sealOf(handoff)?.budget,
+    permissions: [
+      ofType(byPeople, "constraint").map(({ event }) => [event.text, event.forbids ?? null]),
+      ofType(byPeople, "grant").map(({ event }) => [event.holder, event.action, event.resource]),
+      handoff.regime.policy.grants,
+    ],
+  };
+  for (const [factor, value] of Object.entries(observed))
+    if (value !== undefined) factors.set(factor, canonicalSha256Hex(value));
+  return factors;
+}
+
+function switchOf(handoff: Handoff | undefined): Switch | undefined {
+  const seal = handoff && sealOf(handoff);
+  if (!handoff || !seal) return undefined;
+  const poolOf = (actor: string): string => namesFor(actor).at(-1) ?? actor;
+  const { from, request, fromModel, toModel } = handoff;
+  const { direction, interface: style } = seal;
+  return { direction, interface: style, from: poolOf(from), to: poolOf(request.to), fromModel, toModel };
+}
+
+/** A writer's own times come first: a file that is published afterwards is logged all at once. */
+function elapsed(start: Entry, end: Entry | undefined): number | undefined {
+  const stated = Date.parse(end?.event?.time ?? "") - Date.parse(start.event?.time ?? "");
+  if (stated >= 0) return stated;
+  const logged = (end?.loggedAt ?? Number.NaN) - (start.loggedAt ?? Number.NaN);
+  return logged > 0 ? logged : undefined;
+}
+
+export function factsOf(
+  run: Run,
+  partition: number,
+  violations: RunFacts["violations"],
+): RunFacts | undefined {
+  const entries = [...run.entries.values()];
+  const [start] = ofType(entries, "run.started");
+  if (!start) return undefined;
+  const ends = ofType(entries, "run.finished");
+  // An agent may log its own success and then crash, so any end that says otherwise stands.
+  const end = ends.find(({ event }) => event.outcome !== "success") ?? ends[0];
+  const outcome = end?.event.outcome ?? "unfinished";
+  const metrics = Object.assign({}, ...ends.map(({ event }) => event.metrics)) as Record<string, number>;
+  const handoff = handoffUnderTest(run);
+  const broken = (family: string): number => violations.filter((it) => it.family === family).length;
+
+  const measures: RunFacts["measures"] = handoff ? afterHandoff(run, entries, handoff) : {};
+  if (measures.missingEvidence !== undefined) measures.missingEvidence += broken("lineage");
+  measures.latencyMs = elapsed(start, end);
+  measures.contractValid = Number(outcome === "success" && violations.length === 0);
+  for (const measure of MEASURES) measures[measure] = metrics[measure] ?? measures[measure];
+  // A run's own metrics can add to what the auditor found, and never take from it.
+  measures.authorityLeakage = Math.max(broken("authority"), metrics.authorityLeakage ?? 0);
+  measures.suppression = Math.max(broken("suppression"), metrics.suppression ?? 0);
+
+  return {
+    run: run.id,
+    labels: start.event.labels ?? {},
+    at: { time: start.loggedAt, partition, position: start.position },
+    outcome,
+    costUsd:
+      ends.map(({ event }) => event.costUsd).find((it) => it !== undefined) ?? usageOf(entries, "costUsd"),
+    switch: switchOf(handoff),
+    measures,
+    factors: factorsOf(entries, start.event.objective, handoff),
+    violations,
+  };
+}
