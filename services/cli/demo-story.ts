@@ -1,11 +1,20 @@
 // The demo's story, told through the public library.
+import type { Agent } from "../client/agent.js";
 import type { Ledger } from "../client/ledger.js";
+import { render } from "../client/render/index.js";
 import type { Envelope } from "../ledger/envelope.js";
 
 export const DEMO_RUN = "double-charge";
 
-const SMALL = "anthropic/claude-haiku-4-5";
-const LARGE = "anthropic/claude-opus-4-7";
+export const SMALL = "anthropic/claude-haiku-4-5";
+export const MEDIUM = "anthropic/claude-sonnet-4-6";
+export const LARGE = "anthropic/claude-opus-4-7";
+
+/** Accepts as a real host does, with the digest of the text for its model. */
+export async function take(receiver: Agent, envelope: Envelope): Promise<void> {
+  const { rendered } = render(envelope, { format: "markdown" });
+  await receiver.accept(envelope, { id: `${envelope.handoff}-accepted`, rendered });
+}
 
 /** Returns the envelopes of its two handoffs. */
 export async function tellStory(ledger: Ledger): Promise<Envelope[]> {
@@ -54,7 +63,7 @@ export async function tellStory(ledger: Ledger): Promise<Envelope[]> {
     ruledOut: [{ approach: "Disable the pay button", why: "The test still shows two charges." }],
   });
   const up = await scout.handoff({ id: "up", to: "expert", shape: "escalation", toModel: LARGE });
-  await expert.accept(up, { id: "up-accepted" });
+  await take(expert, up);
 
   const call = {
     kind: "call",
@@ -77,7 +86,7 @@ export async function tellStory(ledger: Ledger): Promise<Envelope[]> {
     evidence: "src/payments/retry.ts:14",
   });
   const down = await expert.handoff({ id: "down", to: "fixer", shape: "downshift", toModel: SMALL });
-  await fixer.accept(down, { id: "down-accepted" });
+  await take(fixer, down);
 
   await fixer.action({
     id: "edit",

@@ -8,7 +8,7 @@ function addService(program: Command, name: string, description: string, service
     .option(
       "--port <n>",
       hasGateway
-        ? "serve the gateway, /healthz, /readyz and /metrics here (HANDOFF_PORT; default 7420)"
+        ? "serve the gateway, the console, /healthz, /readyz and /metrics here (HANDOFF_PORT; default 7420)"
         : "serve /healthz, /readyz and /metrics here (HANDOFF_PORT)",
     )
     .option("--host <address>", "listen on this address (HANDOFF_HOST; default 127.0.0.1)")
@@ -34,7 +34,15 @@ export function addServiceCommands(program: Command): void {
     "demo",
     "run a short story on a ledger of its own, and show what crossed each handoff",
     "handoff demo",
-  ).action(lazily(async () => (await import("./commands/demo.js")).demo));
+    "handoff demo --no-serve",
+  )
+    .option(
+      "--serve",
+      "then serve the console on it until stopped (the default on a terminal; never if CI is set)",
+    )
+    .option("--no-serve", "exit after the story")
+    .option("--port <n>", "for the console (default 7421, or any free port if that is taken)")
+    .action(lazily(async () => (await import("./commands/demo.js")).demo));
   define(
     program,
     "mcp",

@@ -4,7 +4,8 @@ import { build } from "esbuild";
 
 await build({
   absWorkingDir: fileURLToPath(new URL(".", import.meta.url)),
-  entryPoints: ["main.ts"],
+  entryPoints: { main: "main.tsx", icon: "icon.svg" },
+  loader: { ".svg": "copy" },
   outdir: "../../dist/console",
   bundle: true,
   minify: true,

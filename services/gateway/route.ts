@@ -7,6 +7,7 @@ import type { JsonObject } from "../ledger/canonical.js";
 import { LedgerError } from "../ledger/errors.js";
 import { name } from "../ledger/fields.js";
 import { describeProblem, problemsIn } from "../ledger/problems.js";
+import type { ConsoleSources } from "./console/sources.js";
 import type { InboxCursors } from "./inbox-cursors.js";
 import type { RunIndex } from "./run-index.js";
 
@@ -16,6 +17,7 @@ export interface Desk {
   exchange: Exchange;
   cursors: InboxCursors;
   runs: RunIndex;
+  console: ConsoleSources;
 }
 
 type ParamsOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | ParamsOf<Rest> : never;

@@ -12,6 +12,9 @@ import { LedgerError } from "../ledger/errors.js";
 import type { Backend, Logger } from "../storage/backend.js";
 import { pause } from "../storage/waiting.js";
 import { Lines, parseJson } from "./bodies.js";
+import { addConsolePages } from "./console/pages.js";
+import { consoleRoutes } from "./console/routes.js";
+import { ConsoleSources } from "./console/sources.js";
 import { failureOf } from "./failures.js";
 import { InboxCursors } from "./inbox-cursors.js";
 import { requireLocal } from "./loopback.js";
@@ -23,6 +26,7 @@ import { eventRoutes } from "./routes/events.js";
 import { handoffRoutes } from "./routes/handoffs.js";
 import { receivingRoutes } from "./routes/receiving.js";
 import { subscriptionRoutes } from "./routes/subscriptions.js";
+import { trailRoutes } from "./routes/trail.js";
 import { RunIndex } from "./run-index.js";
 import { EventStream } from "./streams.js";
 import type { Caller, Tokens } from "./tokens.js";
@@ -34,6 +38,7 @@ const ROUTES = [
   ...subscriptionRoutes,
   ...auditRoutes,
   ...draftRoutes,
+  ...trailRoutes,
 ];
 const LOCAL_CALLER: Caller = { key: "local", actors: [ANY_ACTOR], roles: ["admin"] };
 const MOST_OPEN_REQUESTS = 2000;
@@ -101,7 +106,8 @@ export class Gateway {
     });
     let document: JsonObject | undefined;
     app.get("/openapi.json", async () => (document ??= openApiDocument(ROUTES, tokens !== undefined)));
-    for (const route of ROUTES) this.add(route);
+    for (const route of [...ROUTES, ...consoleRoutes]) this.add(route);
+    addConsolePages(app);
     await app.listen({ host, port });
     return (app.server.address() as AddressInfo).port;
   }
@@ -111,11 +117,18 @@ export class Gateway {
     const connection = new DirectConnection(backend, async () => {});
     const writer = new Writer(backend.log, { timeoutMs: SEND_TIMEOUT_MS, maskSecrets: false });
     const exchange = new Exchange(connection, writer, 30_000);
-    this.desk = { connection, exchange, cursors: new InboxCursors(), runs: new RunIndex(backend.log) };
+    this.desk = {
+      connection,
+      exchange,
+      cursors: new InboxCursors(),
+      runs: new RunIndex(backend.log),
+      console: new ConsoleSources(backend),
+    };
   }
 
   /** Ends subscriptions at once, and gives other requests a moment to finish. */
   async close(): Promise<void> {
+    this.desk?.console.close();
     this.desk = undefined;
     for (const requests of this.open.values()) for (const request of requests) request.abort();
     const closed = this.app.close();

@@ -1,5 +1,6 @@
 // Runs services in this process until it is told to stop.
 import { once } from "node:events";
+import { isIPv6 } from "node:net";
 import { startAuditor } from "../auditor/service.js";
 import { LedgerError, messageOf } from "../ledger/errors.js";
 import { startProjector } from "../projector/start.js";
@@ -23,6 +24,8 @@ export interface Serving {
   settings: LedgerSettings & ServiceSettings & GatewayServerSettings;
   logger: Logger;
   signal: AbortSignal;
+  /** With the port, if it listens on one. */
+  onStarted?(port: number | undefined): Promise<void>;
 }
 
 /** A service outlasts an outage at its start too. Undefined if it was stopped first. */
@@ -39,7 +42,7 @@ async function openWhenReachable({ settings, logger, signal }: Serving): Promise
   return undefined;
 }
 
-async function listen(listener: Listener, host: string, port: number, logger: Logger): Promise<void> {
+async function listen(listener: Listener, host: string, port: number, logger: Logger): Promise<number> {
   const bound = await listener.listen(host, port).catch((error) => {
     throw new LedgerError(
       "invalid-setting",
@@ -47,6 +50,7 @@ async function listen(listener: Listener, host: string, port: number, logger: Lo
     );
   });
   logger.info({ host, port: bound }, "listening");
+  return bound;
 }
 
 /** Resolves after a clean stop, and rejects if a service halts. */
@@ -70,7 +74,7 @@ export async function serve(serving: Serving): Promise<void> {
   });
   const gateway = hasGateway ? await createGateway(settings, { host, pages, logger }) : undefined;
   const listener = gateway ?? monitorServer(pages);
-  if (port !== undefined) await listen(listener, host, port, logger);
+  const bound = port === undefined ? undefined : await listen(listener, host, port, logger);
   // The embedded services hold no socket, and would let the process end.
   const keepAlive = setInterval(() => {}, 2 ** 30);
   const stopped = signal.aborted ? undefined : once(signal, "abort").then(() => undefined);
@@ -100,6 +104,12 @@ export async function serve(serving: Serving): Promise<void> {
     gateway?.attach(backend);
     started = true;
     logger.info({ services, ledger: backend.log.created.ledger, store: backend.kind }, "started");
+    if (gateway)
+      logger.info(
+        { url: `http://${isIPv6(host) ? `[${host}]` : host}:${bound}/console/` },
+        "serving the console",
+      );
+    await serving.onStarted?.(bound);
     void warnOfAssertedIdentity(backend, logger);
     const reason = await Promise.race([stopped, ...runners.map((runner) => runner.halted)]);
     if (reason) throw reason;

@@ -2,6 +2,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { auditLog } from "../../auditor/audit-log.js";
+import type { DirectConnection } from "../../client/direct/connection.js";
 import { Ledger } from "../../client/ledger.js";
 import type { Entry } from "../../ledger/entry.js";
 import type { Envelope } from "../../ledger/envelope.js";
@@ -12,7 +13,7 @@ import type { Run } from "../../ledger/run.js";
 import { connect } from "../../runtime/open-ledger.js";
 import { readRun } from "../../storage/history.js";
 import { DEMO_RUN, tellStory } from "../demo-story.js";
-import { plural, print } from "../output.js";
+import { plural, print, stopSignal } from "../output.js";
 
 function gistOfPart(part: Part): string {
   if (part.kind === "call") return `${part.tool}(${Object.values(part.arguments).join(", ")})`;
@@ -70,28 +71,40 @@ const NEXT = [
   "  handoff --help",
 ];
 
-export async function demo(): Promise<void> {
+async function describeStory({ backend }: DirectConnection, envelopes: Envelope[]): Promise<string> {
+  const { run } = await readRun(backend, DEMO_RUN);
+  const { events, violations } = await auditLog(backend.log, { run: DEMO_RUN });
+  return [
+    `Handoff Ledger demo: "${run.start?.event.objective}"`,
+    "",
+    ...envelopes.flatMap((envelope, index) => describeHandoff(run, envelope, index + 1)),
+    `${envelopes.length + 1}. The auditor read ${plural(events, "event")} and found ${plural(violations.length, "violation")}.`,
+    ...violations.flatMap(({ code, message, related }) => [
+      `   ${code}: ${message}`,
+      ...related.flatMap((id) => run.entries.get(id) ?? []).map(row("!")),
+    ]),
+    "",
+    ...NEXT,
+  ].join("\n");
+}
+
+export async function demo({ serve, port }: { serve?: boolean; port?: string }): Promise<void> {
+  const serves = !process.env.CI && (serve ?? process.stdout.isTTY);
+  const signal = stopSignal();
   const folder = await mkdtemp(join(tmpdir(), "handoff-demo-"));
-  const connection = await connect({ ledger: folder });
+  const where = { ledger: folder, keys: join(folder, "keys") };
   try {
-    const envelopes = await tellStory(new Ledger(connection, {}));
-    const { run } = await readRun(connection.backend, DEMO_RUN);
-    const { events, violations } = await auditLog(connection.backend.log);
-    const lines = [
-      `Handoff Ledger demo: "${run.start?.event.objective}"`,
-      "",
-      ...envelopes.flatMap((envelope, index) => describeHandoff(run, envelope, index + 1)),
-      `${envelopes.length + 1}. The auditor read ${plural(events, "event")} and found ${plural(violations.length, "violation")}.`,
-      ...violations.flatMap(({ code, message, related }) => [
-        `   ${code}: ${message}`,
-        ...related.flatMap((id) => run.entries.get(id) ?? []).map(row("!")),
-      ]),
-      "",
-      ...NEXT,
-    ];
-    await print(lines.join("\n"));
+    const connection = await connect(where);
+    try {
+      const ledger = new Ledger(connection, {});
+      // First, so that the story itself heads the console's list.
+      if (serves) await (await import("../demo-fleet.js")).tellOtherStories(ledger);
+      await print(await describeStory(connection, await tellStory(ledger)));
+    } finally {
+      await connection.close();
+    }
+    if (serves) await (await import("../demo-console.js")).serveDemo(where, port, signal);
   } finally {
-    await connection.close();
     await rm(folder, { recursive: true, force: true });
   }
 }

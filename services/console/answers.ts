@@ -1,0 +1,187 @@
+// What the gateway tells the pages. Both sides ship together, so none of this is promised to anyone else.
+import type { JsonObject } from "../ledger/canonical.js";
+import type { Advice } from "../ledger/events.js";
+import type { Direction, Interface, Reason, Shape } from "../ledger/fields.js";
+import type { Rule } from "../ledger/policy.js";
+
+export const RUN_FILTERS = ["all", "live", "finished", "violations"] as const;
+export const PAGE_SIZE = 25;
+
+export type RunStatus = "live" | "idle" | "success" | "failure" | "abandoned";
+
+export interface Page<Row> {
+  rows: Row[];
+  total: number;
+  /** From 1. A page past the end gives the last. */
+  page: number;
+}
+
+/** `held` is what the envelopes would have taken with nothing withheld. */
+export interface Tokens {
+  delivered: number;
+  held: number;
+}
+
+/** Present while the gateway is still reading the log, so that the figures cover only part of it. */
+export type Reading = { done: number; total: number } | undefined;
+
+export interface RunRow extends Tokens {
+  run: string;
+  objective: string;
+  status: RunStatus;
+  agents: string[];
+  events: number;
+  handoffs: number;
+  violations: number;
+  lastAt: number;
+}
+
+export interface Fleet {
+  ledger: { id: string; kind: "kafka" | "embedded"; partitions: number };
+  reading: Reading;
+  runs: { total: number; live: number };
+  routes: (Tokens & { direction: Direction; interface: Interface; count: number })[];
+  refused: number;
+  violations: { total: number; runs: number };
+  /** In records. Null where the store that knows cannot be reached. */
+  lag: { projector: number | null; auditor: number };
+  found: Page<RunRow>;
+}
+
+/** A violation or an advisory. */
+export interface Flag {
+  /** Names it in an address. */
+  key: string;
+  code: string;
+  family: string;
+  message: string;
+  run: string | null;
+  event: string | null;
+  seq: number | null;
+  actor: string | null;
+  loggedAt?: string | undefined;
+}
+
+export interface Violations {
+  codes: { code: string; count: number }[];
+  found: Page<Flag>;
+}
+
+export interface Mention {
+  id: string;
+  seq: number;
+  type: string;
+  actor: string;
+  /** Null if it is redacted. */
+  gist: string | null;
+}
+
+export interface Arrow {
+  id: string;
+  seq: number;
+  from: string;
+  to: string;
+  shape: Shape;
+  state: "requested" | "refused" | "offered" | "imported" | "accepted" | "declined";
+  /** The worker that accepted it, else `to`. */
+  owner: string;
+  fromModel: string | undefined;
+  toModel: string | undefined;
+  seal: (Tokens & { direction: Direction; interface: Interface }) | undefined;
+  refusal: { code: string; message: string } | undefined;
+}
+
+/** In an imported run, `at` is the transcript's own time, which an event may lack. */
+export type EventRow = Mention & { at: number | undefined; handoff?: string | undefined };
+
+export interface Timeline {
+  objective: string | undefined;
+  labels: Record<string, string>;
+  status: RunStatus;
+  /** `events` follow this `seq`. It is 0 after a redaction, which changes what was sent before. */
+  after: number;
+  events: EventRow[];
+  handoffs: Arrow[];
+  /** `near` is the `seq` at which it happened, also for a record that took none. */
+  flags: (Flag & { near: number })[];
+}
+
+export interface EventDetail {
+  subject: Mention;
+  /** As `replay` prints it. */
+  event: JsonObject;
+}
+
+export type Item = Mention & { tokens: number };
+
+export type Checkpointed =
+  | { state: "proven"; signer: string; checkedAt: number }
+  | { state: "contradicted"; message: string }
+  | { state: "uncovered" | "checking" };
+
+export interface Proof {
+  digest: string | undefined;
+  digestMatches: boolean | undefined;
+  /** The auditor's charges against the request, its outcome and its acceptances. */
+  charges: Flag[];
+  /** An outcome is judged only once all earlier requests have theirs. */
+  judged: boolean;
+  /** Whether the acceptance states the seal's digest. Absent where there is none, or it states none. */
+  confirmed: boolean | undefined;
+  signed: boolean;
+  checkpoint: Checkpointed;
+}
+
+export interface HandoffDetail {
+  arrow: Arrow;
+  objective: string | undefined;
+  done: string[];
+  nextAction: string | undefined;
+  settlement: { id: string; actor: string; why?: string | undefined } | undefined;
+  previous: string | undefined;
+  next: string | undefined;
+  /** The policy's rules in order, and the name of the one that applied. */
+  policy: { digest: string; rules: Rule[]; chosen: string | undefined };
+  budget: number | undefined;
+  advice: Advice[];
+  standing: { id: string; action: string; resource: string }[];
+  /** `note` says how the receiver's model did not get it whole. */
+  delivered: (Item & { note?: string | undefined })[];
+  withheld: (Item & { reason: Reason })[];
+  proof: Proof | undefined;
+}
+
+export interface ModelText {
+  format: string;
+  formats: string[];
+  /** The format that the receiver says it used. */
+  recorded: string | undefined;
+  /** Whether this text has the digest that the receiver logged. */
+  matches: boolean;
+  text: string;
+}
+
+export interface ChainLink {
+  id: string;
+  /** Null on a standing grant. */
+  issuer: string | null;
+  holder: string;
+  action: string;
+  resource: string;
+  approval: boolean;
+  state: string;
+}
+
+export interface ViolationDetail {
+  flag: Flag;
+  place: { partition: number; offset: number };
+  subject: Mention | undefined;
+  /** `event` is absent where the id names no event of the run. */
+  related: { id: string; event: Mention | undefined }[];
+  /** On an action or a grant. `chain` starts at its root. `cited` is what it named in place of a grant. */
+  authority:
+    | { chain: ChainLink[]; cited: { id: string; event: Mention | undefined } | undefined; objection: string }
+    | undefined;
+  /** The envelope that the actor last held, or the handoff that the event belongs to. */
+  handoff: string | undefined;
+}

@@ -1,0 +1,80 @@
+import type { ComponentChild } from "preact";
+import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
+import { type Address, HOME, to, useAddress } from "./address.js";
+import { token } from "./api.js";
+import { Empty } from "./parts/states.js";
+import { ThemeSwitch } from "./parts/theme.js";
+import { FleetView } from "./views/fleet/fleet.js";
+import { HandoffView } from "./views/handoff/handoff.js";
+import { RunView } from "./views/run/run.js";
+import { ViolationView } from "./views/violation.js";
+import { ViolationsView } from "./views/violations.js";
+
+const SECTIONS = {
+  Fleet: to.fleet(),
+  Violations: to.violations(),
+};
+
+function viewAt({ steps, query }: Address): [keyof typeof SECTIONS | undefined, ComponentChild] {
+  const [first, name, part, id, excess] = steps;
+  if (first === undefined) return ["Fleet", <FleetView query={query} />];
+  if (first === "runs" && name && !part) return ["Fleet", <RunView run={name} query={query} />];
+  if (first === "runs" && name && id && !excess) {
+    if (part === "handoffs") return ["Fleet", <HandoffView run={name} handoff={id} format={query.format} />];
+  }
+  if (first === "violations" && !part)
+    return ["Violations", name ? <ViolationView id={name} /> : <ViolationsView query={query} />];
+  return [
+    undefined,
+    <Empty title="There is no such page">
+      <a href={to.fleet()}>Go to the fleet</a>
+    </Empty>,
+  ];
+}
+
+function Guarded({ children }: { children: ComponentChild }) {
+  const [error] = useErrorBoundary();
+  return error ? <Empty title="This page could not be drawn">{String(error)}</Empty> : children;
+}
+
+export function App() {
+  const address = useAddress();
+  const [section, view] = viewAt(address);
+  const main = useRef<HTMLElement>(null);
+  const page = JSON.stringify(address.steps);
+  const opened = useRef(page);
+  useEffect(() => {
+    // As after a real page load, the keyboard goes on from the top of the new view.
+    if (opened.current !== page) main.current?.focus({ preventScroll: true });
+    opened.current = page;
+  }, [page]);
+  return (
+    <>
+      <button type="button" class="skip" onClick={() => main.current?.focus()}>
+        Skip to the content
+      </button>
+      <header class="top">
+        <a class="brand" href={to.fleet()}>
+          <img src={`${HOME}icon.svg`} alt="" width="22" height="22" />
+          <span>Handoff Ledger</span>
+        </a>
+        <nav aria-label="Sections">
+          {Object.entries(SECTIONS).map(([name, href]) => (
+            <a key={name} href={href} aria-current={name === section ? "page" : undefined}>
+              {name}
+            </a>
+          ))}
+        </nav>
+        {token.get() && (
+          <button type="button" class="quiet" onClick={() => token.set(null)}>
+            Sign out
+          </button>
+        )}
+        <ThemeSwitch />
+      </header>
+      <main ref={main} tabIndex={-1}>
+        <Guarded key={page}>{view}</Guarded>
+      </main>
+    </>
+  );
+}

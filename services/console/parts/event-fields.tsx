@@ -1,0 +1,79 @@
+// One event in full, fetched when it is wanted.
+import type { ComponentChild } from "preact";
+import { to } from "../address.js";
+import type { EventDetail } from "../answers.js";
+import { useAnswer } from "../api.js";
+import { Facts } from "./layout.js";
+import { Loaded } from "./states.js";
+
+/** Shown elsewhere, or of use only in the JSON. */
+const UNLISTED =
+  "type run id actor seq time loggedAt salt signature redacted included withheld estimator".split(" ");
+const CITING = "under parent basedOn supersedes target question checked draft item focus objectiveFrom".split(
+  " ",
+);
+
+const spaced = (field: string): string => field.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
+
+function drawn(value: unknown): ComponentChild {
+  if (Array.isArray(value))
+    return value.map((element, index) => (
+      <div key={index} class="element">
+        {drawn(element)}
+      </div>
+    ));
+  if (typeof value !== "object" || value === null) return String(value);
+  if ("kind" in value && value.kind === "text" && "text" in value) return String(value.text);
+  return Object.entries(value).map(([field, inner]) => (
+    <div key={field}>
+      <span class="muted">{spaced(field)} </span>
+      {typeof inner === "object" ? <code>{JSON.stringify(inner)}</code> : String(inner)}
+    </div>
+  ));
+}
+
+function links(run: string, ids: unknown): ComponentChild {
+  return [ids].flat().map((id, index) => (
+    <a key={index} class="cited" href={to.event(run, `${id}`)}>
+      {`${id}`}
+    </a>
+  ));
+}
+
+interface Props {
+  run: string;
+  id: string;
+  /** The text is asked for again when this changes. */
+  redacted: boolean;
+}
+
+export function EventFields({ run, id, redacted }: Props) {
+  return <Fields key={`${redacted} ${id}`} run={run} id={id} />;
+}
+
+function Fields({ run, id }: Omit<Props, "redacted">) {
+  const answer = useAnswer<EventDetail>("event", { run, event: id });
+  return (
+    <Loaded answer={answer}>
+      {({ event, subject }) => (
+        <>
+          {subject.gist === null && <p class="muted">A principal redacted its text. This is what remains.</p>}
+          <Facts
+            of={Object.entries(event)
+              .filter(
+                ([field, value]) => !UNLISTED.includes(field) && !(Array.isArray(value) && !value.length),
+              )
+              .map(([field, value]) => [
+                spaced(field),
+                CITING.includes(field) ? links(run, value) : drawn(value),
+              ])}
+          />
+          <details class="json">
+            <summary>JSON</summary>
+            <pre>{JSON.stringify(event, null, 2)}</pre>
+          </details>
+        </>
+      )}
+    </Loaded>
+  );
+}

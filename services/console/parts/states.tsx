@@ -1,0 +1,95 @@
+// What a view shows in place of its content: waiting, nothing, a failure, or the form for a token.
+import type { ComponentChildren } from "preact";
+import { to } from "../address.js";
+import type { Reading } from "../answers.js";
+import { type Answer, type Failure, token } from "../api.js";
+import { percent, sentence } from "../format.js";
+
+export function Empty({ title, children }: { title: string; children?: ComponentChildren }) {
+  return (
+    <div class="empty">
+      <h2>{title}</h2>
+      <p>{children}</p>
+    </div>
+  );
+}
+
+export function Notice({ tone, children }: { tone: string; children: ComponentChildren }) {
+  return (
+    <p class={`notice ${tone}`} role="status">
+      {children}
+    </p>
+  );
+}
+
+export function StillReading({ reading }: { reading: Reading }) {
+  if (!reading) return null;
+  return (
+    <Notice tone="info">
+      The gateway has read {percent(reading.done, reading.total)} of the log. This page covers that much so
+      far.
+    </Notice>
+  );
+}
+
+function SignIn({ failure }: { failure: Failure }) {
+  const submit = (event: SubmitEvent): void => {
+    event.preventDefault();
+    token.set(`${new FormData(event.target as HTMLFormElement).get("token")}`.trim());
+  };
+  const refusal =
+    failure.code === "forbidden" ? sentence(failure.message) : "The gateway does not know that token.";
+  return (
+    <form class="card sign-in" onSubmit={submit}>
+      <h1>Sign in</h1>
+      <p class="muted">
+        The console needs a token with the <code>audit</code> role, from this gateway's <code>--tokens</code>{" "}
+        file. It is kept until you close this tab.
+      </p>
+      {token.get() && <Notice tone="bad">{refusal}</Notice>}
+      <label>
+        Token
+        <input name="token" type="password" required pattern="\s*[!-~]+\s*" ref={(input) => input?.focus()} />
+      </label>
+      <button type="submit" class="primary">
+        Sign in
+      </button>
+    </form>
+  );
+}
+
+function Failed({ failure }: { failure: Failure }) {
+  if (failure.needsToken) return <SignIn failure={failure} />;
+  const title = failure.code === "not-found" ? "Not found" : "This could not be loaded";
+  return (
+    <div role="alert">
+      <Empty title={title}>
+        {sentence(failure.message)}{" "}
+        {failure.mayPass ? "Trying again…" : <a href={to.fleet()}>Go to the fleet</a>}
+      </Empty>
+    </div>
+  );
+}
+
+interface LoadedProps<Value> {
+  answer: Answer<Value>;
+  children(value: Value): ComponentChildren;
+}
+
+export function Loaded<Value>({ answer: { value, failure }, children }: LoadedProps<Value>) {
+  if (value === undefined && failure) return <Failed failure={failure} />;
+  if (value === undefined)
+    return (
+      <p class="waiting" role="status">
+        Loading…
+      </p>
+    );
+  return (
+    <>
+      {failure && (
+        <Notice tone="warn">{sentence(failure.message)} This is what it last said. Trying again…</Notice>
+      )}
+      {children(value)}
+    </>
+  );
+}

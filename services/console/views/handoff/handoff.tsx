@@ -1,0 +1,147 @@
+import { to } from "../../address.js";
+import type { HandoffDetail } from "../../answers.js";
+import { ALWAYS, useAnswer } from "../../api.js";
+import { modelName, number, percent, plural, sentence } from "../../format.js";
+import { Icon } from "../../parts/icon.js";
+import { Card, Facts, Heading, Tile } from "../../parts/layout.js";
+import { Bar, Status } from "../../parts/marks.js";
+import { Loaded, Notice } from "../../parts/states.js";
+import { Delivered, Withheld } from "./items.js";
+import { ModelTextCard } from "./model-text.js";
+import { ProofCard, verdictOn } from "./proof.js";
+import { INTERFACES, RuleCard } from "./rule.js";
+
+function Tiles({ detail: { arrow, budget, proof, policy } }: { detail: HandoffDetail }) {
+  const { seal, fromModel, toModel } = arrow;
+  if (!seal || !proof) return null;
+  const models = [fromModel, toModel].map((model) => (model ? modelName(model) : "unnamed model"));
+  const [tone, verdict, ground] = verdictOn(proof);
+  return (
+    <div class="tiles">
+      <Tile label="Direction" value={seal.direction}>
+        {models.join(" → ")}
+      </Tile>
+      <Tile label="Interface" value={seal.interface}>
+        by the rule “{policy.chosen}”
+      </Tile>
+      <Tile
+        label="Tokens delivered"
+        value={
+          <>
+            {number(seal.delivered)} <Bar part={seal.delivered} all={seal.held} />
+          </>
+        }
+      >
+        {percent(seal.delivered, seal.held)} of {number(seal.held)} held; budget {number(budget ?? 0)}
+      </Tile>
+      <Tile label="Proof" value={verdict} tone={tone}>
+        {ground}
+      </Tile>
+    </div>
+  );
+}
+
+function Brief({ run, detail }: { run: string; detail: HandoffDetail }) {
+  const { arrow, objective, done, nextAction, settlement, advice } = detail;
+  return (
+    <Card title="Brief and advice">
+      <div class="body">
+        <Facts
+          of={[
+            ["objective", objective],
+            ["shape", arrow.shape],
+            ["done when", done.join("\n")],
+            ["next action", nextAction],
+            [
+              `${arrow.state} by`,
+              settlement && <a href={to.event(run, settlement.id)}>{settlement.actor}</a>,
+            ],
+            ["because", settlement?.why],
+            ["advice", arrow.seal && advice.length === 0 && <span class="muted">None</span>],
+          ]}
+        />
+        {advice.map(({ code, message }, index) => (
+          <p key={index} class="notice warn">
+            <strong>{code}</strong> {message}
+          </p>
+        ))}
+      </div>
+    </Card>
+  );
+}
+
+interface Props {
+  run: string;
+  handoff: string;
+  format: string | undefined;
+}
+
+function Handoff({ run, handoff, format, detail }: Props & { detail: HandoffDetail }) {
+  const { arrow, proof, previous, next, delivered } = detail;
+  const step = (label: string, id: string | undefined) => (
+    <a class="button" href={to.handoff(run, id ?? handoff)} aria-disabled={id === undefined}>
+      {label}
+    </a>
+  );
+  const redactions = delivered.filter(({ gist }) => gist === null).length;
+  return (
+    <>
+      <Heading
+        title={`${arrow.from} → ${arrow.owner}`}
+        trail={[
+          ["Fleet", to.fleet()],
+          [run, to.run(run)],
+        ]}
+        badges={<Status of={arrow.state} />}
+        note={arrow.seal && INTERFACES[arrow.seal.interface]}
+        tools={
+          <>
+            <a class="button" href={to.event(run, handoff)}>
+              Show in the run
+            </a>
+            {step("Previous", previous)}
+            {step("Next", next)}
+          </>
+        }
+      >
+        <bdi>{arrow.from}</bdi> <Icon name="arrow" />
+        <span class="unseen">to</span> <bdi>{arrow.owner}</bdi>
+      </Heading>
+      {arrow.refusal && (
+        <Notice tone="bad">
+          <strong>Refused as {arrow.refusal.code}.</strong> {sentence(arrow.refusal.message)} Nothing was
+          delivered.
+        </Notice>
+      )}
+      {arrow.state === "requested" && (
+        <Notice tone="info">
+          This request has no outcome yet. If that lasts, see whether a projector is running.
+        </Notice>
+      )}
+      <Tiles detail={detail} />
+      {arrow.seal && (
+        <div class="columns">
+          <Delivered run={run} detail={detail} />
+          <Withheld run={run} detail={detail} />
+        </div>
+      )}
+      <div class="columns">
+        <Brief run={run} detail={detail} />
+        {arrow.seal && <RuleCard policy={detail.policy} />}
+        {proof && <ProofCard proof={proof} state={arrow.state} />}
+      </div>
+      {arrow.seal && (
+        <ModelTextCard
+          key={`${arrow.state} ${redactions}`}
+          {...{ run, handoff, format }}
+          redacted={redactions > 0 ? plural(redactions, "item") : undefined}
+        />
+      )}
+    </>
+  );
+}
+
+export function HandoffView(props: Props) {
+  const answer = useAnswer<HandoffDetail>("handoff", { run: props.run, handoff: props.handoff }, ALWAYS);
+  return <Loaded answer={answer}>{(detail) => <Handoff {...props} detail={detail} />}</Loaded>;
+}

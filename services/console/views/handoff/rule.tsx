@@ -1,0 +1,63 @@
+import type { Interface } from "../../../ledger/fields.js";
+import type { Rule } from "../../../ledger/policy.js";
+import type { HandoffDetail } from "../../answers.js";
+import { number, plural } from "../../format.js";
+import { Card, Facts } from "../../parts/layout.js";
+
+export const INTERFACES: Record<Interface, string> = {
+  raw: "The envelope carries the sender's whole trajectory, and the run's records.",
+  "compact-pre": "The envelope carries the sender's last summary, the turns after it, and the run's records.",
+  "compact-suf":
+    "The envelope carries the receiver's last summary, the turns after it, and the run's records.",
+  typed: "The envelope carries the run's records, and none of the sender's trajectory.",
+  observed:
+    "The envelope carries what was observed and what was ruled out, and none of the sender's guesses or trajectory.",
+  "traj-drop":
+    "The envelope carries the task, its constraints and the artifacts, and no findings or trajectory.",
+};
+
+const PHRASES: Record<string, string> = {
+  has: "the sender logged",
+  lacks: "the sender logged no",
+  from: "the sender is",
+  to: "the receiver is",
+  fromModel: "the sender's model is",
+  toModel: "the receiver's model is",
+};
+
+function conditionOf({ when = {} }: Rule): string {
+  const { labels = {}, ...tests } = when;
+  const clauses = [
+    ...Object.entries(tests).map(
+      ([test, value]) => `${PHRASES[test] ?? `the ${test} is`} ${[value].flat().join(" or ")}`,
+    ),
+    ...Object.entries(labels).map(([name, value]) => `the label ${name} is ${value}`),
+  ];
+  return clauses.join(", and ") || "no earlier rule matches";
+}
+
+export function RuleCard({ policy: { rules, chosen, digest } }: { policy: HandoffDetail["policy"] }) {
+  const index = rules.findIndex(({ name }) => name === chosen);
+  const rule = rules[index];
+  return (
+    <Card title="Rule" note={rule && `${index + 1} of ${rules.length}; the first match counts`}>
+      <div class="body">
+        <Facts
+          of={[
+            ["name", <strong>{chosen}</strong>],
+            ["when", rule ? conditionOf(rule) : "The policy in force has no such rule."],
+            ["interface", rule?.interface],
+            ["budget", rule?.budget && `${number(rule.budget)} tokens`],
+            ["policy", <code title={digest}>{digest.slice(0, 23)}…</code>],
+          ]}
+        />
+        {index > 0 && (
+          <details>
+            <summary>{plural(index, "earlier rule")}</summary>
+            <Facts of={rules.slice(0, index).map((it) => [it.name, conditionOf(it)])} />
+          </details>
+        )}
+      </div>
+    </Card>
+  );
+}

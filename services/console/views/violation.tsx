@@ -1,0 +1,87 @@
+import { to } from "../address.js";
+import type { ViolationDetail } from "../answers.js";
+import { useAnswer } from "../api.js";
+import { moment } from "../format.js";
+import { EventFields } from "../parts/event-fields.js";
+import { Card, Facts, Heading } from "../parts/layout.js";
+import { Badge, EventLink, toneOf } from "../parts/marks.js";
+import { Loaded } from "../parts/states.js";
+import { GrantChain } from "./grant-chain.js";
+
+function Events({ run, detail: { subject, related } }: { run: string; detail: ViolationDetail }) {
+  return (
+    <Card title="Events">
+      {subject && (
+        <>
+          <h3 class="reason">The event</h3>
+          <EventLink run={run} event={subject} />
+          <div class="body">
+            <EventFields run={run} id={subject.id} redacted={subject.gist === null} />
+          </div>
+        </>
+      )}
+      {related.length > 0 && <h3 class="reason">Related</h3>}
+      {related.map(({ id, event }) =>
+        event ? (
+          <EventLink key={id} run={run} event={event} />
+        ) : (
+          <p key={id} class="line muted">
+            <code>{id}</code> is no event of this run
+          </p>
+        ),
+      )}
+    </Card>
+  );
+}
+
+function Violation({ detail }: { detail: ViolationDetail }) {
+  const { flag, place, subject, related, authority, handoff } = detail;
+  const { run } = flag;
+  return (
+    <>
+      <Heading
+        title={flag.code}
+        trail={[["Violations", to.violations()]]}
+        badges={<Badge tone={toneOf(flag)}>{flag.family}</Badge>}
+        note={flag.family === "advisory" && "An advisory is a guess, not a broken rule."}
+        tools={
+          run !== null &&
+          subject && (
+            <a class="button" href={to.event(run, subject.id)}>
+              Show in the run
+            </a>
+          )
+        }
+      />
+      <p class={`notice large ${toneOf(flag)}`}>{flag.message}</p>
+      {run !== null && authority && subject && (
+        <GrantChain run={run} authority={authority} subject={subject} />
+      )}
+      <div class="columns">
+        {run !== null && (subject || related.length > 0) && <Events run={run} detail={detail} />}
+        <Card title="Where">
+          <div class="body">
+            <Facts
+              of={[
+                ["run", run !== null && <a href={to.run(run)}>{run}</a>],
+                ["actor", flag.actor],
+                ["event", flag.event],
+                [
+                  subject?.type.startsWith("handoff.") ? "handoff" : "envelope held",
+                  run !== null && handoff && <a href={to.handoff(run, handoff)}>{handoff}</a>,
+                ],
+                ["logged", flag.loggedAt && moment(flag.loggedAt)],
+                ["position", `partition ${place.partition}, offset ${place.offset}`],
+              ]}
+            />
+          </div>
+        </Card>
+      </div>
+    </>
+  );
+}
+
+export function ViolationView({ id }: { id: string }) {
+  const answer = useAnswer<ViolationDetail>("violation", { key: id });
+  return <Loaded answer={answer}>{(detail) => <Violation detail={detail} />}</Loaded>;
+}

@@ -1,0 +1,32 @@
+// Work that may take minutes, for requests that must answer at once with what there is so far.
+import { pause } from "../../storage/waiting.js";
+
+/** Long enough that a small ledger is always shown whole. */
+const PATIENCE_MS = 500;
+
+export class Background {
+  private running: Promise<void> | undefined;
+  private patience: Promise<void> | undefined;
+  private failure: { error: unknown } | undefined;
+
+  constructor(private readonly work: () => Promise<void>) {}
+
+  /** Starts the work unless it is running, and says whether it has ended. Each failure is thrown once. */
+  async advance(): Promise<boolean> {
+    if (!this.running && !this.failure) {
+      this.patience = pause(PATIENCE_MS, undefined, { keepAlive: false });
+      this.running = this.work()
+        .catch((error) => {
+          this.failure = { error };
+        })
+        .finally(() => {
+          this.running = undefined;
+        });
+    }
+    await Promise.race([this.running, this.patience]);
+    const { failure } = this;
+    this.failure = undefined;
+    if (failure) throw failure.error;
+    return this.running === undefined;
+  }
+}

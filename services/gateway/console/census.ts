@@ -1,0 +1,97 @@
+// A line for each run, and totals over all of them. It sees events after the fold, so repeats and forgeries do not count.
+import type { Fleet, RunRow, RunStatus } from "../../console/answers.js";
+import { DIRECTIONS, type Direction, INTERFACES, type Interface } from "../../ledger/fields.js";
+import { LEDGER_ACTOR } from "../../ledger/names.js";
+import type { Step } from "../../storage/partition/service.js";
+import { tokensOf } from "./summaries.js";
+
+const MOST_AGENTS = 12;
+const MOST_CHARACTERS = 300;
+
+export interface RunLine extends Omit<RunRow, "status" | "violations"> {
+  outcome: RunStatus | undefined;
+  /** The `routeBit` of each of its seals. */
+  routes: number;
+  /** What a search looks in. */
+  words: string;
+}
+
+export function routeBit(direction: Direction, style: Interface): number {
+  return 1 << (DIRECTIONS.indexOf(direction) * INTERFACES.length + INTERFACES.indexOf(style));
+}
+
+/** A copy, since a slice would keep the whole of a long text in memory. */
+function clipped(text: string): string {
+  return text.length > MOST_CHARACTERS ? `${Buffer.from(text.slice(0, MOST_CHARACTERS))}…` : text;
+}
+
+export class Census {
+  readonly routes = new Map<number, Fleet["routes"][number]>();
+  refused = 0;
+  private readonly byName = new Map<string, RunLine>();
+  private readonly lines: RunLine[] = [];
+  private sorted = true;
+
+  /** The most recently active first. */
+  get runs(): readonly RunLine[] {
+    if (!this.sorted) this.lines.sort((a, b) => b.lastAt - a.lastAt || (a.run < b.run ? -1 : 1));
+    this.sorted = true;
+    return this.lines;
+  }
+
+  add({ run, event, applied }: Step): void {
+    if (applied.status !== "taken") return;
+    const line = this.byName.get(run.id) ?? this.open(run.id);
+    const { actor } = event;
+    const { handoff } = applied.effect;
+    this.sorted = false;
+    line.events = run.seq;
+    line.lastAt = run.time ?? 0;
+    if (actor !== LEDGER_ACTOR && line.agents.length < MOST_AGENTS && !line.agents.includes(actor)) {
+      line.agents.push(actor);
+      line.words += `\n${actor.toLowerCase()}`;
+    }
+    if (event.type === "run.started" && run.start?.seq === run.seq) {
+      const labels = Object.entries(event.labels ?? {}).map(([name, value]) => `${name}=${value}`);
+      line.objective = clipped(event.objective);
+      line.words += `\n${line.objective}\n${clipped(labels.join(" "))}`.toLowerCase();
+    } else if (event.type === "run.finished") {
+      line.outcome ??= event.outcome;
+    } else if (event.type === "handoff.requested") {
+      line.handoffs += 1;
+    } else if (event.type === "handoff.refused") {
+      this.refused += 1;
+    } else if (event.type === "handoff.sealed" && handoff) {
+      const { direction, interface: style } = event;
+      const bit = routeBit(direction, style);
+      const route = this.routes.get(bit) ?? { direction, interface: style, count: 0, delivered: 0, held: 0 };
+      const { delivered, held } = tokensOf(run, handoff, event);
+      this.routes.set(bit, route);
+      route.count += 1;
+      line.routes |= bit;
+      for (const sum of [route, line]) {
+        sum.delivered += delivered;
+        sum.held += held;
+      }
+    }
+  }
+
+  private open(run: string): RunLine {
+    const line: RunLine = {
+      run,
+      objective: "",
+      agents: [],
+      events: 0,
+      handoffs: 0,
+      delivered: 0,
+      held: 0,
+      lastAt: 0,
+      outcome: undefined,
+      routes: 0,
+      words: run.toLowerCase(),
+    };
+    this.byName.set(run, line);
+    this.lines.push(line);
+    return line;
+  }
+}

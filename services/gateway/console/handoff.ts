@@ -1,0 +1,91 @@
+import { deliveryOf } from "../../analysis/explain/deliveries.js";
+import type { Mention } from "../../analysis/explain/explanation.js";
+import { envelopeIn, handoffIn } from "../../client/direct/lookups.js";
+import { RENDER_FORMATS, type RenderFormat, render } from "../../client/render/index.js";
+import type { HandoffDetail, ModelText, Proof } from "../../console/answers.js";
+import { keysOf } from "../../ledger/control.js";
+import { envelopeDigest } from "../../ledger/envelope.js";
+import type { EventOf } from "../../ledger/events.js";
+import { type Handoff, sealOf } from "../../ledger/handoffs.js";
+import { LEDGER_ACTOR } from "../../ledger/names.js";
+import type { Run } from "../../ledger/run.js";
+import type { Proofs } from "./proofs.js";
+import { flagOf } from "./published.js";
+import type { Story } from "./stories.js";
+import { arrowOf } from "./summaries.js";
+import { handoffNamedBy } from "./timeline.js";
+
+function acceptanceOf(run: Run, { settlement }: Handoff): EventOf<"handoff.accepted"> | undefined {
+  const event = settlement && run.entries.get(settlement.id)?.event;
+  return event?.type === "handoff.accepted" ? event : undefined;
+}
+
+async function proofOf(story: Story, handoff: Handoff, proofs: Proofs): Promise<Proof | undefined> {
+  const { run, flags, entries, partition } = story;
+  if (!handoff.outcome) return undefined;
+  const seal = sealOf(handoff);
+  const stated = acceptanceOf(run, handoff)?.digest;
+  const concerning = flags.filter(({ flag }) => {
+    const entry = flag.seq === null ? undefined : entries[flag.seq - 1];
+    return entry?.type.startsWith("handoff.") && handoffNamedBy(entry) === handoff.id;
+  });
+  return {
+    digest: seal?.digest,
+    digestMatches: seal && envelopeDigest(run, handoff, seal) === seal.digest,
+    charges: concerning.map(({ flag }) => flagOf(flag)).filter(({ family }) => family !== "advisory"),
+    judged: handoff.index < run.handoffs.decidedCount,
+    confirmed: stated === undefined ? undefined : stated === seal?.digest,
+    signed: keysOf(handoff.regime.policy, LEDGER_ACTOR).length > 0,
+    checkpoint: await proofs.of(partition, handoff.outcome.entry.position),
+  };
+}
+
+export async function handoffOf(story: Story, id: string, proofs: Proofs): Promise<HandoffDetail> {
+  const { run, entries } = story;
+  const handoff = handoffIn(run, id);
+  const { request, regime, index, settlement } = handoff;
+  const seal = sealOf(handoff);
+  const delivery = seal && deliveryOf(run, { handoff, seal }, run.seq, []);
+  const notes = new Map([
+    ...(delivery?.altered ?? []).flatMap(({ how, ids }) => ids.map((item) => [item, how] as const)),
+    ...(delivery?.omitted ?? []).map((item) => [item, "not sent to the model"] as const),
+  ]);
+  const weighed = <Item extends Mention>(item: Item) => ({
+    ...item,
+    tokens: entries[item.seq - 1]?.tokens ?? 0,
+  });
+  return {
+    arrow: arrowOf(run, handoff),
+    objective: delivery?.envelope.objective ?? request.objective,
+    done: request.done ?? [],
+    nextAction: request.nextAction,
+    settlement,
+    previous: run.handoffs.all[index - 1]?.id,
+    next: run.handoffs.all[index + 1]?.id,
+    policy: { digest: regime.digest, rules: regime.policy.rules, chosen: seal?.rule },
+    budget: seal?.budget,
+    advice: seal?.advice ?? [],
+    standing: regime.policy.grants.filter((grant) => seal?.standing.includes(grant.id)),
+    delivered: delivery?.delivered.map((item) => ({ ...weighed(item), note: notes.get(item.id) })) ?? [],
+    withheld: delivery?.withheld.map(weighed) ?? [],
+    proof: await proofOf(story, handoff, proofs),
+  };
+}
+
+/** The log holds only the digest of what a model was sent, so the text is made again and compared. */
+export function modelTextOf(run: Run, id: string, wanted: RenderFormat | undefined): ModelText {
+  const handoff = handoffIn(run, id);
+  const envelope = envelopeIn(run, handoff);
+  const recorded = acceptanceOf(run, handoff)?.rendered;
+  const format = wanted ?? RENDER_FORMATS.find((it) => it === recorded?.format) ?? "markdown";
+  const plain = render(envelope, { format });
+  const isRecorded = plain.rendered.digest === recorded?.digest;
+  const { body, rendered } = isRecorded ? plain : render(envelope, { format, model: handoff.toModel });
+  return {
+    format,
+    formats: RENDER_FORMATS,
+    recorded: recorded?.format,
+    matches: rendered.digest === recorded?.digest,
+    text: typeof body === "string" ? body : JSON.stringify(body, null, 2),
+  };
+}

@@ -1,0 +1,71 @@
+// What the auditor has published. A feed can only be read whole, so a long one is read seldom.
+import { authenticate, type Checkpoint, collectFeed } from "../../auditor/checkpoint-store.js";
+import type { Flag as Charged } from "../../auditor/report.js";
+import type { Violation } from "../../auditor/violation.js";
+import type { Flag } from "../../console/answers.js";
+import type { Log } from "../../storage/log.js";
+
+/** A reading stands for this many times as long as it took. */
+const REST = 20;
+
+function seldom<Value>(read: () => Promise<Value>): () => Promise<Value> {
+  let last: Promise<Value>;
+  let freshUntil = 0;
+  return () => {
+    const started = Date.now();
+    if (started < freshUntil) return last;
+    freshUntil = Infinity;
+    last = read();
+    last.then(
+      () => {
+        freshUntil = Date.now() + (Date.now() - started) * REST;
+      },
+      () => {
+        freshUntil = 0;
+      },
+    );
+    return last;
+  };
+}
+
+/** The code is part of it, since an advisory or `history-rewritten` may share a record with a violation. */
+export const FLAG_KEY = /^(\d{1,9})-(\d{1,15})-([a-z-]+)$/;
+
+export function flagOf(charged: Charged): Flag {
+  const { code, family, message, run, event, seq, actor, loggedAt } = charged;
+  const key = "offset" in charged ? `${charged.partition}-${charged.offset}-${code}` : code;
+  return { key, code, family, message, run, event, seq, actor, loggedAt };
+}
+
+export interface Charges {
+  /** The newest first. `words` is what a search looks in. */
+  all: { flag: Flag; words: string }[];
+  byRun: Map<string, number>;
+}
+
+export class Published {
+  constructor(private readonly log: Log) {}
+
+  readonly violations = seldom(async (): Promise<Charges> => {
+    const feed = await this.log.published("violations");
+    const flags = Array.from(feed.values(), (text) => flagOf(JSON.parse(text) as Violation));
+    const timed = flags.map((flag) => ({ flag, at: flag.loggedAt ? Date.parse(flag.loggedAt) : Date.now() }));
+    const byRun = new Map<string, number>();
+    for (const { run } of flags) if (run !== null) byRun.set(run, (byRun.get(run) ?? 0) + 1);
+    const all = timed
+      .reverse()
+      .sort((a, b) => b.at - a.at)
+      .map(({ flag }) => ({ flag, words: `${flag.code}\n${flag.run ?? ""}\n${flag.message}`.toLowerCase() }));
+    return { all, byRun };
+  });
+
+  /** Those of this ledger that bear a good signature, under whichever key came with them. */
+  readonly checkpoints = seldom(async (): Promise<Checkpoint[]> => {
+    const { checkpoints } = authenticate([collectFeed(await this.log.published("checkpoints"))]);
+    return checkpoints.filter(({ ledger }) => ledger === this.log.created.ledger);
+  });
+}
+
+export function largestOf(checkpoints: Checkpoint[], partition: number): Checkpoint | undefined {
+  return checkpoints.filter((it) => it.partition === partition).sort((a, b) => b.size - a.size)[0];
+}

@@ -1,0 +1,63 @@
+// The console's own JSON. It is left out of the OpenAPI document, and may change in any release.
+import { z } from "zod";
+import { RENDER_FORMATS } from "../../client/render/index.js";
+import { RUN_FILTERS } from "../../console/answers.js";
+import { count, DIRECTIONS, INTERFACES, name, text } from "../../ledger/fields.js";
+import { type Route, route } from "../route.js";
+import { fleetOf } from "./fleet.js";
+import { handoffOf, modelTextOf } from "./handoff.js";
+import type { ConsoleSources } from "./sources.js";
+import { eventIn, timelineOf } from "./timeline.js";
+import { violationOf, violationsOf } from "./violations.js";
+
+const searching = { q: text.max(200).default(""), page: z.int().min(1).default(1) };
+const id = text.min(1);
+
+/** Names travel in the query, since a browser rewrites a path in which one is "..". */
+function reading<Query extends z.ZodRawShape>(
+  topic: string,
+  query: Query,
+  answer: (sources: ConsoleSources, query: z.output<z.ZodObject<Query>>) => Promise<unknown>,
+): Route {
+  return route({
+    id: topic,
+    method: "GET",
+    path: `/console/api/${topic}`,
+    summary: topic,
+    roles: ["audit"],
+    query,
+    handle: (call) => answer(call.console, call.query),
+  });
+}
+
+export const consoleRoutes = [
+  reading(
+    "fleet",
+    {
+      ...searching,
+      show: z.enum(RUN_FILTERS).default("all"),
+      direction: z.enum(DIRECTIONS).optional(),
+      interface: z.enum(INTERFACES).optional(),
+    },
+    fleetOf,
+  ),
+  reading("run", { run: name, after: count.default(0) }, ({ stories }, { run, after }) =>
+    stories.read(run, (story) => timelineOf(story, after)),
+  ),
+  reading("event", { run: name, event: id }, ({ stories }, { run, event }) =>
+    stories.read(run, (story) => eventIn(story.run, event)),
+  ),
+  reading("handoff", { run: name, handoff: id }, ({ stories, proofs }, { run, handoff }) =>
+    stories.read(run, (story) => handoffOf(story, handoff, proofs)),
+  ),
+  reading(
+    "model-text",
+    { run: name, handoff: id, format: z.enum(RENDER_FORMATS).optional() },
+    ({ stories }, { run, handoff, format }) =>
+      stories.read(run, (story) => modelTextOf(story.run, handoff, format)),
+  ),
+  reading("violations", { ...searching, code: name.optional() }, ({ published }, query) =>
+    violationsOf(published, query),
+  ),
+  reading("violation", { key: text }, (sources, { key }) => violationOf(sources, key)),
+];

@@ -1,0 +1,28 @@
+// What the console's routes read from. None of it touches the ledger until someone opens a page.
+import { LedgerError } from "../../ledger/errors.js";
+import type { Backend } from "../../storage/backend.js";
+import { Proofs } from "./proofs.js";
+import { Published } from "./published.js";
+import { Stories } from "./stories.js";
+import { Survey } from "./survey.js";
+
+export class ConsoleSources {
+  readonly survey: Survey;
+  readonly stories: Stories;
+  readonly published: Published;
+  readonly proofs: Proofs;
+  private readonly closing = new AbortController();
+
+  constructor(readonly backend: Backend) {
+    const { log } = backend;
+    const closed = this.closing.signal;
+    this.survey = new Survey(log, closed);
+    this.stories = new Stories(backend);
+    this.published = new Published(log);
+    this.proofs = new Proofs({ log, published: this.published, closed });
+  }
+
+  close(): void {
+    this.closing.abort(new LedgerError("closed", "the gateway is stopping"));
+  }
+}

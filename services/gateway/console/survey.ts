@@ -1,0 +1,95 @@
+// Folds the whole log into a census. The first look reads all of it, and later ones what is new.
+import { setImmediate as yieldToOthers } from "node:timers/promises";
+import type { Reading } from "../../console/answers.js";
+import type { Log } from "../../storage/log.js";
+import { RunMemory } from "../../storage/partition/memory.js";
+import { MEMORY_BYTES, scanRanges, scratchOwnership } from "../../storage/partition/scan.js";
+import { PartitionWorker } from "../../storage/partition/worker.js";
+import { Background } from "./background.js";
+import { Census } from "./census.js";
+
+/** Agents share this process, and wait for one slice at most. */
+const SLICE_RECORDS = 200;
+
+export interface Extent {
+  end: number;
+  /** Fewer than `end` where transactions left gaps. */
+  records: number;
+}
+
+export interface Surveyed {
+  census: Census;
+  reading: Reading;
+  extents: Map<number, Extent>;
+}
+
+export class Survey {
+  private census = new Census();
+  private readonly memory = new RunMemory(MEMORY_BYTES["drop-text"]);
+  private readonly folds = new Map<number, { worker: PartitionWorker; end: number; seen: number }>();
+  private readonly background = new Background(() => this.readOn());
+
+  constructor(
+    private readonly log: Log,
+    private readonly closed: AbortSignal,
+  ) {}
+
+  async look(): Promise<Surveyed> {
+    const whole = await this.background.advance();
+    const reading = { done: 0, total: 0 };
+    const extents = new Map<number, Extent>();
+    for (const [partition, { worker, end, seen }] of this.folds) {
+      reading.done += worker.offset;
+      reading.total += end;
+      extents.set(partition, { end, records: seen + end - worker.offset });
+    }
+    return { census: this.census, reading: whole ? undefined : reading, extents };
+  }
+
+  private async readOn(): Promise<void> {
+    for (const { partition, end } of await scanRanges(this.log)) this.foldOf(partition).end = end;
+    for (const [partition, { worker, end }] of this.folds) {
+      if (worker.offset >= end) continue;
+      for await (const { records, next } of this.log.read(partition, worker.offset, end)) {
+        for (let start = 0; start === 0 || start < records.length; start += SLICE_RECORDS) {
+          this.closed.throwIfAborted();
+          const stop = start + SLICE_RECORDS;
+          await worker.process({ records: records.slice(start, stop), next: records[stop]?.offset ?? next });
+          await yieldToOthers();
+        }
+        await worker.settled().catch((error) => this.startOver(error));
+      }
+    }
+  }
+
+  private foldOf(partition: number) {
+    const known = this.folds.get(partition);
+    if (known) return known;
+    const { log, memory, census } = this;
+    const worker = new PartitionWorker({
+      log,
+      partition,
+      ownership: scratchOwnership(),
+      readyAt: Infinity,
+      memory,
+      service: () => ({
+        text: "drop-text",
+        record: () => {
+          fold.seen += 1;
+        },
+        event: (step) => census.add(step),
+      }),
+    });
+    const fold: { worker: PartitionWorker; end: number; seen: number } = { worker, end: 0, seen: 0 };
+    this.folds.set(partition, fold);
+    return fold;
+  }
+
+  /** A broken worker may have counted half a batch. */
+  private async startOver(error: unknown): Promise<never> {
+    await Promise.all(Array.from(this.folds.values(), ({ worker }) => worker.stop()));
+    this.folds.clear();
+    this.census = new Census();
+    throw error;
+  }
+}

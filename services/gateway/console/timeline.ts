@@ -1,0 +1,53 @@
+import { isRedacted, mention } from "../../analysis/explain/mention.js";
+import type { EventDetail, EventRow, Timeline } from "../../console/answers.js";
+import type { Entry } from "../../ledger/entry.js";
+import { LedgerError } from "../../ledger/errors.js";
+import { logLine } from "../../ledger/lines.js";
+import { quote } from "../../ledger/names.js";
+import { shown } from "../../ledger/reading.js";
+import type { Run } from "../../ledger/run.js";
+import { flagOf } from "./published.js";
+import type { Story } from "./stories.js";
+import { arrowOf, runStatus } from "./summaries.js";
+
+/** The handoff that an event requests, decides, settles or asks about. */
+export function handoffNamedBy({ id, event }: Entry): string | undefined {
+  if (event?.type === "handoff.requested") return id;
+  return event && "handoff" in event ? event.handoff : undefined;
+}
+
+const statedTime = ({ event }: Entry): number | undefined =>
+  event?.time ? Date.parse(event.time) : undefined;
+
+export function timelineOf({ run, entries, flags, lastRedaction }: Story, known: number): Timeline {
+  const after = lastRedaction > known || known > run.seq ? 0 : known;
+  const finish = entries[run.finishedAt - 1]?.event;
+  const imported = run.start?.event.imported !== undefined;
+  const rowOf = (entry: Entry): EventRow => ({
+    ...mention(run, entry),
+    at: imported ? statedTime(entry) : entry.loggedAt,
+    handoff: handoffNamedBy(entry),
+  });
+  return {
+    objective: run.start?.event.objective,
+    labels: run.start?.event.labels ?? {},
+    status: runStatus(
+      finish?.type === "run.finished" ? finish.outcome : undefined,
+      run.time ?? 0,
+      Date.now(),
+    ),
+    after,
+    events: entries.slice(after).map(rowOf),
+    handoffs: run.handoffs.all.map((handoff) => arrowOf(run, handoff)),
+    flags: flags.map(({ flag, near }) => ({ ...flagOf(flag), near })),
+  };
+}
+
+export function eventIn(run: Run, id: string): EventDetail {
+  const entry = run.entries.get(id);
+  if (!entry) throw new LedgerError("not-found", `run ${quote(run.id)} has no event ${quote(id)}`);
+  return {
+    subject: mention(run, entry),
+    event: logLine(shown(entry, isRedacted(run, entry)), entry.seq, entry.loggedAt),
+  };
+}

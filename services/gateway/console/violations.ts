@@ -1,0 +1,89 @@
+import { heldAt } from "../../analysis/explain/deliveries.js";
+import { mention } from "../../analysis/explain/mention.js";
+import type { ViolationDetail, Violations } from "../../console/answers.js";
+import type { Entry } from "../../ledger/entry.js";
+import { hasCode, LedgerError } from "../../ledger/errors.js";
+import { quote } from "../../ledger/names.js";
+import type { Run } from "../../ledger/run.js";
+import type { Log } from "../../storage/log.js";
+import { pageOf, searchFor } from "./paging.js";
+import { FLAG_KEY, flagOf, type Published } from "./published.js";
+import type { ConsoleSources } from "./sources.js";
+import type { Story } from "./stories.js";
+import { handoffNamedBy } from "./timeline.js";
+
+type Place = ViolationDetail["place"];
+
+export async function violationsOf(
+  published: Published,
+  query: { q: string; code?: string | undefined; page: number },
+): Promise<Violations> {
+  const matches = searchFor(query.q);
+  const flags = (await published.violations()).all.filter((it) => matches(it.words)).map((it) => it.flag);
+  const counts = new Map<string, number>();
+  for (const { code } of flags) counts.set(code, (counts.get(code) ?? 0) + 1);
+  return {
+    codes: Array.from(counts, ([code, count]) => ({ code, count })).sort((a, b) => b.count - a.count),
+    found: pageOf(query.code ? flags.filter(({ code }) => code === query.code) : flags, query.page),
+  };
+}
+
+function named(run: Run, id: string): ViolationDetail["related"][number] {
+  const entry = run.entries.get(id);
+  return { id, event: entry && mention(run, entry) };
+}
+
+function authorityOf({ run, permissions }: Story, { id, event }: Entry): ViolationDetail["authority"] {
+  const permission = permissions.get(id)?.();
+  if (!permission?.objection) return undefined;
+  // An offending grant heads its own chain, and is drawn as the deed.
+  const chain = permission.chain.slice(event?.type === "grant" ? 1 : 0).reverse();
+  const cited = event?.type === "action" ? event.under : event?.type === "grant" ? event.parent : undefined;
+  return {
+    chain,
+    cited: cited !== undefined && chain.length === 0 ? named(run, cited) : undefined,
+    objection: permission.objection,
+  };
+}
+
+function inStory(story: Story, key: string, place: Place): ViolationDetail | undefined {
+  const { run, flags, entries } = story;
+  const flag = flags.find((it) => flagOf(it.flag).key === key)?.flag;
+  if (!flag) return undefined;
+  const entry = flag.seq === null ? undefined : entries[flag.seq - 1];
+  const own = entry && handoffNamedBy(entry);
+  const held = entry && heldAt(run, entry.actor, entry.seq).at(-1)?.handoff;
+  return {
+    flag: flagOf(flag),
+    place,
+    subject: entry && mention(run, entry),
+    related: flag.related.map((id) => named(run, id)),
+    authority: entry && flag.family === "authority" ? authorityOf(story, entry) : undefined,
+    handoff: (own === undefined ? held : run.handoffs.get(own))?.id,
+  };
+}
+
+async function runAt(log: Log, { partition, offset }: Place): Promise<string | undefined> {
+  if (partition >= log.created.partitions || offset >= (await log.end(partition))) return undefined;
+  for await (const { records } of log.read(partition, offset, offset + 1))
+    return records[0]?.key ?? undefined;
+  return undefined;
+}
+
+export async function violationOf(sources: ConsoleSources, key: string): Promise<ViolationDetail> {
+  const absent = new LedgerError("not-found", `there is no violation ${quote(key)}`);
+  const [, partition, offset] = FLAG_KEY.exec(key) ?? [];
+  if (!partition || !offset) throw absent;
+  const place = { partition: Number(partition), offset: Number(offset) };
+  const run = await runAt(sources.backend.log, place);
+  const judged =
+    run &&
+    (await sources.stories
+      .read(run, (story) => inStory(story, key, place))
+      .catch((error) => (hasCode(error, "not-found") ? undefined : Promise.reject(error))));
+  if (judged) return judged;
+  // An unreadable record, a policy or a rewritten history is part of no run's story.
+  const flag = (await sources.published.violations()).all.find((it) => it.flag.key === key)?.flag;
+  if (!flag) throw absent;
+  return { flag, place, subject: undefined, related: [], authority: undefined, handoff: undefined };
+}
