@@ -1,7 +1,7 @@
 // Each request to a model repeats the conversation so far. This passes on only what has not been said.
 import type { Part } from "../ledger/events.js";
+import type { JsonObject } from "../vendors/json.js";
 import type { Chat, Message } from "./chat.js";
-import type { JsonObject } from "./json.js";
 import { type Role, shortHash } from "./transcript.js";
 
 interface OpenCall {

@@ -2,10 +2,10 @@
 import { messageOf } from "../ledger/errors.js";
 import type { Policy } from "../ledger/policy.js";
 import { defaultPolicy } from "../storage/bundled.js";
+import { append, at } from "../vendors/json.js";
 import { distinctRuns, type LoggedEvents } from "./distinct.js";
 import { type Format, type ImportedRun, type PassedOver, Report } from "./format.js";
 import { FORMATS } from "./formats/index.js";
-import { append, at } from "./json.js";
 import { readSource, type Source } from "./source.js";
 import { findFiles } from "./walk.js";
 

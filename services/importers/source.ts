@@ -2,7 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import { parse as parseYaml } from "yaml";
 import { displayName, MAX_WHOLE_FILE_BYTES, NOT_UTF8, readChunks } from "../storage/text-file.js";
-import { BrokenLog } from "./json.js";
+import { BrokenLog } from "../vendors/json.js";
 
 export interface SourceRecord {
   line: number;

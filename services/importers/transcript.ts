@@ -5,11 +5,11 @@ import type { Shape } from "../ledger/fields.js";
 import { LEDGER_ACTOR, names } from "../ledger/names.js";
 import { familyOf, isPerson, type Policy } from "../ledger/policy.js";
 import { checkEvent } from "../ledger/validate.js";
-import { sameModel, type Usage } from "./facts.js";
-import { fitParts, splitText } from "./fit.js";
+import { sameModel, type Usage } from "../vendors/facts.js";
+import { fitParts, splitText } from "../vendors/fit.js";
+import { asName, BrokenLog } from "../vendors/json.js";
+import { textIn } from "../vendors/parts.js";
 import { HandoffGuard } from "./handoff-guard.js";
-import { asName, BrokenLog } from "./json.js";
-import { textIn } from "./parts.js";
 
 export const USER = "user";
 export const DEFAULT_AGENT = "assistant";

@@ -1,9 +1,18 @@
 // A Google ADK session: events with an author and Gemini content, in snake or camel case.
+
+import { modelOf, timeOf, usageOf } from "../../vendors/facts.js";
+import {
+  asName,
+  asObject,
+  at,
+  isObject,
+  type JsonObject,
+  objectsIn,
+  requiredObjects,
+} from "../../vendors/json.js";
+import { contentParts, otherPart, textIn } from "../../vendors/parts.js";
 import { Chat } from "../chat.js";
-import { modelOf, timeOf, usageOf } from "../facts.js";
 import type { Begin, Format } from "../format.js";
-import { asName, asObject, at, isObject, type JsonObject, objectsIn, requiredObjects } from "../json.js";
-import { contentParts, otherPart, textIn } from "../parts.js";
 import type { Transcript } from "../transcript.js";
 
 const isEvent = (value: unknown): boolean =>

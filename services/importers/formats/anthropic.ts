@@ -1,7 +1,8 @@
 // Anthropic's Messages API: chat messages whose content blocks hold the calls and results.
+
+import { asText, type JsonObject, objectsIn } from "../../vendors/json.js";
+import { contentParts } from "../../vendors/parts.js";
 import type { Message } from "../chat.js";
-import { asText, type JsonObject, objectsIn } from "../json.js";
-import { contentParts } from "../parts.js";
 
 const OWN_BLOCK = /tool_use$|tool_result$|thinking$/;
 

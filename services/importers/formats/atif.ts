@@ -1,7 +1,6 @@
 // ATIF, Harbor's Agent Trajectory Interchange Format. A run may go on in other files, or hold subagents' there.
-import { Chat } from "../chat.js";
-import { modelOf, timeOf, usageOf } from "../facts.js";
-import type { Format } from "../format.js";
+
+import { modelOf, timeOf, usageOf } from "../../vendors/facts.js";
 import {
   append,
   asName,
@@ -12,8 +11,10 @@ import {
   type JsonObject,
   objectsIn,
   requiredObjects,
-} from "../json.js";
-import { callPart, contentParts, reasoningParts, resultParts, textIn } from "../parts.js";
+} from "../../vendors/json.js";
+import { callPart, contentParts, reasoningParts, resultParts, textIn } from "../../vendors/parts.js";
+import { Chat } from "../chat.js";
+import type { Format } from "../format.js";
 import { shortHash, type Transcript } from "../transcript.js";
 import { Links, type Trajectory } from "./atif-links.js";
 

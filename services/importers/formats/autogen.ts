@@ -1,11 +1,19 @@
 // AG2 group chats and Magentic-One runs, as Who&When, AG2 and AutoGen AgentChat save them. Who speaks is in
 // `name`, `source` or `role`; the roles `user` and `assistant` only say from whose side the log was kept.
 import type { Part } from "../../ledger/events.js";
+import { timeOf, usageOf } from "../../vendors/facts.js";
+import {
+  asName,
+  asObject,
+  asText,
+  BrokenLog,
+  type JsonObject,
+  objectsIn,
+  requiredObjects,
+} from "../../vendors/json.js";
+import { callPart, contentParts, resultParts, textIn } from "../../vendors/parts.js";
 import { Chat } from "../chat.js";
-import { timeOf, usageOf } from "../facts.js";
 import { documentFormat } from "../format.js";
-import { asName, asObject, asText, BrokenLog, type JsonObject, objectsIn, requiredObjects } from "../json.js";
-import { callPart, contentParts, resultParts, textIn } from "../parts.js";
 import type { Transcript } from "../transcript.js";
 import { callsIn, chatMessage, roleOf } from "./openai-chat.js";
 

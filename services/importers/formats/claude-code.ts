@@ -1,10 +1,10 @@
 // Claude Code: a session's log, with its subagents' and compactions' logs, is one run.
 import type { Part } from "../../ledger/events.js";
+import { modelOf, timeOf, type Usage, usageOf, usageSince } from "../../vendors/facts.js";
+import { append, asName, asText, at, type JsonObject } from "../../vendors/json.js";
+import { callPart, contentParts, resultParts, textIn } from "../../vendors/parts.js";
 import { Chat } from "../chat.js";
-import { modelOf, timeOf, type Usage, usageOf, usageSince } from "../facts.js";
 import type { Format } from "../format.js";
-import { append, asName, asText, at, type JsonObject } from "../json.js";
-import { callPart, contentParts, resultParts, textIn } from "../parts.js";
 import type { Source } from "../source.js";
 import { interleave } from "../threads.js";
 import { DEFAULT_AGENT, type Transcript } from "../transcript.js";

@@ -1,7 +1,6 @@
 // Codex rollouts. A thread and the subagents that name it as their parent are one run.
-import { Chat, type Message } from "../chat.js";
-import { modelOf, timeOf } from "../facts.js";
-import type { Format } from "../format.js";
+
+import { modelOf, timeOf } from "../../vendors/facts.js";
 import {
   append,
   asName,
@@ -12,8 +11,10 @@ import {
   type JsonObject,
   objectsIn,
   unpacked,
-} from "../json.js";
-import { contentParts, reasoningParts, textIn, textPart } from "../parts.js";
+} from "../../vendors/json.js";
+import { contentParts, reasoningParts, textIn, textPart } from "../../vendors/parts.js";
+import { Chat, type Message } from "../chat.js";
+import type { Format } from "../format.js";
 import type { Source } from "../source.js";
 import { interleave } from "../threads.js";
 import { DEFAULT_AGENT, type Transcript } from "../transcript.js";

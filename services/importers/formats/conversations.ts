@@ -1,8 +1,6 @@
 // Lists of messages: bare, one to a line, or inside an object such as a request or a tau-bench result.
 import { quote } from "../../ledger/names.js";
-import { Chat } from "../chat.js";
-import { modelOf } from "../facts.js";
-import type { Begin, Format } from "../format.js";
+import { modelOf } from "../../vendors/facts.js";
 import {
   asList,
   asNumber,
@@ -12,7 +10,9 @@ import {
   isObject,
   type JsonObject,
   requiredObjects,
-} from "../json.js";
+} from "../../vendors/json.js";
+import { Chat } from "../chat.js";
+import type { Begin, Format } from "../format.js";
 import type { SourceRecord } from "../source.js";
 import { isAnthropic, systemPromptOf } from "./anthropic.js";
 import { roleOf } from "./openai-chat.js";

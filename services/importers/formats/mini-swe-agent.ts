@@ -1,9 +1,10 @@
 // mini-swe-agent: chat messages in which every `user` message after the task is the shell's.
+
+import { modelOf, timeOf, usageOf } from "../../vendors/facts.js";
+import { asName, asObject, asText, at, type JsonObject, requiredObjects } from "../../vendors/json.js";
+import { callPart, resultParts, textIn } from "../../vendors/parts.js";
 import { Chat } from "../chat.js";
-import { modelOf, timeOf, usageOf } from "../facts.js";
 import { documentFormat } from "../format.js";
-import { asName, asObject, asText, at, type JsonObject, requiredObjects } from "../json.js";
-import { callPart, resultParts, textIn } from "../parts.js";
 import { chatMessage, reasoningIn } from "./openai-chat.js";
 
 /** The agent runs a reply's command only if there is exactly one. */

@@ -1,9 +1,16 @@
 // One message of the Chat Completions API, with the fields that compatible servers add.
 import type { Part } from "../../ledger/events.js";
+import { modelOf, timeOf, usageOf } from "../../vendors/facts.js";
+import { asName, asObject, at, BrokenLog, type JsonObject, objectsIn, unpacked } from "../../vendors/json.js";
+import {
+  callPart,
+  contentParts,
+  otherPart,
+  reasoningParts,
+  resultParts,
+  textPart,
+} from "../../vendors/parts.js";
 import type { Message } from "../chat.js";
-import { modelOf, timeOf, usageOf } from "../facts.js";
-import { asName, asObject, at, BrokenLog, type JsonObject, objectsIn, unpacked } from "../json.js";
-import { callPart, contentParts, otherPart, reasoningParts, resultParts, textPart } from "../parts.js";
 import type { Role } from "../transcript.js";
 
 const ROLES = new Map<string, Role>([

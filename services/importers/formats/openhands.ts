@@ -1,9 +1,7 @@
 // OpenHands: the older events, each an `action` or an `observation`, and the SDK's, told apart by `kind`.
 import { basename, dirname } from "node:path";
 import type { Part } from "../../ledger/events.js";
-import { Chat } from "../chat.js";
-import { modelOf, timeOf, usageOf } from "../facts.js";
-import type { Begin, Format } from "../format.js";
+import { modelOf, timeOf, usageOf } from "../../vendors/facts.js";
 import {
   append,
   asList,
@@ -15,8 +13,17 @@ import {
   BrokenLog,
   type JsonObject,
   objectsIn,
-} from "../json.js";
-import { attachmentPart, callPart, contentParts, otherPart, reasoningParts, resultParts } from "../parts.js";
+} from "../../vendors/json.js";
+import {
+  attachmentPart,
+  callPart,
+  contentParts,
+  otherPart,
+  reasoningParts,
+  resultParts,
+} from "../../vendors/parts.js";
+import { Chat } from "../chat.js";
+import type { Begin, Format } from "../format.js";
 import type { Source } from "../source.js";
 import type { Transcript } from "../transcript.js";
 import { callsIn, chatMessage } from "./openai-chat.js";

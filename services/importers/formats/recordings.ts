@@ -1,12 +1,12 @@
 // Recorded traffic with a model API: a VCR cassette, or request and response bodies as JSON.
 import { gunzipSync } from "node:zlib";
 import { MAX_WHOLE_FILE_BYTES } from "../../storage/text-file.js";
+import { modelOf, timeOf, usageOf } from "../../vendors/facts.js";
+import { asObject, asText, at, isObject, type JsonObject, objectsIn, unpacked } from "../../vendors/json.js";
+import { textPart } from "../../vendors/parts.js";
 import { Chat, type Message } from "../chat.js";
-import { modelOf, timeOf, usageOf } from "../facts.js";
 import type { Begin, Format } from "../format.js";
 import { History } from "../history.js";
-import { asObject, asText, at, isObject, type JsonObject, objectsIn, unpacked } from "../json.js";
-import { textPart } from "../parts.js";
 import { isAnthropic, systemPromptOf } from "./anthropic.js";
 import { itemMessage } from "./openai-responses.js";
 

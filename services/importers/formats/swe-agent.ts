@@ -1,9 +1,18 @@
 // SWE-agent's `.traj`: `history` has the messages, and `trajectory` the same steps once more.
+
+import { modelOf } from "../../vendors/facts.js";
+import {
+  asName,
+  asText,
+  at,
+  type JsonObject,
+  objectsIn,
+  requiredObjects,
+  unpacked,
+} from "../../vendors/json.js";
+import { callPart, resultParts, textIn } from "../../vendors/parts.js";
 import { Chat } from "../chat.js";
-import { modelOf } from "../facts.js";
 import { documentFormat } from "../format.js";
-import { asName, asText, at, type JsonObject, objectsIn, requiredObjects, unpacked } from "../json.js";
-import { callPart, resultParts, textIn } from "../parts.js";
 import { chatMessage } from "./openai-chat.js";
 
 const ISSUE = /ISSUE:\n([\s\S]*?)\n\s*INSTRUCTIONS:|<pr_description>([\s\S]*?)<\/pr_description>/;

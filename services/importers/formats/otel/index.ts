@@ -1,9 +1,10 @@
 // OpenTelemetry: a trace is a run. An agent's span inside another's is a delegation; after it, a transfer.
+
+import { append, asName, unpacked } from "../../../vendors/json.js";
+import { callPart, contentParts, resultParts } from "../../../vendors/parts.js";
 import { Chat, nameKey } from "../../chat.js";
 import type { Format } from "../../format.js";
 import { History } from "../../history.js";
-import { append, asName, unpacked } from "../../json.js";
-import { callPart, contentParts, resultParts } from "../../parts.js";
 import type { Transcript } from "../../transcript.js";
 import {
   agentNameOf,

@@ -1,5 +1,5 @@
 // A model call's messages, in the GenAI, OpenLLMetry, OpenInference, ADK, any-agent and Monocle attributes.
-import type { Message } from "../../chat.js";
+
 import {
   asList,
   asName,
@@ -10,8 +10,9 @@ import {
   type JsonObject,
   objectsIn,
   unpacked,
-} from "../../json.js";
-import { callPart, contentParts, textPart } from "../../parts.js";
+} from "../../../vendors/json.js";
+import { callPart, contentParts, textPart } from "../../../vendors/parts.js";
+import type { Message } from "../../chat.js";
 import type { Role } from "../../transcript.js";
 import { chatMessage, roleOf } from "../openai-chat.js";
 import { itemMessage } from "../openai-responses.js";
