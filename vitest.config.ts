@@ -19,6 +19,14 @@ export default defineConfig({
       },
       {
         test: {
+          name: "claude-code",
+          include: ["test/claude-code/**/*.test.ts"],
+          testTimeout: 300_000,
+          hookTimeout: 300_000,
+        },
+      },
+      {
+        test: {
           name: "faults",
           include: ["test/faults/**/*.test.ts"],
           fileParallelism: false,

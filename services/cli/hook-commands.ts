@@ -1,3 +1,51 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { define, lazily, positiveNumber } from "./define.js";
+import { Refused } from "./output.js";
 
-export function addHookCommands(_program: Command): void {}
+function toolNames(text: string): string[] {
+  const names = text.split(",").map((name) => name.trim());
+  if (names.every((name) => /^([\w-]+|\*)$/.test(name))) return names;
+  throw new InvalidArgumentError("It must be names of tools with commas between them, or *.");
+}
+
+export function addHookCommands(program: Command): void {
+  const hook = define(
+    program,
+    "hook",
+    "record a Claude Code session and give its agents their envelopes; Claude Code runs it",
+    "handoff hook settings > .claude/settings.local.json",
+    "claude mcp add handoff -- npx handoff hook tools",
+  )
+    .addOption(
+      new Option("--when-down <what>", "what Claude Code does while the ledger cannot be used")
+        .choices(["continue", "stop"])
+        .default("continue"),
+    )
+    .option("--terms <file>", "constraints and grants with which each session starts")
+    .option(
+      "--authorise <tools>",
+      "the tools that run only under a grant, such as Edit,Write,Bash, or *",
+      toolNames,
+    )
+    .option("--no-artifacts", "do not record the files that tools write")
+    .option("--timeout <seconds>", "how long one call waits for the ledger", positiveNumber, 15)
+    .action(lazily(async () => (await import("./commands/hook.js")).hook));
+
+  define(
+    hook,
+    "settings",
+    "print the settings that make Claude Code run the hook",
+    "handoff hook settings --when-down stop",
+  ).action(lazily(async () => (await import("./commands/hook-settings.js")).hookSettings));
+  define(
+    hook,
+    "tools",
+    "serve the tools that record findings, decisions and questions",
+    "claude mcp add handoff -- npx handoff hook tools",
+  ).action(lazily(async () => (await import("./commands/hook-tools.js")).hookTools));
+
+  // To Claude Code, the status 2 means "block": after a mistyped flag, it could never stop.
+  hook.exitOverride((error) => {
+    throw error.exitCode === 0 ? error : new Refused("the hook did not run");
+  });
+}

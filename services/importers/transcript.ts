@@ -10,10 +10,10 @@ import { fitParts, splitText } from "../vendors/fit.js";
 import { asName, BrokenLog } from "../vendors/json.js";
 import { textIn } from "../vendors/parts.js";
 import { HandoffGuard } from "./handoff-guard.js";
+import { shortened } from "./objective.js";
 
 export const USER = "user";
 export const DEFAULT_AGENT = "assistant";
-const OBJECTIVE_LENGTH = 500;
 
 export type Role = EventOf<"turn">["role"];
 export interface TurnDetails {
@@ -37,11 +37,6 @@ export interface Heading {
 }
 
 export const shortHash = (value: unknown): string => sha256Hex(canonicalJson(value)).slice(0, 20);
-
-function shortened(text: string): string {
-  const trimmed = text.trim();
-  return trimmed.length > OBJECTIVE_LENGTH ? `${trimmed.slice(0, OBJECTIVE_LENGTH - 1)}…` : trimmed;
-}
 
 export class Transcript {
   readonly passedOver = new Map<string, number>();
@@ -141,7 +136,7 @@ export class Transcript {
   }
 
   /** Ends the transcript. */
-  toEvents(): RunEvent[] {
+  toEvents(): [EventOf<"run.started">, ...RunEvent[]] {
     const { format, family = format, identity, unique, objective } = this.heading;
     const turns = this.events.filter((event) => event.type === "turn");
     // A greeting before the first request tells no runs apart.
@@ -161,7 +156,10 @@ export class Transcript {
       imported: format,
       time: this.events[0]?.time,
     });
-    return [start, ...this.events].map((event) => ({ ...event, run }));
+    return [
+      { ...(start as EventOf<"run.started">), run },
+      ...this.events.map((event) => ({ ...event, run })),
+    ];
   }
 
   private useModel(actor: string, toModel: string, time: string | undefined): void {

@@ -1,5 +1,6 @@
 // Claude Code: a session's log, with its subagents' and compactions' logs, is one run.
 import type { Part } from "../../ledger/events.js";
+import type { Policy } from "../../ledger/policy.js";
 import { modelOf, timeOf, type Usage, usageOf, usageSince } from "../../vendors/facts.js";
 import { append, asName, asText, at, type JsonObject } from "../../vendors/json.js";
 import { callPart, contentParts, resultParts, textIn } from "../../vendors/parts.js";
@@ -7,7 +8,7 @@ import { Chat } from "../chat.js";
 import type { Format } from "../format.js";
 import type { Source } from "../source.js";
 import { interleave } from "../threads.js";
-import { DEFAULT_AGENT, type Transcript } from "../transcript.js";
+import { DEFAULT_AGENT, type Heading, Transcript } from "../transcript.js";
 import { isDelegation, MAIN, partsOf, sessionOf, type Thread, threadsOf } from "./claude-code-threads.js";
 
 /** Text that the harness files under `user`. */
@@ -17,6 +18,9 @@ const COMMAND_OUTPUT = /^\s*<(local-command|bash)-(stdout|stderr)>/;
 const NOT_A_PERSON = /notification|peer|agent|coordinator|hook|auto/;
 
 const isCompactor = ({ id }: Thread): boolean => id.startsWith("acompact");
+
+/** It lies among the subagents' logs and looks like one, but no work was handed to it. */
+const isCallRecord = ({ records }: Source): boolean => at(records[0]?.value, "agentId") === "model-calls";
 
 class SessionReader {
   private readonly chats = new Map<string, Chat>();
@@ -31,6 +35,7 @@ class SessionReader {
   constructor(
     private readonly transcript: Transcript,
     private readonly threads: Thread[],
+    private readonly parents?: ReadonlyMap<string, string>,
   ) {
     this.chats.set(MAIN, new Chat(transcript));
     this.logsOwnSummaries = threads.some(({ records }) => records.some((record) => record.isCompactSummary));
@@ -50,8 +55,9 @@ class SessionReader {
   private chatOf(thread: Thread): Chat {
     let chat = this.chats.get(isCompactor(thread) ? MAIN : thread.id);
     if (!chat) {
-      const delegator = this.delegators.get(thread.prompt) ?? DEFAULT_AGENT;
-      chat = new Chat(this.transcript, this.transcript.subagent(thread.id), delegator);
+      const name = this.transcript.subagent(thread.id);
+      const delegator = this.parents?.get(name) ?? this.delegators.get(thread.prompt) ?? DEFAULT_AGENT;
+      chat = new Chat(this.transcript, name, delegator);
       this.chats.set(thread.id, chat);
       this.transcript.delegate(delegator, chat.agent, thread.prompt);
     }
@@ -147,6 +153,22 @@ class SessionReader {
   }
 }
 
+function headingOf(session: string): Heading {
+  return { format: "claude-code", identity: session, unique: true, labels: { session } };
+}
+
+/** A stretch of a session's logs. `parents` names each subagent's delegator, whose call may lie before it. */
+export function readSession(
+  session: string,
+  logs: Source[],
+  policy: Policy,
+  parents: ReadonlyMap<string, string>,
+): ReturnType<Transcript["toEvents"]> {
+  const transcript = new Transcript(headingOf(session), policy);
+  new SessionReader(transcript, threadsOf(logs).threads, parents).read();
+  return transcript.toEvents();
+}
+
 export const claudeCode: Format = {
   recognises: (record) =>
     typeof at(record, "type") === "string" &&
@@ -156,17 +178,14 @@ export const claudeCode: Format = {
   linksFiles: true,
   read(sources, report) {
     const sessions = new Map<string, Source[]>();
-    for (const source of sources) append(sessions, sessionOf(source), source);
+    for (const source of sources) {
+      if (isCallRecord(source)) report.passOver(source.file, "a record of the harness's own model calls");
+      else append(sessions, sessionOf(source), source);
+    }
     for (const [session, logs] of sessions) {
       const { threads, file } = threadsOf(logs);
       report.attempt(file, undefined, (begin) => {
-        const transcript = begin({
-          format: "claude-code",
-          identity: session,
-          unique: true,
-          labels: { session },
-        });
-        new SessionReader(transcript, threads).read();
+        new SessionReader(begin(headingOf(session)), threads).read();
       });
     }
   },

@@ -1,0 +1,23 @@
+import { environmentName } from "../../runtime/settings.js";
+import type { HookOptions } from "../hook/answer.js";
+import { settingsFor } from "../hook/settings.js";
+import { readTerms } from "../hook/terms.js";
+import { print, warn } from "../output.js";
+
+const FROM_ENVIRONMENT = [
+  "token",
+  "redis",
+  "registry",
+  "kafkaSasl",
+  "tlsCa",
+  "tlsCert",
+  "tlsKey",
+  "keys",
+] as const;
+
+export async function hookSettings(options: HookOptions): Promise<void> {
+  if (options.terms) await readTerms(options.terms, "any");
+  const left = FROM_ENVIRONMENT.filter((option) => options[option] !== undefined).map(environmentName);
+  if (left.length > 0) warn(`settings hold no credentials: set ${left.join(", ")} where Claude Code runs`);
+  await print(JSON.stringify(settingsFor(options), null, 2));
+}

@@ -1,0 +1,158 @@
+// Answers one call of the hook. Most calls need no ledger, and then none of its code is loaded.
+
+import { hasCode, LedgerError, messageOf } from "../../ledger/errors.js";
+import type { LedgerSettings } from "../../runtime/settings.js";
+import { asName } from "../../vendors/json.js";
+import { type Answer, type Call, denial, HOOK_ID, shortDigest, type ToolCall } from "./call.js";
+import { actionOf, artifactOf } from "./deeds.js";
+import { type Memory, withMemory } from "./memory.js";
+import { dueAt, observe, startsSubagent } from "./observe.js";
+import type { Session } from "./session.js";
+
+export interface HookOptions extends LedgerSettings {
+  whenDown: "continue" | "stop";
+  /** The names of the tools that need a grant, or `*`. */
+  authorise?: string[] | undefined;
+  artifacts: boolean;
+  terms?: string | undefined;
+  /** In seconds. */
+  timeout: number;
+  /** The folder to which a file's name is relative in a grant. */
+  project: string;
+}
+
+const RECORDING_TOOL = /^mcp__handoff__record_(finding|decision|question)$/;
+const ENDS_A_STRETCH = ["Stop", "StopFailure", "SubagentStop", "PostCompact", "SessionEnd"];
+const REST_AFTER_OUTAGE_MS = 30_000;
+const REMEMBERED_VERDICTS = 100;
+
+const cwdOf = ({ payload }: Call): string => asName(payload.cwd) ?? process.cwd();
+
+function gatedTool({ event, tool }: Call, { authorise = [] }: HookOptions): ToolCall | undefined {
+  if (event !== "PreToolUse" || !tool || RECORDING_TOOL.test(tool.name)) return undefined;
+  return authorise.includes("*") || authorise.includes(tool.name) ? tool : undefined;
+}
+
+function recordedType({ event, tool }: Call): string | undefined {
+  return event === "PostToolUse" ? RECORDING_TOOL.exec(tool?.name ?? "")?.[1] : undefined;
+}
+
+const toolOutput = (text: string): NonNullable<Answer["hookSpecificOutput"]> => ({
+  hookEventName: "PostToolUse",
+  updatedMCPToolOutput: [{ type: "text", text }],
+});
+
+function needsLedger(call: Call, memory: Memory, options: HookOptions): boolean {
+  if (gatedTool(call, options) || recordedType(call)) return true;
+  const mustBeUp = options.whenDown === "stop";
+  if (!mustBeUp && Date.now() < (memory.retryAt ?? 0) && call.event !== "SessionEnd") return false;
+  if (call.event === "PreToolUse") return call.tool !== undefined && startsSubagent(call.tool);
+  if (call.event === "UserPromptSubmit" && (mustBeUp || !memory.ledger)) return true;
+  // A session that is opened and closed with no prompt is no run.
+  if (call.event === "SessionEnd" && !memory.ledger && !memory.retryAt) return false;
+  return ENDS_A_STRETCH.includes(call.event) || dueAt(memory, call) !== undefined;
+}
+
+async function objection(
+  session: Session,
+  call: Call,
+  memory: Memory,
+  options: HookOptions,
+): Promise<string | null> {
+  const { tool } = call;
+  const earlier = memory.verdicts.find(([callId]) => callId === tool?.id);
+  if (!tool || earlier) return earlier?.[1] ?? null;
+  let why = startsSubagent(tool) ? await session.objectionToDelegate() : undefined;
+  if (gatedTool(call, options))
+    why ??= await session.objectionTo(actionOf(tool, { cwd: cwdOf(call), project: options.project }));
+  memory.verdicts = [...memory.verdicts.slice(-REMEMBERED_VERDICTS), [tool.id, why ?? null]];
+  return why ?? null;
+}
+
+/** The tools' server cannot tell which agent calls it, and a hook can. */
+async function record(session: Session, { actor, tool }: Call, type: string): Promise<string> {
+  const id = `${HOOK_ID}${shortDigest(tool?.id).slice(0, 12)}`;
+  try {
+    await session.publish([{ ...tool?.input, type, id, actor }]);
+    return JSON.stringify({ id });
+  } catch (error) {
+    if (hasCode(error, "invalid-event")) return error.message;
+    throw error;
+  }
+}
+
+async function work(session: Session, call: Call, memory: Memory, options: HookOptions): Promise<Answer> {
+  await session.catchUp(options.terms);
+  if (call.event === "PreToolUse") {
+    const why = await objection(session, call, memory, options);
+    return why === null ? {} : denial(why);
+  }
+  const type = recordedType(call);
+  const output = type && toolOutput(await record(session, call, type));
+  const due = dueAt(memory, call);
+  const additionalContext = due && (await session.deliver(due));
+  if (!output && !additionalContext) return {};
+  return { hookSpecificOutput: { ...output, hookEventName: call.event, additionalContext } };
+}
+
+async function withLedger(call: Call, memory: Memory, options: HookOptions): Promise<Answer> {
+  const { Session } = await import("./session.js");
+  const session = await Session.open(options, options.timeout * 1000, call, memory);
+  try {
+    const answer = await work(session, call, memory, options);
+    const notes = session.notes.map((note) => `Handoff Ledger: ${note}`);
+    return notes.length > 0 ? { ...answer, systemMessage: notes.join("\n") } : answer;
+  } finally {
+    await session.close().catch(() => {});
+  }
+}
+
+/** Claude Code lets a tool run if its hook times out, so the hook gives up first. */
+function inTime<Result>(seconds: number, result: Promise<Result>): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(
+      () => reject(new LedgerError("timeout", `no answer in ${seconds} s`)),
+      seconds * 1000,
+    );
+    result.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
+function answerWithoutLedger(call: Call, options: HookOptions, error: unknown): Answer {
+  const problem = `cannot use the ledger: ${messageOf(error)}`;
+  const message = `Handoff Ledger: ${problem}`;
+  const mustStop = options.whenDown === "stop";
+  const general: Answer = mustStop ? { continue: false, stopReason: message } : { systemMessage: message };
+  if (gatedTool(call, options) || (mustStop && call.event === "PreToolUse"))
+    return { ...general, ...denial(problem) };
+  return recordedType(call)
+    ? { ...general, hookSpecificOutput: toolOutput(`Not recorded: ${problem}`) }
+    : general;
+}
+
+export async function answerCall(call: Call, options: HookOptions): Promise<Answer> {
+  const { event, actor, tool, transcript } = call;
+  const ledger = options.ledger ?? process.env.HANDOFF_LEDGER ?? "";
+  return withMemory({ transcript, ledger, waitMs: 2000 * options.timeout }, async (memory) => {
+    observe(memory, call);
+    const artifact =
+      options.artifacts && event === "PostToolUse" && tool && (await artifactOf(tool, cwdOf(call)));
+    if (artifact)
+      memory.unsent.push({ type: "artifact", actor, time: new Date().toISOString(), ...artifact });
+    if (!needsLedger(call, memory, options)) return {};
+    let answer: Answer;
+    try {
+      // Work that is given up goes on for a moment, and must not count an envelope as given.
+      const draft = structuredClone(memory);
+      answer = await inTime(options.timeout, withLedger(call, draft, options));
+      Object.assign(memory, draft, { retryAt: undefined });
+    } catch (error) {
+      memory.retryAt = Date.now() + REST_AFTER_OUTAGE_MS;
+      answer = answerWithoutLedger(call, options, error);
+    }
+    // A call that is denied starts no subagent.
+    if (answer.hookSpecificOutput?.permissionDecision)
+      memory.briefs = memory.briefs.filter(({ callId }) => callId !== tool?.id);
+    return answer;
+  }).catch((error) => answerWithoutLedger(call, options, error));
+}

@@ -1,0 +1,156 @@
+// A Claude Code session's run, for the length of one call of the hook.
+import { Agent, type Fields } from "../../client/agent.js";
+import { HandoffRefusedError } from "../../client/errors.js";
+import { Exchange } from "../../client/exchange.js";
+import { Writer } from "../../client/writer.js";
+import { shortened } from "../../importers/objective.js";
+import { USER } from "../../importers/transcript.js";
+import type { JsonObject } from "../../ledger/canonical.js";
+import type { Envelope } from "../../ledger/envelope.js";
+import { hasCode } from "../../ledger/errors.js";
+import type { EventOf } from "../../ledger/events.js";
+import { connectAnywhere } from "../../runtime/open-ledger.js";
+import type { LedgerSettings } from "../../runtime/settings.js";
+import { asText } from "../../vendors/json.js";
+import { type Call, HOOK_ID, subagentName } from "./call.js";
+import { contextFor } from "./delivery.js";
+import { type Memory, NO_CALL, type Passage } from "./memory.js";
+import { readTerms } from "./terms.js";
+import { readNews } from "./turns.js";
+
+export class Session {
+  /** For the person at the keyboard. */
+  readonly notes: string[] = [];
+  run = "";
+
+  private constructor(
+    private readonly exchange: Exchange,
+    private readonly call: Call,
+    private readonly memory: Memory,
+  ) {}
+
+  static async open(
+    settings: LedgerSettings,
+    timeoutMs: number,
+    call: Call,
+    memory: Memory,
+  ): Promise<Session> {
+    const connection = await connectAnywhere(settings);
+    const writer = new Writer(connection.log, { timeoutMs, onMasked: () => {} }, connection.sign);
+    return new Session(new Exchange(connection, writer), call, memory);
+  }
+
+  /** Logs the turns and whatever else has waited. It comes before any other call. */
+  async catchUp(termsFile: string | undefined): Promise<void> {
+    const { memory, call } = this;
+    const { ledger } = this.exchange.connection.log.created;
+    const isNew = memory.ledger !== ledger;
+    if (isNew) memory.logs = {};
+    const { start, turns, logs, problems } = await readNews(call, memory);
+    this.run = start.run;
+    const opening = isNew
+      ? [this.started(start), ...(termsFile ? await readTerms(termsFile, this.run) : [])]
+      : [];
+    await this.publish([...opening, ...turns, ...memory.unsent]);
+    Object.assign(memory, { ledger, logs, unsent: [] });
+    if (isNew) this.notes.push(`this session is the run ${this.run}`);
+    this.notes.push(...problems);
+  }
+
+  /** Only what the ledger lacks. */
+  async publish(drafts: JsonObject[]): Promise<void> {
+    const { exchange, run } = this;
+    const events = drafts.map((draft) => ({
+      event: exchange.prepare({ ...draft, run }),
+      where: asText(draft.id),
+    }));
+    if (events.length > 0)
+      await exchange.connection.publish(events, exchange.writer, exchange.writer.timeoutMs);
+  }
+
+  /** Requests and accepts the handoff, and gives the text for its receiver. */
+  async deliver(passage: Passage): Promise<string | undefined> {
+    // A subagent that worked through an outage never got its envelope, but its return needs the delegation.
+    for (const missed of this.memory.passages) {
+      if (missed.doneBy || missed.request.to !== passage.from || passage.request.shape !== "return") continue;
+      const { envelope, isOpen } = await this.request(missed);
+      if (envelope && isOpen)
+        await this.agent(envelope.to).accept({ handoff: envelope.handoff, to: envelope.to });
+      missed.doneBy = NO_CALL;
+    }
+    const { envelope, isOpen } = await this.request(passage);
+    const context = envelope && (await this.settle(envelope, passage, isOpen));
+    passage.doneBy = this.call.key;
+    return context;
+  }
+
+  /** Why the ledger would refuse a delegation by the caller, if it would. */
+  async objectionToDelegate(): Promise<string | undefined> {
+    const advice = await this.agent(this.call.actor).advise({ to: subagentName("next"), shape: "delegate" });
+    return advice.find(({ code }) => code === "would-be-refused")?.message;
+  }
+
+  /** Why the action may not run, if it may not. */
+  async objectionTo(action: Fields<"action">): Promise<string | undefined> {
+    const { exchange, run, call } = this;
+    const event = exchange.prepare({
+      type: "action",
+      run,
+      actor: call.actor,
+      ...action,
+    }) as EventOf<"action">;
+    const answer = await exchange.authorise(event);
+    return answer.allowed ? undefined : `${answer.code}: ${answer.reason} (run ${run})`;
+  }
+
+  close(): Promise<void> {
+    return this.exchange.close();
+  }
+
+  private started({ objective, labels }: EventOf<"run.started">): JsonObject {
+    return {
+      type: "run.started",
+      id: `${HOOK_ID}start`,
+      actor: USER,
+      // The first prompt reaches the hook before it reaches the log.
+      objective: objective || shortened(asText(this.call.payload.prompt)),
+      labels: { ...labels, host: "claude-code" },
+    };
+  }
+
+  private agent(name: string): Agent {
+    return new Agent(this.exchange, this.run, name, {});
+  }
+
+  private async request({ from, request }: Passage): Promise<{ envelope?: Envelope; isOpen?: boolean }> {
+    const stored = await this.exchange.connection.look({ run: this.run, handoff: request.id });
+    if (stored) {
+      const { state } = stored.status;
+      if (!stored.envelope || state === "declined") return {};
+      return { envelope: JSON.parse(stored.envelope), isOpen: state !== "accepted" };
+    }
+    try {
+      return { envelope: await this.agent(from).handoff(request), isOpen: true };
+    } catch (error) {
+      if (!(error instanceof HandoffRefusedError)) throw error;
+      this.notes.push(
+        `the ${request.shape} to ${request.to} has no envelope: ${error.code}: ${error.message}`,
+      );
+      return {};
+    }
+  }
+
+  private async settle(envelope: Envelope, passage: Passage, isOpen = false): Promise<string | undefined> {
+    const receiver = this.agent(envelope.to);
+    try {
+      const { body, rendered } = contextFor(envelope, passage);
+      const id = `${envelope.handoff}-accepted`;
+      return !isOpen || (await receiver.accept(envelope, { id, rendered })) ? body : undefined;
+    } catch (error) {
+      if (!hasCode(error, "over-budget") && !hasCode(error, "policy-refused")) throw error;
+      if (isOpen) await receiver.decline(envelope, error.message);
+      this.notes.push(`the envelope for ${envelope.to} was declined: ${error.message}`);
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,51 @@
+// The part of Claude Code's settings.json that runs the hook.
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { HookOptions } from "./answer.js";
+
+const EVENTS = [
+  "SessionStart",
+  "UserPromptSubmit",
+  "PreToolUse",
+  "PostToolUse",
+  "SubagentStart",
+  "SubagentStop",
+  "PostCompact",
+  "PostModelSwitch",
+  "Stop",
+  "StopFailure",
+  "SessionEnd",
+];
+
+const shellWord = (word: string): string =>
+  /^[\w@:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
+export function settingsFor({
+  ledger,
+  whenDown,
+  authorise = [],
+  artifacts,
+  terms,
+  timeout,
+}: HookOptions): object {
+  const words = [
+    // Not through npx, which would take longer to start than the hook takes to run.
+    ["node", fileURLToPath(new URL("../main.js", import.meta.url)), "hook", "--when-down", whenDown],
+    ledger ? ["--ledger", ledger.includes("://") ? ledger : resolve(ledger)] : [],
+    terms ? ["--terms", resolve(terms)] : [],
+    authorise.length > 0 ? ["--authorise", authorise.join(",")] : [],
+    artifacts ? [] : ["--no-artifacts"],
+    ["--timeout", String(timeout)],
+  ];
+  // Longer than the hook can take: twice its timeout for its turn, and once for the ledger.
+  const hooks = [
+    { type: "command", command: words.flat().map(shellWord).join(" "), timeout: Math.ceil(3 * timeout) + 15 },
+  ];
+  const tools = authorise.includes("*") ? "*" : [...new Set(["Agent", "Task", ...authorise])].join("|");
+  return {
+    hooks: Object.fromEntries(
+      EVENTS.map((event) => [event, [event === "PreToolUse" ? { matcher: tools, hooks } : { hooks }]]),
+    ),
+    permissions: { allow: ["mcp__handoff"] },
+  };
+}

@@ -1,0 +1,79 @@
+// Reads on in a session's logs, with the importer's reader. So a turn has the id that an import would give it.
+import { createReadStream } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { readSession } from "../../importers/formats/claude-code.js";
+import type { Source } from "../../importers/source.js";
+import type { EventOf } from "../../ledger/events.js";
+import { defaultPolicy } from "../../storage/bundled.js";
+import { at } from "../../vendors/json.js";
+import { type Call, folderOf } from "./call.js";
+import type { Memory } from "./memory.js";
+
+const LF = 10;
+
+export interface News {
+  start: EventOf<"run.started">;
+  turns: EventOf<"turn">[];
+  /** What to remember once the turns are logged. */
+  logs: Memory["logs"];
+  /** As `file: problem`. */
+  problems: string[];
+}
+
+/** One reply spans several lines whose usage is a running total, so the next read starts at the last reply. */
+function parseLog(file: string, bytes: Buffer): { source: Source; lastReplyAt: number; damagedAt: number[] } {
+  const source: Source = { file, records: [], unreadable: [] };
+  const damagedAt: number[] = [];
+  let [lastReply, lastReplyAt]: [unknown, number] = [undefined, 0];
+  // A last line with no end is still being written.
+  for (let start = 0, end = bytes.indexOf(LF); end >= 0; start = end + 1, end = bytes.indexOf(LF, start)) {
+    const text = bytes.toString("utf8", start, end).trim();
+    try {
+      const value: unknown = JSON.parse(text);
+      source.records.push({ line: 0, value });
+      const reply = at(value, "message", "id");
+      if (reply && reply !== lastReply) [lastReply, lastReplyAt] = [reply, start];
+    } catch {
+      if (text) damagedAt.push(start);
+    }
+  }
+  return { source, lastReplyAt, damagedAt };
+}
+
+async function logFiles(transcript: string): Promise<string[]> {
+  const folder = join(folderOf(transcript), "subagents");
+  const names = await readdir(folder, { recursive: true }).catch(() => []);
+  const isLog = (name: string): boolean => /^agent-.*\.jsonl$/.test(basename(name));
+  return [
+    transcript,
+    ...names
+      .filter(isLog)
+      .sort()
+      .map((name) => join(folder, name)),
+  ];
+}
+
+export async function readNews({ session, transcript }: Call, memory: Memory): Promise<News> {
+  const logs = { ...memory.logs };
+  const sources: Source[] = [];
+  const problems: string[] = [];
+  for (const file of await logFiles(transcript)) {
+    const size = (await stat(file).catch(() => undefined))?.size ?? 0;
+    const last = logs[basename(file)];
+    if (size === 0 || size === last?.size) continue;
+    const { from, size: seen } = last && last.size < size ? last : { from: 0, size: 0 };
+    const bytes = await buffer(createReadStream(file, { start: from, end: size - 1 }));
+    const { source, lastReplyAt, damagedAt } = parseLog(file, bytes);
+    sources.push(source);
+    logs[basename(file)] = { size, from: from + lastReplyAt };
+    for (const offset of damagedAt) {
+      if (from + offset >= seen)
+        problems.push(`${file}: passed over a line that is not JSON, at byte ${from + offset}`);
+    }
+  }
+  const parents = new Map(Object.entries(memory.subagents).map(([name, { parent }]) => [name, parent]));
+  const [start, ...events] = readSession(session, sources, defaultPolicy(), parents);
+  return { start, turns: events.filter((event) => event.type === "turn"), logs, problems };
+}
