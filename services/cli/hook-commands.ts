@@ -41,7 +41,7 @@ export function addHookCommands(program: Command): void {
     hook,
     "tools",
     "serve the tools that record findings, decisions and questions",
-    "claude mcp add handoff -- npx handoff hook tools",
+    "handoff hook tools   # as the command of an MCP server named handoff",
   ).action(lazily(async () => (await import("./commands/hook-tools.js")).hookTools));
 
   // To Claude Code, the status 2 means "block": after a mistyped flag, it could never stop.
