@@ -2,17 +2,20 @@
 
 FROM node:22-slim AS build
 WORKDIR /app
-# The sources come before the install, because `npm ci` compiles them through the `prepare` script.
-COPY package.json package-lock.json tsconfig*.json ./
+COPY package.json package-lock.json ./
+RUN npm ci --ignore-scripts --no-audit --no-fund
+COPY tsconfig.json ./
+COPY infra/build.mjs infra/
 COPY schemas schemas
 COPY services services
-RUN npm ci && npm prune --omit=dev --ignore-scripts
+RUN npm run build && npm prune --omit=dev --ignore-scripts
 
 FROM node:22-slim
 ENV NODE_ENV=production HANDOFF_HOME=/data
 WORKDIR /app
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/package.json ./
+COPY LICENSE ./
 COPY --from=build /app/schemas schemas
 COPY --from=build /app/dist dist
 # A new volume takes its owner from the folder that it is mounted on.
