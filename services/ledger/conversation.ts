@@ -1,7 +1,7 @@
 // What the fold remembers of a run's turns: calls and their results, the dialogue, models and news.
 import type { Entry } from "./entry.js";
 import type { EventOf } from "./events.js";
-import { resultDigests } from "./hash.js";
+import { type Hashed, resultDigests } from "./hash.js";
 import { namesFor } from "./names.js";
 
 export class Conversation {
@@ -22,7 +22,7 @@ export class Conversation {
     return this.poolModels.get(actorOrPool);
   }
 
-  add(entry: Entry, turn: EventOf<"turn">): void {
+  add(entry: Entry, turn: EventOf<"turn">, hashed: Hashed): void {
     if (turn.model !== undefined) {
       this.ownModels.set(turn.actor, turn.model);
       for (const name of namesFor(turn.actor)) this.poolModels.set(name, turn.model);
@@ -33,9 +33,10 @@ export class Conversation {
     for (const part of turn.parts) {
       if (part.kind !== "call" && part.kind !== "result") continue;
       hasResult ||= part.kind === "result";
+      if (part.kind === "result" && this.openCalls.size === 0) continue;
       this.pair(entry, part.kind, `${turn.actor.length}:${turn.actor}${part.callId}`);
     }
-    if (hasResult) this.noteResults(entry, turn);
+    if (hasResult) this.noteResults(entry, turn, hashed);
   }
 
   private joinDialogue(entry: Entry): void {
@@ -60,13 +61,13 @@ export class Conversation {
     else this.openCalls.delete(key);
   }
 
-  private noteResults(entry: Entry, turn: EventOf<"turn">): void {
+  private noteResults(entry: Entry, turn: EventOf<"turn">, hashed: Hashed): void {
     if (entry.textDigest === undefined) {
       this.firstHiddenResult = Math.min(this.firstHiddenResult, entry.seq);
       this.lastNewResult = entry.seq;
       return;
     }
-    for (const digest of resultDigests(turn.parts, entry)) {
+    for (const digest of resultDigests(turn, hashed)) {
       if (!this.results.has(digest)) this.lastNewResult = entry.seq;
       this.results.add(digest);
     }

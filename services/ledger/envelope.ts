@@ -146,7 +146,7 @@ export function assembleEnvelope(run: Run, handoff: Handoff, seal: Seal): Envelo
   // A review is no item, so only its own audience can keep it from the receiver.
   const mayKnowOf = (source: Entry): boolean =>
     !restricted.has(source) &&
-    (source.actor === to || (source.outline.audience?.some((member) => names(member, to)) ?? true));
+    (source.actor === to || (source.audience?.some((member) => names(member, to)) ?? true));
   const item = (entry: Entry): JsonObject => {
     const form = logLine(shown(entry, entry.redactedAt <= run.seq), entry.seq, entry.loggedAt);
     const successor = entry.successors?.find((it) => it.seq < handoff.seq && !restricted.has(it));

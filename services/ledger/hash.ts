@@ -1,6 +1,14 @@
 // An event's hash is that of its outline: what is left of it after a redaction. See docs/format.md.
-import { canonicalJson, canonicalSha256Hex, digestOf, type JsonObject, sha256Hex } from "./canonical.js";
-import type { LogEvent, Part } from "./events.js";
+import {
+  canonicalJson,
+  canonicalSha256Hex,
+  digestOf,
+  digestOfBytes,
+  type JsonObject,
+  sha256Hex,
+} from "./canonical.js";
+import type { EventOf, LogEvent, Part } from "./events.js";
+import { jsonBytes } from "./json-bytes.js";
 
 /** Format 1 fixes this list. Every other field is free text, those of later releases too. */
 const STRUCTURAL_FIELDS: ReadonlySet<string> = new Set(
@@ -32,6 +40,8 @@ export interface Outline {
 export interface Hashed {
   hash: string;
   outline: Outline;
+  /** The outline as it was hashed, where that is at hand. */
+  outlineJson?: string;
   /** Of the free text, unsalted, to tell a retry from a conflict. Never shown. Absent once the text is gone. */
   textDigest: string | undefined;
 }
@@ -43,10 +53,6 @@ export function isStructural(field: string): boolean {
 function isEmpty(value: unknown): boolean {
   return value === "" || (Array.isArray(value) && value.length === 0);
 }
-
-// Most turns have these. Sharing them spares the collector, since every outline lives as long as its run.
-const ONLY_PARTS = ["parts"];
-const ONE_TEXT = [{ kind: "text" }];
 
 function textOfPart(part: JsonObject): JsonObject {
   const text: JsonObject = {};
@@ -70,24 +76,22 @@ export function hashEvent(event: LogEvent): Hashed {
   }
   if (event.type === "turn") {
     const parts: JsonObject[] = event.parts;
-    const isPlainText = parts.length === 1 && parts[0]?.kind === "text" && parts[0].callId === undefined;
-    outline.parts = isPlainText
-      ? ONE_TEXT
-      : parts.map(({ kind, callId }) => (callId === undefined ? { kind } : { kind, callId }));
+    outline.parts = parts.map(({ kind, callId }) => (callId === undefined ? { kind } : { kind, callId }));
     text.parts = parts.map(textOfPart);
   }
   const textDigest = canonicalSha256Hex(text);
   const redacted: Outline["redacted"] = {
-    fields: fields.length === 1 && fields[0] === "parts" ? ONLY_PARTS : fields.sort().slice(),
+    fields: fields.length > 1 ? fields.sort() : fields,
     hash: `sha256:${sha256Hex(`${source.salt ?? ""}:${textDigest}`)}`,
   };
   if (event.type === "action" && event.arguments) redacted.arguments = digestOf(event.arguments);
   outline.redacted = redacted;
-  return { hash: digestOf(outline), outline: outline as Outline, textDigest };
+  const json = jsonBytes(outline, "sorted");
+  return { hash: digestOfBytes(json), outline: outline as Outline, outlineJson: json.toString(), textDigest };
 }
 
 /** Equal for equal result texts. A turn that is one bare result has already paid for this digest. */
-export function resultDigests(parts: Part[], { outline, textDigest }: Hashed): string[] {
+export function resultDigests({ parts }: EventOf<"turn">, { outline, textDigest }: Hashed): string[] {
   const [only] = parts;
   const bare = parts.length === 1 && outline.redacted.fields.length === 1 && outline.role === "tool";
   if (bare && textDigest && only?.kind === "result" && Object.keys(only).length === 3) return [textDigest];

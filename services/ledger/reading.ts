@@ -21,8 +21,8 @@ export interface Unreadable {
 export type Reading = Readable | Unreadable;
 
 export function readable(event: LogEvent): Readable {
-  const { hash, outline, textDigest } = hashEvent(event);
-  return { event, hash, outline, textDigest };
+  const { hash, outline, outlineJson, textDigest } = hashEvent(event);
+  return { event, hash, outline, outlineJson, textDigest };
 }
 
 export function readEvent(value: unknown, origin: "writer" | "log"): Reading {

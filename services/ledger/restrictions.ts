@@ -20,11 +20,10 @@ export class Restrictions {
   constructor(private readonly entries: ReadonlyMap<string, Entry>) {}
 
   add(item: Entry): void {
-    if (!item.outline.audience && this.guarded.length === 0) return;
+    if (!item.audience && this.guarded.length === 0) return;
     // Done now, so that a later reader finds the author's view complete and never recurses.
     if (item.type === "summary") this.for(item.actor);
-    if (item.outline.audience || item.type === "summary" || citedIds(item).length > 0)
-      this.guarded.push(item);
+    if (item.audience || item.type === "summary" || citedIds(item).length > 0) this.guarded.push(item);
   }
 
   for(reader: string): ReadonlySet<Entry> {
@@ -46,7 +45,7 @@ export class Restrictions {
 
   private isRestricted(item: Entry, reader: string, view: View): boolean {
     if (item.actor === reader) return false;
-    const { audience } = item.outline;
+    const { audience } = item;
     if (audience && !audience.some((member) => names(member, reader))) return true;
     const isEarlier = (id: string): boolean => {
       const cited = this.entries.get(id);

@@ -2,18 +2,17 @@
 import { Authority, type AuthorityBreach, NO_ARGUMENTS } from "./authority.js";
 import { keysOf, type Regime } from "./control.js";
 import { Conversation } from "./conversation.js";
-import { type Entry, NEVER, type Stamp } from "./entry.js";
+import { Entry, NEVER, type Stamp } from "./entry.js";
 import { type EventOf, isItemType, isOutcome, isRedactable, type RunEvent } from "./events.js";
 import type { ItemType } from "./fields.js";
 import type { Grant, Moment } from "./grants.js";
 import { type Handoff, Handoffs } from "./handoffs.js";
 import { type Hashed, sameContent } from "./hash.js";
 import { LEDGER_ACTOR, LEDGER_ID_PREFIX, names, quote } from "./names.js";
-import { isPerson, isPrincipal, modelOfAgent, type Policy } from "./policy.js";
+import { isPrincipal, modelOfAgent, type Policy } from "./policy.js";
 import { Restrictions } from "./restrictions.js";
 import { type Review, Reviews } from "./reviews.js";
 import { isSignedBy } from "./signature.js";
-import { itemTokens } from "./tokens.js";
 import { reservedPart } from "./validate.js";
 
 export interface Effect {
@@ -52,8 +51,8 @@ export class Run {
   /** Ledger time, which never goes backward. */
   time: number | undefined;
   private lastNews = 0;
-  /** The `seq` of the first item of each type and actor. */
-  private readonly firstItems = new Map<string, number>();
+  /** The `seq` of the first item of each actor and type. */
+  private readonly firstItems = new Map<string, Partial<Record<RunEvent["type"], number>>>();
 
   constructor(
     readonly id: string,
@@ -67,7 +66,7 @@ export class Run {
   }
 
   hasLogged(actor: string, type: ItemType, before: number): boolean {
-    return (this.firstItems.get(`${type} ${actor}`) ?? NEVER) < before;
+    return (this.firstItems.get(actor)?.[type] ?? NEVER) < before;
   }
 
   apply(event: RunEvent, hashed: Hashed, stamp: Stamp): Applied {
@@ -79,30 +78,12 @@ export class Run {
     if (stamp.loggedAt !== undefined) this.time = Math.max(stamp.loggedAt, this.time ?? stamp.loggedAt);
     const moment = this.now(stamp.regime.policy);
     this.seq += 1;
-    const isItem = isItemType(event.type);
-    const entry: Entry = {
-      seq: this.seq,
-      id: event.id,
-      type: event.type,
-      actor: event.actor,
-      position: stamp.position,
-      loggedAt: stamp.loggedAt,
-      event: this.text === "keep-text" ? event : undefined,
-      hash: hashed.hash,
-      outline: hashed.outline,
-      textDigest: hashed.textDigest,
-      byPerson: isPerson(moment.policy, event.actor),
-      tokens: isItem ? itemTokens(event) : 0,
-      redactedAt: NEVER,
-      closedAt: NEVER,
-      dialogueAt: NEVER,
-      successors: undefined,
-      calls: undefined,
-    };
+    const entry = new Entry(this.seq, event, hashed, stamp, this.text);
     // Before the entry is known, so that an event cannot name itself.
+    if (event.type === "turn") this.conversation.add(entry, event, hashed);
     const effect = this.takeEffect(entry, event, moment, stamp.regime);
     this.entries.set(entry.id, entry);
-    if (isItem) this.addItem(entry);
+    if (isItemType(event.type)) this.addItem(entry);
     return { status: "taken", entry, effect };
   }
 
@@ -110,8 +91,9 @@ export class Run {
     const { type, actor, seq } = item;
     this.items.push(item);
     if (PROTECTABLE.has(type)) this.protectable.push(item);
-    const key = `${type} ${actor}`;
-    if (!this.firstItems.has(key)) this.firstItems.set(key, seq);
+    const firsts = this.firstItems.get(actor);
+    if (firsts) firsts[type] ??= seq;
+    else this.firstItems.set(actor, { [type]: seq });
     this.restrictions.add(item);
     if (!NOT_NEWS.has(type) || (type === "turn" && item.byPerson)) this.lastNews = seq;
   }
@@ -132,9 +114,6 @@ export class Run {
 
   private takeEffect(entry: Entry, event: RunEvent, moment: Moment, regime: Regime): Effect {
     switch (event.type) {
-      case "turn":
-        this.conversation.add(entry, event);
-        break;
       case "run.started":
         this.start ??= { seq: entry.seq, event };
         break;

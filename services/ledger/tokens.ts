@@ -55,23 +55,37 @@ function advanceByByte(state: number, byte: number): [state: number, cost: numbe
 
 // Every item's text passes through here, so the rules above are compiled to one look-up for each UTF-8 byte.
 const steps = Array.from({ length: STATES * 256 }, (_, index) => advanceByByte(index >> 8, index & 255));
-const NEXT_STATES = Uint16Array.from(steps, ([state]) => state << 8);
-const STEP_COSTS = Uint16Array.from(steps, ([, cost]) => cost);
+const STEPS = Int32Array.from(steps, ([state, cost]) => (cost << 16) | (state << 8));
+const STATE_BITS = 0xff00;
 
 let scratch = Buffer.allocUnsafe(64 * 1024);
+
+function costOf(bytes: Buffer, from: number, to: number, firstState: number): number {
+  let cost = 0;
+  let step = firstState;
+  for (let index = from; index < to; index += 1) {
+    step = STEPS[(step & STATE_BITS) | (bytes[index] as number)] as number;
+    cost += step >> 16;
+  }
+  return cost;
+}
 
 export function estimateTokens(text: string): number {
   if (3 * text.length > scratch.length) scratch = Buffer.allocUnsafe(3 * text.length);
   const bytes = scratch;
   const length = bytes.write(text);
+  // Each look-up waits for the last. The state after a space is known, so two halves can go side by side.
+  let middle = (length + 1) >> 1;
+  while (middle < length && bytes[middle - 1] !== 0x20) middle += 1;
+  let [first, second] = [NEWLINE << 8, SPACE << 8];
   let cost = 0;
-  let state = NEWLINE << 8;
-  for (let index = 0; index < length; index += 1) {
-    const step = state | (bytes[index] as number);
-    cost += STEP_COSTS[step] as number;
-    state = NEXT_STATES[step] as number;
+  const both = length - middle;
+  for (let index = 0; index < both; index += 1) {
+    first = STEPS[(first & STATE_BITS) | (bytes[index] as number)] as number;
+    second = STEPS[(second & STATE_BITS) | (bytes[middle + index] as number)] as number;
+    cost += (first >> 16) + (second >> 16);
   }
-  return Math.ceil(cost / 100);
+  return Math.ceil((cost + costOf(bytes, both, middle, first)) / 100);
 }
 
 /** What rendering adds: a fence and attribution for each item and part, and the envelope's own lines. */

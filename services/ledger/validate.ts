@@ -13,6 +13,15 @@ const NOTES = ["status", "supersededBy"];
 
 const laterType = z.object({ type: name, ...commonFields });
 
+const compiledSchemas = new Map<z.ZodType, z.ZodType>();
+
+/** On first use, since most commands meet only a few types. */
+function compiled(schema: z.ZodType): z.ZodType {
+  const known = compiledSchemas.get(schema) ?? z.compile(schema);
+  compiledSchemas.set(schema, known);
+  return known;
+}
+
 function firstProblem(form: JsonObject, origin: "writer" | "log"): Problem | undefined {
   if (typeof form.type !== "string") return { path: ["type"], message: "is required, as text" };
   const schema = schemasByType.get(form.type) ?? (origin === "log" ? laterType : undefined);
@@ -21,7 +30,9 @@ function firstProblem(form: JsonObject, origin: "writer" | "log"): Problem | und
     return { path: ["type"], message: `names no event type: ${quote(form.type)}${hint}` };
   }
   if (form.redacted !== undefined) return { path: ["redacted"], message: "is the ledger's to set" };
-  const [problem] = problemsIn(schema, form, origin === "log" ? "keep" : "refuse");
+  const [problem] = z.validate(compiled(schema), form)
+    ? []
+    : problemsIn(schema, form, origin === "log" ? "keep" : "refuse");
   if (problem) return problem;
   if (typeof form.id === "string" && form.id.length > MAX_NAME_LENGTH && form.actor !== LEDGER_ACTOR) {
     return { path: ["id"], message: `is over the limit of ${MAX_NAME_LENGTH}` };

@@ -37,6 +37,10 @@ interface Case extends Decision {
 /** The sender keeps its own work through a `delegate`, and a `return` ends a subtask. */
 const movesWork = (shape: Shape): boolean => shape !== "delegate" && shape !== "return";
 
+function hasUsage({ event }: Entry): boolean {
+  return event?.type === "turn" && event.usage !== undefined;
+}
+
 function caseOf(situation: Situation, decision: Decision): Case {
   const { sender, run, handoff } = situation;
   const readable = situation.items.filter((item) => situation.isReadable(item));
@@ -47,7 +51,7 @@ function caseOf(situation: Situation, decision: Decision): Case {
   const stage = readable.filter(
     (item) => item.seq > since && (item.actor === sender || item.byPerson || handedBack.has(item)),
   );
-  const last = stage.findLast((item) => item.actor === sender && hasText(item, "usage"))?.event;
+  const last = stage.findLast((item) => item.actor === sender && hasUsage(item))?.event;
   const reported = last?.type === "turn" ? last.usage?.inputTokens : undefined;
   const estimated = ((taken && sealOf(taken)?.tokens) ?? 0) + tokensOf(stage);
   return {

@@ -3,6 +3,7 @@ import type { Regime } from "../ledger/control.js";
 import { assembleEnvelope } from "../ledger/envelope.js";
 import { isOutcome, type Outcome } from "../ledger/events.js";
 import { type Handoff, sealOf } from "../ledger/handoffs.js";
+import { jsonBytes } from "../ledger/json-bytes.js";
 import { within } from "../ledger/ranges.js";
 import type { Run } from "../ledger/run.js";
 import type { PartitionService, Step } from "../storage/partition/service.js";
@@ -69,7 +70,7 @@ export class Projector implements PartitionService {
         run: run.id,
         handoff: handoff.id,
         status: statusOf(run, handoff, handoff.outcome.event),
-        envelope: seal && JSON.stringify(assembleEnvelope(run, handoff, seal)),
+        envelope: seal && Buffer.from(jsonBytes(assembleEnvelope(run, handoff, seal), "as-given")),
         requestedAt: handoff.moment.time,
       };
     });

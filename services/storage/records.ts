@@ -26,6 +26,16 @@ function misplacement(log: Log, partition: number, key: string | null, reading: 
     : `its run lives in partition ${home}; producers must partition by murmur2`;
 }
 
+/** Few enough that what is made in reading them is garbage before the collector has to move it. */
+export const RECORDS_AT_ONCE = 128;
+
+export function runsOf(records: LogRecord[]): Set<string> {
+  const runs = new Set<string>();
+  for (const { reading } of records)
+    if (reading.event && !isControl(reading.event)) runs.add(reading.event.run);
+  return runs;
+}
+
 /** Decodes, validates and hashes. */
 export async function readRecords(log: Log, partition: number, records: RawRecord[]): Promise<LogRecord[]> {
   const decoded = await log.decode(partition, records);

@@ -25,7 +25,7 @@ export interface HandoffChange {
   handoff: string;
   status: HandoffStatus;
   /** Whole JSON. Absent where the stored one stands. */
-  envelope: string | undefined;
+  envelope: Buffer | undefined;
   requestedAt: number;
 }
 

@@ -19,12 +19,14 @@ const TARGETS = {
   embedded: [">=", 10],
 };
 const MEASURES = ["pipeline", "latency", "session", "embedded", "memory", "extras"];
+const ONCE = ["memory", "extras"];
 
 const options = new Command("npm run bench --")
   .option("--json", "print the ratios and raw figures as JSON")
   .option("--peers", "also install and measure Kafka Streams, RedisSession and LangGraph")
   .option("--only <measures>", `some of ${MEASURES}`, (text) => text.split(","), MEASURES)
   .option("--rounds <n>", "rounds to take the median of", Number, 3)
+  .option("--minutes <n>", "start no further round that would end later than this", Number, 14.5)
   .option("--runs <n>", "interleaved runs", Number, 1000)
   .parse()
   .opts();
@@ -47,27 +49,42 @@ function medians(rounds) {
       }
     }
   }
-  const median = (list) => Number(list.sort((a, b) => a - b)[list.length >> 1].toPrecision(3));
+  const median = (list) => {
+    list.sort((a, b) => a - b);
+    return Number(((list[(list.length - 1) >> 1] + list[list.length >> 1]) / 2).toPrecision(3));
+  };
   const each = (object, change) =>
     Object.fromEntries(Object.entries(object).map(([key, it]) => [key, change(it)]));
   return each(values, (group) => each(group, median));
 }
 
+/** Each measure is taken once. Further rounds are taken while there is time. */
 async function measure(rig) {
   const setup = { ...options, peers };
   const rounds = [];
-  for (const name of MEASURES.filter((it) => options.only.includes(it))) {
-    const started = Date.now();
-    if (name === "memory") rounds.push(await measures.memory(rig, setup));
-    else if (name === "extras")
-      rounds.push(await measures.extras(rig, setup, medians(rounds).eventsPerSecond?.endToEnd ?? 5000));
-    else
-      for (let round = 0; round < options.rounds; round += 1) rounds.push(await measures[name](rig, setup));
-    console.error(
-      `${name}: ${Math.round((Date.now() - started) / 1000)} s; ${JSON.stringify(medians(rounds).ratios)}`,
-    );
+  const taken = {};
+  const seconds = {};
+  const take = async (name) => {
+    const started = process.uptime();
+    const topRate = medians(rounds).eventsPerSecond?.endToEnd ?? 5000;
+    rounds.push(await measures[name](rig, setup, topRate));
+    seconds[name] = Math.max(seconds[name] ?? 0, process.uptime() - started);
+    taken[name] = (taken[name] ?? 0) + 1;
+    const { ratios = {} } = medians(rounds.slice(-1));
+    console.error(`${name}: ${Math.round(process.uptime() - started)} s; ${JSON.stringify(ratios)}`);
+  };
+  const names = MEASURES.filter((name) => options.only.includes(name));
+  for (const name of names) await take(name);
+  const repeated = names.filter((name) => !ONCE.includes(name));
+  for (const name of repeated) {
+    while (taken[name] < options.rounds && process.uptime() + 1.2 * seconds[name] < 60 * options.minutes)
+      await take(name);
+    if (taken[name] < options.rounds)
+      console.error(
+        `${name}: only ${taken[name]} of ${options.rounds} rounds fit; raise --minutes for the rest`,
+      );
   }
-  return rounds;
+  return { rounds, taken };
 }
 
 function printTable({ ratios = {}, ...raw }) {
@@ -93,10 +110,11 @@ const cleanUp = async () => {
 };
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => cleanUp().then(() => process.exit(2)));
 try {
-  const rounds = await measure(rig);
+  const { rounds, taken } = await measure(rig);
   const machine = { cpu: cpus()[0].model, cores: cpus().length, node: process.version };
-  if (options.json) console.log(JSON.stringify({ ...medians(rounds), machine, rounds }, null, 2));
-  else printTable(medians(rounds));
+  if (options.json)
+    console.log(JSON.stringify({ ...medians(rounds), machine, roundsTaken: taken, rounds }, null, 2));
+  else printTable({ ...medians(rounds), roundsTaken: taken });
 } finally {
   await cleanUp();
 }

@@ -1,6 +1,8 @@
 // The examples are those of RFC 8785: sections 3.2.2 to 3.2.4, and appendix B.
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { canonicalJson } from "../../services/ledger/canonical.js";
+import { jsonBytes } from "../../services/ledger/json-bytes.js";
 
 test("primitives", () => {
   const input = String.raw`{
@@ -42,4 +44,21 @@ test.each([
 
 test("nested keys sort as text, and lists keep their order", () => {
   expect(canonicalJson([{ 9: [], 10: {}, gone: undefined }, "", 0])).toBe('[{"10":{},"9":[]},"",0]');
+});
+
+test("the bytes are those of JSON.stringify, for text of any kind and length", () => {
+  const unit = fc.oneof(
+    fc.constantFrom(...'ab !#[]"\\\n\0\x1f\x7f\x80¢Ü€😀', "\ud83d", "plain words"),
+    fc.string({ unit: "binary", maxLength: 1 }),
+  );
+  const text = fc
+    .tuple(fc.string({ unit, maxLength: 60, size: "max" }), fc.constantFrom(1, 1, 1, 300))
+    .map(([piece, times]) => piece.repeat(times));
+  fc.assert(
+    fc.property(fc.jsonValue(), text, (value, words) => {
+      const whole = { value, words, wellFormed: [words.toWellFormed()] };
+      expect(jsonBytes(whole, "as-given").toString()).toBe(JSON.stringify(whole));
+    }),
+    { seed: 1, numRuns: 500 },
+  );
 });

@@ -37,6 +37,7 @@ function deedOf({ outline }: Entry): string {
 
 /** What the run's structure alone says, so that it can be noted again after a reload. */
 function noteStructure(notes: Notes, run: Run, entry: Entry): void {
+  if (entry.type !== "action" && entry.type !== "grant") return;
   const { type, id, outline } = entry;
   if (type === "action" && outline.blocked) {
     notes.blocked ??= new Map();
@@ -140,7 +141,8 @@ export class Advisor {
     } else if (event.type === "answer") {
       suspicion = answeredForPerson(run, entry, policy);
     } else if (event.type === "summary" || (event.type === "turn" && event.role !== "system")) {
-      if (!notes.unheard && entry.outline.role !== "tool") suspicion = unbackedClaim(notes, event, policy);
+      if (!notes.unheard && (event.type === "summary" || event.role !== "tool"))
+        suspicion = unbackedClaim(notes, event, policy);
     }
     if (!suspicion) return;
     const { code, message, related } = suspicion;

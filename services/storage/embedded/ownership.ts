@@ -121,7 +121,7 @@ export class EmbeddedOwnership implements Ownership {
       Math.min(requestedAt, Date.now()),
     );
     if (envelope !== undefined) {
-      this.database.run("INSERT OR REPLACE INTO envelopes VALUES (?, ?, ?)", ...address, blob(envelope));
+      this.database.run("INSERT OR REPLACE INTO envelopes VALUES (?, ?, ?)", ...address, envelope);
     }
   }
 

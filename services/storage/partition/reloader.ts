@@ -2,11 +2,8 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { mergeRanges, type Range } from "../../ledger/ranges.js";
 import type { Log, RawRecord } from "../log.js";
-import { type LogRecord, readRecords } from "../records.js";
+import { type LogRecord, RECORDS_AT_ONCE, readRecords } from "../records.js";
 import type { Ownership } from "../state.js";
-
-/** Small enough that a large run does not hold up heartbeats or other runs. */
-const CHUNK = 500;
 
 interface Scan {
   spans: Range[];
@@ -47,11 +44,16 @@ export class Reloader {
   }
 
   private async feed(records: RawRecord[], apply: (record: LogRecord) => void): Promise<void> {
-    for (let start = 0; start < records.length; start += CHUNK) {
+    for (let start = 0; start < records.length; start += RECORDS_AT_ONCE) {
       this.signal.throwIfAborted();
-      for (const record of await readRecords(this.log, this.partition, records.slice(start, start + CHUNK))) {
+      for (const record of await readRecords(
+        this.log,
+        this.partition,
+        records.slice(start, start + RECORDS_AT_ONCE),
+      )) {
         apply(record);
       }
+      // So that a large run does not hold up heartbeats or other runs.
       await yieldToOthers();
     }
   }

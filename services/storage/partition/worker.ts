@@ -3,8 +3,8 @@ import { Control, type ControlState } from "../../ledger/control.js";
 import { isControl } from "../../ledger/events.js";
 import type { Range } from "../../ledger/ranges.js";
 import { Run } from "../../ledger/run.js";
-import type { Batch, Log } from "../log.js";
-import { type LogRecord, readRecords } from "../records.js";
+import type { Batch, Log, RawRecord } from "../log.js";
+import { type LogRecord, RECORDS_AT_ONCE, readRecords, runsOf } from "../records.js";
 import type { Ownership, RunChange, Stub } from "../state.js";
 import type { RunMemory, Slot } from "./memory.js";
 import { Reloader } from "./reloader.js";
@@ -69,12 +69,12 @@ export class PartitionWorker {
 
   process(batch: Batch): Promise<void> {
     return this.inTurn(async () => {
-      const records = await readRecords(this.setup.log, this.setup.partition, batch.records);
-      const runs = records.flatMap(({ reading: { event } }) =>
-        event && !isControl(event) ? [event.run] : [],
-      );
-      await this.open(new Set(runs));
-      for (const record of records) this.route(record);
+      for (let start = 0; start < batch.records.length; start += RECORDS_AT_ONCE) {
+        const slice = batch.records.slice(start, start + RECORDS_AT_ONCE);
+        const records = await readRecords(this.setup.log, this.setup.partition, slice);
+        await this.open(runsOf(records));
+        for (const [index, record] of records.entries()) this.route(record, slice[index] as RawRecord);
+      }
       this.offset = batch.next;
       await this.commit();
     });
@@ -130,8 +130,8 @@ export class PartitionWorker {
     const absent: string[] = [];
     for (const run of runs) {
       const slot = this.slots.get(run);
-      if (slot) this.touch(slot);
-      else absent.push(run);
+      if (!slot) absent.push(run);
+      else if (!this.touched.has(slot)) this.touch(slot);
     }
     if (absent.length === 0) return;
     const stubs = await this.setup.ownership.stubs(absent);
@@ -176,7 +176,8 @@ export class PartitionWorker {
     this.reloads.set(slot, reload);
   }
 
-  private route(record: LogRecord): void {
+  /** `raw` is what the journal keeps, so that what `record` was decoded to can be collected at once. */
+  private route(record: LogRecord, raw: RawRecord): void {
     const { reading, offset } = record;
     this.lastLoggedAt = record.loggedAt;
     this.service.record?.(record);
@@ -191,7 +192,7 @@ export class PartitionWorker {
     } else {
       const slot = this.slots.get(reading.event.run) as Slot;
       extendSpans(slot.spans, offset);
-      slot.unsaved.push(record);
+      slot.unsaved.push(raw);
       slot.activeAt = Math.max(slot.activeAt, record.loggedAt);
       if (slot.waking) slot.waking.parked.push(record);
       else this.apply(slot, record, true);
