@@ -2,7 +2,8 @@
 
 import type { AuditReport, Flag } from "../../auditor/report.js";
 import { IDENTITY_MEANS } from "../../ledger/identity.js";
-import { plural, printable } from "../output.js";
+import { plural } from "../output.js";
+import { escaped, page } from "./markup.js";
 import { describeScope, placeOf } from "./text.js";
 
 export interface Heading {
@@ -12,28 +13,14 @@ export interface Heading {
 }
 
 const STYLE = `
-body { font: 15px/1.45 system-ui, sans-serif; color: #1b1f24; max-width: 72rem; margin: 2rem auto; padding: 0 1rem; }
-h2 { margin: 2rem 0 .25rem; font-size: 1.15rem; }
-.verdict { padding: .75rem 1rem; border-left: 5px solid; font-weight: 600; }
-.found { border-color: #b3261e; background: #fceeee; }
-.partial { border-color: #9a6700; background: #fff8e1; }
-.clean { border-color: #1a7f37; background: #edf8f0; }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: .2rem 1.25rem; }
-dt, small, footer, .note { color: #57606a; }
+dt, small { color: #57606a; }
 dd { margin: 0; }
 dd, li, td { overflow-wrap: anywhere; }
-table { border-collapse: collapse; width: 100%; table-layout: fixed; }
-th, td { text-align: left; vertical-align: top; padding: .45rem .6rem; border-bottom: 1px solid #d0d7de; }
+table { table-layout: fixed; }
 th:last-child { width: 40%; }
-tr { break-inside: avoid; }
 small { display: block; }
-footer { margin-top: 2.5rem; font-size: .85rem; }
-@media print { body { margin: 0; font-size: 10pt; } }
 `;
-
-function escaped(text: string): string {
-  return printable(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
-}
 
 function row(flag: Flag): string {
   const cell = (main: string | null | undefined, detail: string): string =>
@@ -75,17 +62,7 @@ export function htmlReport(report: AuditReport, { source, madeAt }: Heading): st
     Made: madeAt.toISOString(),
   };
   const gaps = report.gaps.map((gap) => `<li>${escaped(gap)}</li>`).join("\n");
-  return `<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>Audit report: ${escaped(source)}</title>
-<style>${STYLE}</style>
-</head>
-<body>
-<h1>Audit report</h1>
+  const body = `<h1>Audit report</h1>
 ${verdict(report)}
 <dl>${Object.entries(facts)
     .map(([name, value]) => `<dt>${name}</dt><dd>${escaped(value)}</dd>`)
@@ -97,7 +74,6 @@ ${table(report.violations)}
 <p class="note">Guesses that deserve a look. None is a violation.</p>
 ${table(report.advisories)}
 <footer>Made by Handoff Ledger. It covers only what was logged, and does not show that the log is unaltered:
-<code>handoff verify</code> does that.</footer>
-</body>
-</html>`;
+<code>handoff verify</code> does that.</footer>`;
+  return page({ title: `Audit report: ${source}`, style: STYLE, body });
 }
