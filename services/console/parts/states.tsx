@@ -49,7 +49,14 @@ function SignIn({ failure }: { failure: Failure }) {
       {token.get() && <Notice tone="bad">{refusal}</Notice>}
       <label>
         Token
-        <input name="token" type="password" required pattern="\s*[!-~]+\s*" ref={(input) => input?.focus()} />
+        <input
+          name="token"
+          type="password"
+          autoComplete="current-password"
+          required
+          pattern="\s*[!-~]+\s*"
+          ref={(input) => input?.focus()}
+        />
       </label>
       <button type="submit" class="primary">
         Sign in

@@ -1,6 +1,6 @@
 import { to } from "../address.js";
 import type { ViolationDetail } from "../answers.js";
-import { useAnswer } from "../api.js";
+import { ALWAYS, useAnswer } from "../api.js";
 import { moment } from "../format.js";
 import { EventFields } from "../parts/event-fields.js";
 import { Card, Facts, Heading } from "../parts/layout.js";
@@ -82,6 +82,6 @@ function Violation({ detail }: { detail: ViolationDetail }) {
 }
 
 export function ViolationView({ id }: { id: string }) {
-  const answer = useAnswer<ViolationDetail>("violation", { key: id });
+  const answer = useAnswer<ViolationDetail>("violation", { key: id }, ALWAYS);
   return <Loaded answer={answer}>{(detail) => <Violation detail={detail} />}</Loaded>;
 }

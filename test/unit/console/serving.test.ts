@@ -1,0 +1,87 @@
+// Who may see the console, what it makes of an altered log, and how the demo serves it.
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import Sqlite from "libsql";
+import { expect, onTestFinished, test } from "vitest";
+import { tellStory } from "../../../services/cli/demo-story.js";
+import { consoleRoutes } from "../../../services/gateway/console/routes.js";
+import { openLedger } from "../../../services/index.js";
+import { handoff, scratch, start } from "../../support/cli.js";
+import { tokensFile } from "../../support/connections.js";
+import { serveHere } from "../../support/console.js";
+import { signCheckpoints } from "../../support/evidence.js";
+import { eventually } from "../../support/ledgers.js";
+
+async function gatewayOn(where, settings = {}) {
+  const service = await serveHere(where, ["gateway"], settings);
+  onTestFinished(service.stop);
+  return service;
+}
+
+async function storyLedger() {
+  const where = { ledger: scratch() };
+  const ledger = await openLedger(where);
+  await tellStory(ledger);
+  await ledger.close();
+  return where;
+}
+
+test("every route needs the audit role, and none is in the public API", async () => {
+  const [agent, auditor] = ["the-token-of-an-agent", "the-token-of-an-auditor"];
+  const tokens = tokensFile([
+    { token: agent, actors: ["*"], roles: ["produce", "receive"] },
+    { token: auditor, roles: ["audit"] },
+  ]);
+  const { ask, url } = await gatewayOn({ ledger: scratch() }, { tokens });
+  for (const { id } of consoleRoutes)
+    expect([id, (await ask(id)).http, (await ask(id, {}, agent)).http]).toEqual([id, 401, 403]);
+  expect(await ask("fleet", {}, auditor)).toMatchObject({ http: 200, runs: { total: 0 } });
+  expect(await (await fetch(`${url}/openapi.json`)).text()).not.toContain("/console");
+
+  const page = await fetch(url);
+  expect(page.url).toBe(`${url}/console/`);
+  expect(page.headers.get("content-security-policy")).toMatch(/^default-src 'none'(?!.*unsafe)/);
+});
+
+test("a seal is proven only once a checkpoint covers it, and not after the log is edited", async () => {
+  const where = await storyLedger();
+  const proofAt = async ({ ask }) => (await ask("handoff", { run: "double-charge", handoff: "up" })).proof;
+  const first = await gatewayOn(where);
+  await eventually(async () => (await proofAt(first)).checkpoint).toEqual({ state: "uncovered" });
+  await eventually(async () => (await first.ask("fleet")).lag.auditor).toBe(27);
+  await signCheckpoints(where);
+  await eventually(async () => (await proofAt(first)).checkpoint.state).toBe("proven");
+  await first.stop();
+
+  const database = new Sqlite(join(where.ledger, "ledger.db"));
+  database.exec(
+    "UPDATE log SET record = CAST(replace(CAST(record AS TEXT), 'Three customers', 'No customers') AS BLOB)",
+  );
+  database.close();
+  const second = await gatewayOn(where);
+  await eventually(() => proofAt(second)).toMatchObject({
+    digestMatches: false,
+    charges: [{ code: "envelope-mismatch" }],
+    checkpoint: { state: "contradicted" },
+  });
+});
+
+test("the demo serves its story until it is stopped, and leaves nothing behind", async () => {
+  const [temporary, vault] = [scratch(), scratch()];
+  const env = { CI: "", TMPDIR: temporary, HANDOFF_CHECKPOINTS: vault, HANDOFF_TOKENS: "absent.yaml" };
+  const demo = start(["demo", "--serve", "--port", "0"], { env });
+  await eventually(() => demo.stdout + demo.stderr).toMatch(/http:\S+\/console\/\n$/);
+  const url = /http:\S+/.exec(demo.stdout)[0];
+  expect((await fetch(`${url}api/run?run=double-charge`)).status).toBe(200);
+  expect(await demo.stop("SIGINT")).toMatchObject({ status: 0, stderr: "" });
+  expect([readdirSync(temporary), readdirSync(vault)]).toEqual([[], []]);
+});
+
+test.concurrent.each([
+  [[], ""],
+  [["--serve", "--no-serve"], ""],
+  [["--serve"], "true"],
+])("with no terminal, demo %j exits when CI is %j", async (flags, CI) => {
+  const { status, stdout } = await handoff(["demo", ...flags], { env: { CI } });
+  expect([status, stdout.includes("http://")]).toEqual([0, false]);
+});
