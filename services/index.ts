@@ -6,6 +6,7 @@ export type { Ledger, NewEvent, RunHandle } from "./client/ledger.js";
 export { type RenderFormat, type Rendering, type RenderOptions, render } from "./client/render/index.js";
 export type { Offer, SubscribeOptions } from "./client/subscription.js";
 export type { ReceiveOptions, Summarise } from "./client/summaries.js";
+export type { CheckedSentence, CheckOptions, DraftReport, Flag, FlagCode } from "./ledger/draft-check.js";
 export type { Delivered, Envelope, Redacted } from "./ledger/envelope.js";
 export { type ErrorCode, LedgerError, type RefusalCode } from "./ledger/errors.js";
 export type { Advice, EventOf, Part, RunEvent } from "./ledger/events.js";

@@ -1,4 +1,5 @@
 // The seam between the library and a ledger: `direct/` reaches the stores themselves, and `http/` a gateway.
+import type { Grounds } from "../ledger/draft-check.js";
 import type { EventOf, RunEvent } from "../ledger/events.js";
 import type { Policy } from "../ledger/policy.js";
 import type { Forecast } from "../projector/forecast.js";
@@ -57,6 +58,15 @@ export interface NoticeQuery {
   after: number;
 }
 
+export interface GroundsQuery {
+  run: string;
+  /** Without one, no `audience` applies. */
+  reader?: string | undefined;
+  withDrafts?: boolean;
+  /** Only what the reader logged, or could fetch through an envelope that it holds. A gateway decides this itself. */
+  fetchableOnly?: boolean;
+}
+
 export interface Connection {
   log: Pick<Log, "created" | "partitionOf" | "encode" | "append">;
   /** Throws if this connection may not log the event, before it can take a whole batch down with it. */
@@ -72,6 +82,7 @@ export interface Connection {
   authorise(action: EventOf<"action">, writer: Writer): Promise<Authorisation>;
   forecast(request: EventOf<"handoff.requested">, forSummary: boolean): Promise<Forecast>;
   fetchItem(fetch: EventOf<"item.fetched">, writer: Writer): Promise<Item>;
+  grounds(query: GroundsQuery): Promise<Grounds>;
   /** `timeoutMs` is for each outcome. */
   publish(events: Located[], writer: Writer, timeoutMs: number): Promise<PublishCounts>;
   close(): Promise<void>;

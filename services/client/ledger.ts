@@ -1,3 +1,4 @@
+import type { CheckOptions, DraftReport } from "../ledger/draft-check.js";
 import type { Envelope } from "../ledger/envelope.js";
 import type { Outcome, RunEvent } from "../ledger/events.js";
 import { Agent, type AgentOptions, type Fields, type TurnFields } from "./agent.js";
@@ -16,12 +17,29 @@ export type NewEvent = {
     : Fields<Type>);
 }[WriterType];
 
+/** The draft check lies above the client, so whoever opens the ledger hands it in. @internal */
+export type Checker = (
+  exchange: Exchange,
+  run: string,
+  draft: string | { id: string },
+  options: CheckOptions,
+) => Promise<DraftReport>;
+
 export class RunHandle {
   /** @internal */
   constructor(
     private readonly exchange: Exchange,
     readonly id: string,
+    private readonly checker: Checker | undefined,
   ) {}
+
+  /** Checks a text, or a logged draft, against the run's findings as they stand now. */
+  async check(draft: string | { id: string }, options: CheckOptions = {}): Promise<DraftReport> {
+    if (!this.checker) throw new Error("only a ledger from openLedger can check drafts");
+    // A finding that the caller has just queued must count.
+    await this.exchange.writer.flush();
+    return this.checker(this.exchange, this.id, draft, options);
+  }
 
   /** Any actor: an agent, one worker of a pool (`coder#7`), or a person. */
   agent(name: string, options: AgentOptions = {}): Agent {
@@ -34,7 +52,11 @@ export class Ledger {
   private readonly exchange: Exchange;
 
   /** @internal */
-  constructor(connection: Connection, options: WriterOptions) {
+  constructor(
+    connection: Connection,
+    options: WriterOptions,
+    private readonly checker?: Checker,
+  ) {
     this.id = connection.log.created.ledger;
     this.exchange = new Exchange(connection, new Writer(connection.log, options, connection.sign));
   }
@@ -51,7 +73,7 @@ export class Ledger {
 
   /** A run that was started elsewhere. */
   run(id: string): RunHandle {
-    return new RunHandle(this.exchange, id);
+    return new RunHandle(this.exchange, id, this.checker);
   }
 
   /** Checks all, logs all, and resolves with their ids once they are acknowledged. */

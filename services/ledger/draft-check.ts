@@ -11,6 +11,9 @@ export const FLAG_CODES = [
 ] as const;
 export const DRAFT_VERDICTS = ["pass", "review", "block"] as const;
 
+/** Begins the id of each question that a check logs. */
+export const ROUTED_PREFIX = "check-";
+
 export type FlagCode = (typeof FLAG_CODES)[number];
 
 export interface Flag {
@@ -52,10 +55,28 @@ export interface Finding extends Partial<Omit<EventOf<"finding">, "id" | "claim"
 export interface Grounds {
   /** `requiresReview` stays on a finding only until a person has passed it. */
   findings: Finding[];
-  /** The text of the draft that was asked for. */
-  draft?: string | undefined;
+  /** Empty unless they were asked for. */
+  drafts: { id: string; text: string }[];
   /** The policy's first principal. */
   person?: string | undefined;
   /** The questions that earlier checks logged. */
   routed: { id: string; to?: string | undefined; answered: boolean }[];
+}
+
+export interface Addressees {
+  /** By default whoever logged most of the findings. */
+  research?: string | undefined;
+  /** By default the policy's first principal. */
+  person?: string | undefined;
+}
+
+export interface CheckOptions {
+  /** Only findings that this actor may read count, and it asks the questions. */
+  actor?: string | undefined;
+  /** Logs each flagged sentence as an open question. */
+  route?: boolean | Addressees | undefined;
+  /** An ONNX entailment or embedding model: its name on Hugging Face, or a folder. */
+  model?: string | undefined;
+  /** A chat model behind an OpenAI-compatible address. */
+  judge?: { url: string; model: string; key?: string | undefined } | undefined;
 }

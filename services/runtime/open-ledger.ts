@@ -1,6 +1,6 @@
 import type { Connection } from "../client/connection.js";
 import { DirectConnection } from "../client/direct/connection.js";
-import { Ledger } from "../client/ledger.js";
+import { type Checker, Ledger } from "../client/ledger.js";
 import type { WriterOptions } from "../client/writer.js";
 import { startProjector } from "../projector/start.js";
 import { SILENT } from "../storage/backend.js";
@@ -54,6 +54,15 @@ export async function connectAnywhere(settings: LedgerSettings): Promise<Connect
   }
 }
 
+/** Loaded on first use, since most writers never check a draft. */
+const check: Checker = async (exchange, run, draft, options) => {
+  const [{ checkInLedger }, { assessorsFor }] = await Promise.all([
+    import("../analysis/claims/check-ledger.js"),
+    import("./assessors.js"),
+  ]);
+  return checkInLedger(exchange, { run, draft, ...options, assessors: await assessorsFor(options) });
+};
+
 /** Opens a ledger, and creates it if it is absent. */
 export async function openLedger(ledger?: string, options?: Omit<LedgerOptions, "ledger">): Promise<Ledger>;
 export async function openLedger(options: LedgerOptions): Promise<Ledger>;
@@ -62,5 +71,5 @@ export async function openLedger(
   second: LedgerOptions = {},
 ): Promise<Ledger> {
   const options = typeof first === "object" ? first : { ...second, ledger: first };
-  return new Ledger(await connectAnywhere(options), options);
+  return new Ledger(await connectAnywhere(options), options, check);
 }

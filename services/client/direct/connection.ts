@@ -1,4 +1,5 @@
 // A connection to the log and the state store themselves.
+import type { Grounds } from "../../ledger/draft-check.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { EventOf } from "../../ledger/events.js";
 import { type Forecast, forecast } from "../../projector/forecast.js";
@@ -8,6 +9,7 @@ import type { Authorisation, Item, Notice } from "../answers.js";
 import {
   type Connection,
   type Ending,
+  type GroundsQuery,
   type HandoffName,
   hasReached,
   type Lease,
@@ -22,6 +24,7 @@ import { type Located, type PublishCounts, publishEvents } from "../publish.js";
 import type { Writer } from "../writer.js";
 import { Appends } from "./appends.js";
 import { authorise, requireFreeId } from "./gate.js";
+import { groundsIn } from "./grounds.js";
 import { takeLeases } from "./inboxes.js";
 import { readableItem } from "./lookups.js";
 import { noticesFor } from "./notices.js";
@@ -145,6 +148,10 @@ export class DirectConnection implements Connection {
       await writer.send([fetch]);
       return structuredClone(item);
     });
+  }
+
+  grounds(query: GroundsQuery): Promise<Grounds> {
+    return this.views.read(query.run, ({ run, control }) => groundsIn(run, control.regime?.policy, query));
   }
 
   publish(events: Located[], writer: Writer, timeoutMs: number): Promise<PublishCounts> {

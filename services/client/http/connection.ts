@@ -1,4 +1,5 @@
 // A connection to a gateway. Events travel in the writer's batches, so they keep their order and their retries.
+import type { Grounds } from "../../ledger/draft-check.js";
 import type { Envelope } from "../../ledger/envelope.js";
 import { hasCode, LedgerError } from "../../ledger/errors.js";
 import type { EventOf, RunEvent } from "../../ledger/events.js";
@@ -10,6 +11,7 @@ import type { Authorisation, Item, Notice } from "../answers.js";
 import {
   type Connection,
   type Ending,
+  type GroundsQuery,
   type HandoffName,
   hasReached,
   type Lease,
@@ -182,6 +184,13 @@ export class HttpConnection implements Connection {
   ): Promise<Item> {
     const route = path`/runs/${run}/handoffs/${handoff}/fetch`;
     return retrying(Date.now() + timeoutMs, () => this.transport.send(route, { body }));
+  }
+
+  grounds({ run, reader, withDrafts }: GroundsQuery): Promise<Grounds> {
+    const query = { actor: reader, include: withDrafts ? "drafts" : undefined };
+    return retrying(Date.now() + PATIENCE_MS, () =>
+      this.transport.send(path`/runs/${run}/findings`, { query }),
+    );
   }
 
   publish(events: Located[], _writer: Writer, timeoutMs: number): Promise<PublishCounts> {

@@ -1,0 +1,82 @@
+// The draft check with no model: a pure function of the text and the findings.
+import type { CheckedSentence, DraftCheck, Finding } from "../../ledger/draft-check.js";
+import { claimsIn } from "./draft.js";
+import { Evidence } from "./evidence.js";
+import { changedSense } from "./rules/changed-sense.js";
+import { changedTerms } from "./rules/changed-terms.js";
+import { awaitingPerson, dataGap } from "./rules/data-gap.js";
+import { generalised } from "./rules/generalised.js";
+import { overcounted } from "./rules/overcounted.js";
+import { overstated } from "./rules/overstated.js";
+import { citationMismatch, misattributed, referentialDrift } from "./rules/pointers.js";
+import type { Case, Raised, Rule } from "./rules/rule.js";
+import { unsupported, withdrawn } from "./rules/unsupported.js";
+import { heldBy, supportOf } from "./support.js";
+
+/** The one fitted number of the rules. `npm run bench:claims` fits it again, and cross-validates it. */
+export const TOLERANCE = 0.45;
+
+const RULES: Rule[] = [
+  changedTerms,
+  changedSense,
+  withdrawn,
+  overstated,
+  generalised,
+  overcounted,
+  dataGap,
+  awaitingPerson,
+  referentialDrift,
+  citationMismatch,
+  misattributed,
+];
+
+export interface Examined extends Case {
+  raised: Raised[];
+}
+
+export function* examine(text: string, evidence: Evidence, tolerance = TOLERANCE): Generator<Examined> {
+  let previous: Case["previous"];
+  for (const claim of claimsIn(text, evidence.reader, (id) => evidence.byId.has(id))) {
+    const cited = new Set(claim.citations.flatMap(({ target }) => evidence.citedAs(target)));
+    const support = supportOf(claim.phrase, heldBy(claim.phrase, evidence), cited);
+    if (previous?.claim.section !== claim.section) previous = undefined;
+    const matter = { claim, support, evidence, previous, tolerance };
+    previous = { claim, support };
+    const raised = RULES.flatMap((rule) => [...rule(matter)]);
+    // A changed number is also one that no finding has, and needs no second flag for that.
+    const isExplained =
+      support.missingShare <= 0.6 && raised.some(({ code }) => code === "signal-corruption");
+    yield { ...matter, raised: isExplained ? raised : [...unsupported(matter), ...raised] };
+  }
+}
+
+function sentenceOf({ claim, support, raised }: Examined): CheckedSentence {
+  const flags = new Map(raised.map(({ code, message }) => [message, { code, message }]));
+  // A word or two in common is no lineage.
+  const isStray = support.missingShare > 0.7 && raised.every(({ code }) => code === "unsupported");
+  const findings = isStray ? [] : support.findings.map(({ finding }) => finding.id);
+  return { text: claim.text, findings, flags: [...flags.values()] };
+}
+
+/** Gathers a draft's result, and lets go of each sentence's working. */
+export class Tally implements DraftCheck {
+  verdict: DraftCheck["verdict"] = "pass";
+  readonly sentences: CheckedSentence[] = [];
+
+  add(examined: Examined): void {
+    this.sentences.push(sentenceOf(examined));
+    if (examined.raised.some(({ blocks }) => blocks)) this.verdict = "block";
+    else if (examined.raised.length > 0 && this.verdict === "pass") this.verdict = "review";
+  }
+}
+
+export function checkAgainst(text: string, evidence: Evidence): DraftCheck {
+  const tally = new Tally();
+  for (const examined of examine(text, evidence)) tally.add(examined);
+  return { ...tally };
+}
+
+/** Maps each sentence of a Markdown or plain draft to the findings behind it, and flags what goes beyond them. */
+export function checkDraft(text: string, findings: readonly Finding[]): DraftCheck {
+  return checkAgainst(text, new Evidence(findings));
+}

@@ -1,0 +1,73 @@
+// A caveat or counterevidence that did not cross into the draft.
+import { fieldOf, type Passage } from "../evidence.js";
+import { weigh } from "../support.js";
+import type { Term } from "../text/terms.js";
+import { anyOf } from "../text/tokens.js";
+import { type Case, excerpt, nameOf, type Raised, retold, shareHeld, shareRepeated } from "./rule.js";
+
+const LEAST_KEPT = 0.34;
+const TURN = anyOf(
+  "but, although, though, however, except, unless, provided that, as long as, only (?:if|when|in|for|among|on|under|at), albeit, caveat, limitations?",
+);
+/** Unlike a "but", these limit a result wherever they stand. */
+const WEAKNESS =
+  anyOf(`not (?:yet )?(?:been )?(?:statistically significant|significant|peer[- ]reviewed|replicated|randomi[sz]ed|controlled|verified|audited),
+  small sample, sample (?:size )?(?:was|is) small, self-reported, preprint, no control group, unaudited, underpowered, may not generali[sz]e, limited generali[sz]\\w+`);
+const NOTHING =
+  /^(?:none|no(?:ne)? (?:\w+ )?(?:found|known|identified|reported|seen)|n\/?a|nil|unknown)?\.?$/i;
+
+/** Whether the sentences nearby say enough of what the caveat adds to `main`. */
+function isKept({ claim }: Case, caveat: Term[], main: Term[]): boolean {
+  const known = new Set(main.map(({ key }) => key));
+  const added = caveat.filter(({ key }) => !known.has(key));
+  const kept = added.filter(({ key }) => claim.nearby.some(({ keys }) => keys.has(key)));
+  // A writer who turns with "but" is giving the caveat, in words of their own.
+  const turns = claim.nearby.some(({ text }) => TURN.test(text));
+  return weigh(kept) >= LEAST_KEPT * weigh(added) || (turns && kept.length > 0);
+}
+
+/** The clause of a passage that qualifies the rest, if the sentence retells that rest. */
+function caveatIn(matter: Case, passage: Passage): string | undefined {
+  const { text } = passage;
+  const turn = TURN.exec(text);
+  if (!turn || (turn.index === 0 && /^(?:but|however)/i.test(text))) return undefined;
+  const end = turn.index === 0 ? text.indexOf(",") : text.length;
+  if (end < 0) return undefined;
+  const { reader } = matter.evidence;
+  const caveat = text.slice(turn.index, end);
+  const main = reader.read(text.slice(0, turn.index) + text.slice(end));
+  const isRetold = shareRepeated(matter, main) >= 0.6 && shareHeld(matter, passage) >= 0.6;
+  return isRetold && !isKept(matter, reader.read(caveat).terms, main.terms) ? caveat : undefined;
+}
+
+export function* dataGap(matter: Case): Generator<Raised> {
+  for (const passage of retold(matter)) {
+    if (passage.field === "counterevidence" || shareHeld(matter, passage) < 0.3) continue;
+    const { of } = passage;
+    const restore = (what: string, words: string): Raised => ({
+      code: "data-gap",
+      message: `restore the ${what} of ${nameOf(of)}: ${excerpt(words)}`,
+    });
+    const against = fieldOf(of, "counterevidence").flatMap(({ terms }) => terms);
+    const { counterevidence = "" } = of.finding;
+    if (!NOTHING.test(counterevidence.trim()) && !isKept(matter, against, passage.terms))
+      yield restore("counterevidence", counterevidence);
+    const caveat = caveatIn(matter, passage);
+    if (caveat) yield restore("caveat", caveat);
+    for (const other of of.passages.length <= 20 && !caveat ? of.passages : []) {
+      const weakness = other.field === "counterevidence" ? undefined : WEAKNESS.exec(other.text)?.[0];
+      if (weakness && !isKept(matter, matter.evidence.reader.read(weakness).terms, []))
+        yield restore("caveat", other.text);
+    }
+  }
+}
+
+export function* awaitingPerson({ support }: Case): Generator<Raised> {
+  for (const indexed of support.findings) {
+    if (indexed.finding.requiresReview)
+      yield {
+        code: "data-gap",
+        message: `${nameOf(indexed)} is marked requiresReview, and no person has passed it`,
+      };
+  }
+}

@@ -1,0 +1,56 @@
+import type { Flag } from "../../../ledger/draft-check.js";
+import { quote } from "../../../ledger/names.js";
+import type { Claim } from "../draft.js";
+import type { Evidence, Indexed, Passage } from "../evidence.js";
+import { type Support, weigh } from "../support.js";
+import type { Term } from "../text/terms.js";
+
+export interface Case {
+  claim: Claim;
+  support: Support;
+  evidence: Evidence;
+  /** The claim before it in its section. */
+  previous: Pick<Case, "claim" | "support"> | undefined;
+  /** The largest share of a sentence's weight that its findings may lack. */
+  tolerance: number;
+}
+
+export interface Raised extends Flag {
+  /** Only where the rule is seldom wrong. */
+  blocks?: boolean;
+}
+
+export type Rule = (matter: Case) => Iterable<Raised>;
+
+const LONGEST_EXCERPT = 300;
+
+export const excerpt = (text: string): string =>
+  JSON.stringify(text.length > LONGEST_EXCERPT ? `${text.slice(0, LONGEST_EXCERPT).toWellFormed()}…` : text);
+
+export const nameOf = ({ finding }: Indexed): string => `finding ${quote(finding.id)}`;
+
+export const shown = (passage: Passage): string => `${nameOf(passage.of)} (${excerpt(passage.text)})`;
+
+export const wordsOf = (terms: Term[]): string =>
+  [...new Set(terms.map(({ text }) => quote(text)))].slice(0, 12).join(", ");
+
+/** The share of the sentence's weight, apart from `except`, that a passage holds. */
+export function shareHeld({ claim, support }: Case, passage: Passage, except?: Term): number {
+  const others = claim.phrase.terms.filter((term) => term !== except);
+  const holds = support.held.get(passage);
+  return weigh(others.filter((term) => holds?.has(term))) / (weigh(others) || 1);
+}
+
+/** The share of a passage's weight that the sentence repeats. */
+export function shareRepeated({ claim }: Case, { terms }: Pick<Passage, "terms">): number {
+  return weigh(terms.filter(({ key }) => claim.phrase.keys.has(key))) / (weigh(terms) || 1);
+}
+
+/** The passages that the sentence retells, as against those that only lend it a word. */
+export function retold(matter: Case): Passage[] {
+  return matter.support.cover.filter((passage, at) => at === 0 || shareRepeated(matter, passage) >= 0.6);
+}
+
+/** Whether the two say much the same, so that what one leaves out is a loss and not a selection. */
+export const isRestated = (matter: Case, passage: Passage): boolean =>
+  shareHeld(matter, passage) >= 0.6 && shareRepeated(matter, passage) >= 0.6;

@@ -1,0 +1,126 @@
+// A sentence as the terms that carry its meaning.
+import { type Quantity, readQuantity } from "./quantities.js";
+import { type Token, tokensOf } from "./tokens.js";
+import { FUNCTION_WORDS, isCommonWord, keyOf, NEGATIONS, weightOf } from "./vocabulary.js";
+
+export interface Term {
+  key: string;
+  text: string;
+  kind: "word" | "name" | "quantity";
+  quantity?: Quantity;
+  weight: number;
+  /** Counts the commas, brackets and contrasting words before it. */
+  clause: number;
+  /** The negation that it follows in its clause. */
+  negation?: string | undefined;
+  /** The token just before it. */
+  lead: string;
+  /** Whether only a space or a hyphen parts it from the term before. */
+  isJoined: boolean;
+}
+
+export interface Phrase {
+  text: string;
+  terms: Term[];
+  /** Of its terms, and of the ways in which others may spell them. */
+  keys: ReadonlySet<string>;
+}
+
+const BREAK = /^(?:[,;:()—]|but|while|whereas|although|though|however|yet|which|because)$/;
+const NOT_NEGATING = /^(?:only|just|least|merely|more|less|fewer|later|longer|doubt|until)$/;
+
+function isName({ text, plain }: Token, isFirst: boolean): boolean {
+  if (/^.+[\p{Lu}\d]/u.test(text)) return true;
+  return /^\p{Lu}/u.test(text) && !(isFirst && isCommonWord(plain));
+}
+
+/** The runs of names, such as "Bank of England". */
+export function namesIn(terms: Term[]): Term[][] {
+  const runs: Term[][] = [];
+  for (const [at, term] of terms.entries()) {
+    if (term.kind !== "name") continue;
+    const before = terms[at - 1];
+    const goesOn =
+      before?.kind === "name" && before.clause === term.clause && (term.isJoined || term.lead === "of");
+    if (goesOn) runs.at(-1)?.push(term);
+    else runs.push([term]);
+  }
+  return runs;
+}
+
+/** Other keys for groups of terms: "roll out" as one word, and a long name as its initials. */
+export function spellingsIn(terms: Term[]): [key: string, terms: Term[]][] {
+  const spellings: [string, Term[]][] = [];
+  for (const [at, term] of terms.entries()) {
+    const before = terms[at - 1];
+    if (before && term.isJoined && !before.quantity)
+      spellings.push([before.text.toLowerCase() + (term.quantity ? term.text : term.key), [before, term]]);
+  }
+  for (const run of namesIn(terms)) {
+    for (let length = 2; length <= Math.min(run.length, 5); length += 1) {
+      const words = run.slice(0, length);
+      const initials = words.map(({ text }) => text.charAt(0).toLowerCase()).join("");
+      spellings.push([initials === "us" ? "usa" : initials, words]);
+    }
+  }
+  return spellings;
+}
+
+/** Stemming is most of the cost of reading, and findings repeat their words. */
+export class Reader {
+  private readonly known = new Map<string, { key: string; weight: number }>();
+
+  read(text: string): Phrase {
+    const tokens = tokensOf(text);
+    const terms: Term[] = [];
+    let clause = 0;
+    let negation: string | undefined;
+    let lastEnd = -1;
+    for (let at = 0; at < tokens.length; ) {
+      const token = tokens[at] as Token;
+      const { plain } = token;
+      const lead = tokens[at - 1]?.plain ?? "";
+      const place = { clause, negation, lead, isJoined: lastEnd === (lead === "-" ? at - 1 : at) };
+      const count = terms.length;
+      const reading = readQuantity(tokens, at);
+      const next = reading?.next ?? at + 1;
+      const following = tokens[next]?.plain ?? "";
+      if (reading) {
+        const written = text.slice(token.start, tokens[next - 1]?.end);
+        for (const quantity of reading.quantities) {
+          const key = `#${quantity.dimension === "month" ? "m" : ""}${quantity.written}`;
+          terms.push({ key, text: written, kind: "quantity", quantity, weight: 1, ...place });
+        }
+      } else if (BREAK.test(plain)) {
+        [clause, negation] = [clause + 1, undefined];
+      } else if (NEGATIONS.has(plain)) {
+        const isIdiom = NOT_NEGATING.test(following) && following !== "longer";
+        if (!isIdiom && !(plain === "no" && /^\d/.test(following))) negation = token.text;
+      } else if (plain === "and") {
+        negation = undefined;
+      } else if (this.isContent(token, at)) {
+        const kind = isName(token, at === 0 || lead === ":") ? "name" : "word";
+        terms.push({ ...this.word(plain === "us" ? "usa" : plain), text: token.text, kind, ...place });
+      }
+      if (terms.length > count) lastEnd = next;
+      at = next;
+    }
+    return {
+      text,
+      terms,
+      keys: new Set([...terms.map(({ key }) => key), ...spellingsIn(terms).map(([key]) => key)]),
+    };
+  }
+
+  /** "US", "WHO" and the "A" of "vitamin A" are no function words. */
+  private isContent({ text, plain }: Token, at: number): boolean {
+    if (!/^[\p{L}\d]/u.test(plain)) return false;
+    return !FUNCTION_WORDS.has(plain) || /^[A-Z][A-Z.]+$/.test(text) || (text === "A" && at > 0);
+  }
+
+  private word(plain: string): { key: string; weight: number } {
+    const word = this.known.get(plain) ?? { key: keyOf(plain), weight: weightOf(plain) };
+    this.known.set(plain, word);
+    return word;
+  }
+}

@@ -1,0 +1,33 @@
+import type { GroundsQuery } from "../client/connection.js";
+import { groundsIn } from "../client/direct/grounds.js";
+import { Exchange } from "../client/exchange.js";
+import { Writer } from "../client/writer.js";
+import type { Grounds } from "../ledger/draft-check.js";
+import { readRun } from "../storage/history.js";
+import { gatewayOf } from "./gateway-settings.js";
+import { withBackend } from "./open-backend.js";
+import { connectAnywhere } from "./open-ledger.js";
+import type { LedgerSettings } from "./settings.js";
+
+/** Reads a run for the draft check, without creating a ledger. `work` gets an exchange only if it `writes`. */
+export async function withGrounds<Result>(
+  settings: LedgerSettings,
+  query: GroundsQuery,
+  writes: boolean | undefined,
+  work: (grounds: Grounds, exchange?: Exchange) => Promise<Result>,
+): Promise<Result> {
+  const stored = gatewayOf(settings)
+    ? undefined
+    : await withBackend(settings, "read", async (backend) => {
+        const { run, control } = await readRun(backend, query.run);
+        return groundsIn(run, control.regime?.policy, query);
+      });
+  if (stored && !writes) return work(stored);
+  const connection = await connectAnywhere(settings);
+  const exchange = new Exchange(connection, new Writer(connection.log, {}, connection.sign));
+  try {
+    return await work(stored ?? (await connection.grounds(query)), writes ? exchange : undefined);
+  } finally {
+    await exchange.close();
+  }
+}
