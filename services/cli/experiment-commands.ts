@@ -23,6 +23,7 @@ export function addExperimentCommands(program: Command): void {
         "first run each task under each arm, in the ledger that --ledger names",
       ).conflicts(["file", "declare"]),
     )
+    .option("--policy <file>", "with --run: the policy to start from (default: the bundled one)")
     .option("--concurrency <n>", "with --run: how many runs at a time (default 1)", positiveNumber)
     .option("--timeout <seconds>", "with --run: how long one run may take (default 3600)", positiveNumber)
     .addOption(

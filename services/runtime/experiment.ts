@@ -9,12 +9,15 @@ import { reportOn } from "../analysis/qualify/report.js";
 import type { Report } from "../analysis/qualify/report-types.js";
 import { type RunnerOptions, runTrials, type TrialAgent } from "../analysis/qualify/runner.js";
 import { stillDue, trialsOf } from "../analysis/qualify/trials.js";
+import { digestOf } from "../ledger/canonical.js";
 import { LedgerError } from "../ledger/errors.js";
 import { quote } from "../ledger/names.js";
+import { parsePolicy } from "../ledger/policy-file.js";
 import { defaultPolicy } from "../storage/bundled.js";
+import { readText } from "../storage/text-file.js";
 import { withBackend } from "./open-backend.js";
 import { openLedger } from "./open-ledger.js";
-import { applyPolicy } from "./policy-admin.js";
+import { applyPolicy, currentPolicy } from "./policy-admin.js";
 import { environmentName, type LedgerSettings, resolveTarget } from "./settings.js";
 
 export interface ExperimentOptions extends LedgerSettings, RunnerOptions {
@@ -22,6 +25,8 @@ export interface ExperimentOptions extends LedgerSettings, RunnerOptions {
   agent: TrialAgent | string;
   /** A folder or `kafka://…` that holds nothing else, since the runner sets its policy. */
   ledger: string;
+  /** A policy file, ahead of whose rules the arms' are put. By default, the bundled one. */
+  policy?: string;
 }
 
 const planFrom = async (plan: string | PlanInput): Promise<Plan> =>
@@ -86,10 +91,17 @@ export async function runExperiment(source: string | PlanInput, options: Experim
   if (!(timeoutMs > 0)) throw refuse('"timeoutMs" must be a number above 0');
   const plan = await planFrom(source);
   const trials = trialsOf(plan);
+  const base =
+    options.policy === undefined
+      ? defaultPolicy()
+      : parsePolicy(await readText(options.policy), options.policy, defaultPolicy());
+  const policy = policyFor(plan, base);
   const logged = await withBackend(options, "write", async (backend) => {
     const records = await recordsInLog(backend.log);
     refuseUnlessOwn(plan, records);
-    await applyPolicy(backend, policyFor(plan, defaultPolicy()), "qualify");
+    if (records.runs.length > 0 && (await currentPolicy(backend)).adopted.digest !== digestOf(policy))
+      throw refuse("the ledger's runs were made under another policy; name a new ledger");
+    await applyPolicy(backend, policy, "qualify");
     return records.runs;
   });
 

@@ -1,11 +1,12 @@
 // The policy rule that would adopt an arm.
 import { Document, visit } from "yaml";
 import type { Rule } from "../../ledger/policy.js";
+import { defaultPolicy } from "../../storage/bundled.js";
 import type { Plan } from "./plan.js";
 import type { Switch } from "./run-facts.js";
 import type { Contest } from "./verdict.js";
 
-/** As narrow as the evidence: the senders, receivers and models that were tried. */
+/** As narrow as the evidence: the shapes, senders, receivers and models that were tried. */
 export function ruleFor({ group, direction }: Contest, { models }: Plan): Rule | undefined {
   if (!group.interface) return undefined;
   const switches = [...group.runs.values()].flat().flatMap((run) => run.switch ?? []);
@@ -20,6 +21,7 @@ export function ruleFor({ group, direction }: Contest, { models }: Plan): Rule |
   const isSeen = switches.every((it) => it.direction === direction);
   const conditions = Object.entries({
     direction: isSeen ? direction : undefined,
+    shape: tried("shape"),
     from: tried("from"),
     to: tried("to"),
     fromModel: tried("fromModel", fromModel),
@@ -32,19 +34,20 @@ export function ruleFor({ group, direction }: Contest, { models }: Plan): Rule |
   };
 }
 
-const ADVICE = ` Not applied. Put this before your policy's own rules, which the last rule here stands for.`;
+const ADVICE =
+  " Not applied. Add the qualified rule at the top of your policy's rules. The rest are the default's.";
 const UNSCOPED = ` Not applied. The runs name no sender, receiver or direction, so add a "when" that does.`;
 
-/** A whole policy file, so that `handoff policy check` takes it. */
+/** A whole policy, so that it passes `handoff policy check`, and applying it loses no default rule. */
 export function asPolicyFile(rules: Rule[]): string {
   const unscoped = rules.findIndex(({ when }) => !when);
-  const all =
-    unscoped < 0 ? [...rules, { name: "default", interface: "typed" }] : rules.slice(0, unscoped + 1);
+  const all = unscoped < 0 ? [...rules, ...defaultPolicy().rules] : rules.slice(0, unscoped + 1);
   const document = new Document({ rules: all });
   document.commentBefore = unscoped < 0 ? ADVICE : UNSCOPED;
   visit(document, {
-    Map(_, node, path) {
-      node.flow = path.length > 4;
+    Map(place, node, path) {
+      const isQualified = typeof place === "number" && place < rules.length;
+      node.flow = path.length > 1 && !isQualified;
     },
   });
   return document.toString({ lineWidth: 0 }).replace("\n\n", "\n").trimEnd();

@@ -4,7 +4,7 @@ import type { Violation } from "../../auditor/violation.js";
 import { canonicalSha256Hex } from "../../ledger/canonical.js";
 import type { Entry } from "../../ledger/entry.js";
 import type { EventOf, RunEvent } from "../../ledger/events.js";
-import type { Direction, Interface } from "../../ledger/fields.js";
+import type { Direction, Interface, Shape } from "../../ledger/fields.js";
 import { type Handoff, sealOf } from "../../ledger/handoffs.js";
 import { names, namesFor } from "../../ledger/names.js";
 import { within } from "../../ledger/ranges.js";
@@ -12,10 +12,14 @@ import type { Run } from "../../ledger/run.js";
 import type { Instant } from "./declaration.js";
 import { MEASURES, type Measure } from "./report-types.js";
 
+/** The ids of the first and last events of a run that the runner drives. */
+export const TRIAL_IDS = { start: "trial:start", result: "trial:result" };
+
 /** The handoff under test. */
 export interface Switch {
   direction: Direction;
   interface: Interface;
+  shape: Shape;
   from: string;
   to: string;
   fromModel: string | undefined;
@@ -112,7 +116,15 @@ function switchOf(handoff: Handoff | undefined): Switch | undefined {
   const poolOf = (actor: string): string => namesFor(actor).at(-1) ?? actor;
   const { from, request, fromModel, toModel } = handoff;
   const { direction, interface: style } = seal;
-  return { direction, interface: style, from: poolOf(from), to: poolOf(request.to), fromModel, toModel };
+  return {
+    direction,
+    interface: style,
+    shape: request.shape,
+    from: poolOf(from),
+    to: poolOf(request.to),
+    fromModel,
+    toModel,
+  };
 }
 
 /** A writer's own times come first: a file that is published afterwards is logged all at once. */
@@ -132,9 +144,11 @@ export function factsOf(
   const [start] = ofType(entries, "run.started");
   if (!start) return undefined;
   const ends = ofType(entries, "run.finished");
-  // An agent may log its own success and then crash, so any end that says otherwise stands.
+  // An agent may log its own success and then crash, so any other end stands, as does the want of the runner's.
   const end = ends.find(({ event }) => event.outcome !== "success") ?? ends[0];
-  const outcome = end?.event.outcome ?? "unfinished";
+  const stated = end?.event.outcome ?? "unfinished";
+  const isUnconfirmed = start.id === TRIAL_IDS.start && !run.entries.has(TRIAL_IDS.result);
+  const outcome = stated === "success" && isUnconfirmed ? "unfinished" : stated;
   const metrics = Object.assign({}, ...ends.map(({ event }) => event.metrics)) as Record<string, number>;
   const handoff = handoffUnderTest(run);
   const broken = (family: string): number => violations.filter((it) => it.family === family).length;

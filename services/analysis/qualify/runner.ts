@@ -4,6 +4,7 @@ import type { Ledger, RunHandle } from "../../client/ledger.js";
 import { isObject } from "../../ledger/canonical.js";
 import { messageOf } from "../../ledger/errors.js";
 import { describeProblem, problemsIn } from "../../ledger/problems.js";
+import { TRIAL_IDS } from "./run-facts.js";
 import type { Due, Trial } from "./trials.js";
 
 const resultSchema = z.strictObject({
@@ -86,7 +87,12 @@ export async function runTrials(
   let done = total - due.length;
   const runOne = async ({ trial, labels }: Due): Promise<void> => {
     const objective = trial.task.objective ?? trial.task.id;
-    const run = await ledger.startRun({ objective, labels, time: new Date().toISOString() });
+    const run = await ledger.startRun({
+      id: TRIAL_IDS.start,
+      objective,
+      labels,
+      time: new Date().toISOString(),
+    });
     // The agent may be another process, and its events must come after the start.
     await ledger.flush();
     let result: TrialResult = { outcome: "abandoned" };
@@ -98,7 +104,7 @@ export async function runTrials(
       if (stop?.aborted) return;
       crash = messageOf(error);
     }
-    await run.agent("user").finish({ ...result, time: new Date().toISOString() });
+    await run.agent("user").finish({ ...result, id: TRIAL_IDS.result, time: new Date().toISOString() });
     await ledger.flush();
     done += 1;
     onProgress?.({

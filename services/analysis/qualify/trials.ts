@@ -19,7 +19,8 @@ export interface Trial {
   /** Absent in a baseline, where one model does the whole task. */
   switch?: {
     direction: Direction;
-    interface: Interface;
+    /** Absent in a control that leaves it to the policy. */
+    interface: Interface | undefined;
     toModel: string | undefined;
     /** One of the plan's `switchPoints`. */
     point: number | undefined;
@@ -36,6 +37,8 @@ export interface Due {
 }
 
 const MOST_TRIALS = 1_000_000;
+/** A trial that keeps taking the runner down with it must not hold up the rest for ever. */
+const MOST_ATTEMPTS = 3;
 
 type Setup = Pick<Trial, "arm" | "starts" | "model" | "switch">;
 
@@ -45,7 +48,7 @@ function setupsOf(arm: Arm, planned: Direction[], { models, switchPoints }: Plan
     return [{ arm: arm.name, starts, model: models?.[starts] }];
   }
   const style = arm.interface;
-  if (!style)
+  if (!style && arm.role !== "control")
     throw new LedgerError("invalid-input", `to run the arm ${quote(arm.name)}, give it an "interface"`);
   return (arm.directions.length > 0 ? arm.directions : planned).flatMap((direction) => {
     const starts = direction === "downshift" ? "strong" : "cheap";
@@ -106,7 +109,7 @@ export function stillDue(plan: Plan, trials: Trial[], logged: RunFacts[]): Due[]
   return trials.flatMap((trial) => {
     const labels = labelsOf(plan, trial);
     const runs = earlier.get(keyOf(labels)) ?? [];
-    if (runs.some(({ outcome }) => outcome !== "unfinished")) return [];
+    if (runs.length >= MOST_ATTEMPTS || runs.some(({ outcome }) => outcome !== "unfinished")) return [];
     const cutShort = runs.find(({ run }) => !retried.has(run));
     return [{ trial, labels: cutShort ? { ...labels, [RETRIES]: cutShort.run } : labels }];
   });

@@ -20,6 +20,7 @@ interface Options extends LedgerSettings {
   html?: string;
   declare?: boolean;
   run?: string;
+  policy?: string;
   concurrency?: number;
   timeout?: number;
   sizes?: boolean;
@@ -74,8 +75,8 @@ async function declare(plan: Plan, options: Options): Promise<void> {
 }
 
 export async function qualifyCommand(options: Options, first: string, more: string[]): Promise<void> {
-  if (options.run === undefined && (options.concurrency ?? options.timeout) !== undefined)
-    throw misuse("--concurrency and --timeout go with --run");
+  if (options.run === undefined && (options.policy ?? options.concurrency ?? options.timeout) !== undefined)
+    throw misuse("--policy, --concurrency and --timeout go with --run");
   if (options.sizes) return (await import("./sizes.js")).printSizes(options, [first, ...more]);
   if (more.length > 0) throw misuse("qualify takes one plan; name a file of events with --file");
   const plan = await readPlan(first);

@@ -30,9 +30,11 @@ figcaption b { display: inline-block; width: 1.4rem; line-height: 1.4rem; margin
 .end { text-anchor: end; }
 .grid { stroke: #e4e8ec; }
 .mix { stroke: #8c959f; stroke-dasharray: 5 5; }
+.leader { stroke: #1b1f24; }
 .bar { stroke-width: 1.5; fill: none; opacity: .75; }
 .mark circle { stroke: #fff; }
 .mark text { fill: #fff; font-size: 11px; font-weight: 700; }
+@media (max-width: 34rem) { svg { font-size: 18px; } }
 `;
 
 const TONES = { success: "clean", failure: "found", inconclusive: "partial" };
@@ -64,15 +66,15 @@ export function experimentPage(report: Report): string {
       `<li><b>${escaped(arm)}: ${verdict}.</b> ${escaped(reasons.join(" "))}</li>`,
   );
   const body = `<h1>${escaped(title)}</h1>
-<p class="verdict ${TONES[report.verdict]}">Verdict: ${report.verdict}</p>
+<p class="verdict ${TONES[report.verdict]}">Verdict: ${report.verdict}${report.policy ? '. <a href="#rule">See the rule to adopt.</a>' : ""}</p>
 <ul>${verdicts.join("\n")}</ul>
-${report.policy ? `<pre tabindex="0">${escaped(report.policy)}</pre>` : ""}
 <ul class="note">${remarksOn(report)
     .map((remark) => `<li>${escaped(remark)}</li>`)
     .join("\n")}</ul>
 ${sectionsOf(report)
   .map((section) => htmlSection(section, report.control))
   .join("\n")}
+${report.policy ? `<h2 id="rule">The rule to adopt</h2>\n<pre tabindex="0">${escaped(report.policy)}</pre>` : ""}
 <footer>Made by Handoff Ledger. ${methodOf(report)} The plan's digest is <code>${report.declaration.digest}</code>.</footer>`;
   return page({ title, style: STYLE, body });
 }

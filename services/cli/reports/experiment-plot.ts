@@ -4,7 +4,7 @@ import type { Estimate } from "../../analysis/qualify/report-types.js";
 import { dollars, type Section } from "./experiment-tables.js";
 import { escaped } from "./markup.js";
 
-const [WIDTH, LEFT, RIGHT, TOP, BOTTOM] = [680, 64, 660, 16, 356];
+const [WIDTH, LEFT, RIGHT, TOP, BOTTOM] = [700, 80, 670, 16, 356];
 /** Okabe and Ito's colours, which stay apart for colour-blind readers. */
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#b0508a", "#a87400", "#3a8fc2"];
 const GREY = "#57606a";
@@ -35,6 +35,22 @@ function axisOf(values: number[], start: number, end: number): Axis {
 
 function extent({ value, low, high }: Estimate): [low: number, value: number, high: number] | undefined {
   return value === null ? undefined : [low ?? value, value, high ?? value];
+}
+
+/** Where each mark goes: on its point, or the nearest free place toward the middle. */
+function spread(points: [x: number, y: number][]): [x: number, y: number][] {
+  const taken: [number, number][] = [];
+  for (const [x, y] of points) {
+    const sideways = x > (LEFT + RIGHT) / 2 ? -MARK_RADIUS : MARK_RADIUS;
+    const upward = y > (TOP + BOTTOM) / 2 ? -MARK_RADIUS : MARK_RADIUS;
+    let spot: [number, number] = [x, y];
+    while (
+      taken.some(([otherX, otherY]) => Math.hypot(otherX - spot[0], otherY - spot[1]) < 2 * MARK_RADIUS - 2)
+    )
+      spot = [spot[0] + sideways, spot[1] + upward];
+    taken.push(spot);
+  }
+  return taken;
 }
 
 /** Points carry numbers that a key explains, since names would collide wherever arms do alike. */
@@ -81,7 +97,11 @@ export function plotOf({ arms, title }: Section): string {
     const level = `M${left} ${cy}H${right}m0 -4v8M${left} ${cy}m0 -4v8`;
     return `<path class="bar" stroke="${colour}" d="${upright}${level}"/>`;
   });
-  const marks = placed.map(({ across: [, cx], up: [, cy = 0], colour, number, label }) => {
+  const centres = placed.map(({ across: [, cx = 0], up: [, cy = 0] }): [number, number] => [cx, cy]);
+  const spots = spread(centres);
+  const leaders = spots.map((spot, index) => `<path class="leader" d="M${centres[index]}L${spot}"/>`);
+  const marks = placed.map(({ colour, number, label }, index) => {
+    const [cx, cy = 0] = spots[index] ?? [];
     const circle = `<circle cx="${cx}" cy="${cy}" r="${MARK_RADIUS}" fill="${colour}"/>`;
     return `<g class="mark"><title>${escaped(label)}</title>${circle}<text x="${cx}" y="${cy + 4}">${number}</text></g>`;
   });
@@ -94,7 +114,7 @@ ${grid.join("\n")}
 <text x="${(LEFT + RIGHT) / 2}" y="${BOTTOM + 40}">${hasCost ? "Mean cost of a run" : "Cost was not measured, so the arms stand in order"}</text>
 <text transform="translate(14 ${(TOP + BOTTOM) / 2}) rotate(-90)">Pass rate</text>
 ${hasLine ? `<path class="mix" d="M${between.join("L")}"/>` : ""}
-${[...bars, ...marks].join("\n")}
+${[...bars, ...leaders, ...marks].join("\n")}
 </svg>
 <figcaption><ul>${key.join("")}</ul>
 <p class="note">Up and to the left is better. Bars are 95% intervals.${hasLine ? " The dashed line is what sharing the tasks at random between the two models would give." : ""}</p></figcaption>

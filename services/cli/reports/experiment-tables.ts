@@ -33,8 +33,11 @@ function number(value: number, digits: number, signDisplay: "negative" | "except
   });
 }
 
-export const dollars = (value: number): string =>
-  value.toLocaleString("en", { style: "currency", currency: "USD", maximumSignificantDigits: 3 });
+/** Cents at least, and more digits where a run costs less. */
+export function dollars(value: number): string {
+  const rounded = Math.abs(value) < 1 ? Number(value.toPrecision(3)) : Number(value.toFixed(2));
+  return rounded.toLocaleString("en", { style: "currency", currency: "USD", maximumFractionDigits: 12 });
+}
 
 const shown = (value: number | null, format: (value: number) => string): string =>
   value === null ? NOT_MEASURED : format(value);

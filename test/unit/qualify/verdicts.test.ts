@@ -14,12 +14,18 @@ describe("success", () => {
     expect(report.verdict).toBe("success");
     expect(report.arms.map(({ verdict }) => verdict)).toEqual([...Array(3).fill("inconclusive"), "success"]);
     const policy = parsePolicy(report.policy, "rule", defaultPolicy());
-    expect(policy.rules[0].when).toEqual({ direction: "escalation", from: "small", to: "large", ...models });
+    expect(policy.rules[0].when).toEqual({
+      direction: "escalation",
+      shape: "escalation",
+      from: "small",
+      to: "large",
+      ...models,
+    });
     const sealed = (request) =>
       project(runOf("x", "t", true, { between: handoffEvents("escalation", request) }), policy).lines.find(
         ({ type }) => type === "handoff.sealed",
       ).interface;
-    expect([sealed(models), sealed({ ...models, toModel: "other" })]).toEqual(["traj-drop", "typed"]);
+    expect([sealed(models), sealed({ ...models, toModel: "other" })]).toEqual(["traj-drop", "raw"]);
   });
 
   it.each([
