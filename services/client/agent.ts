@@ -4,6 +4,7 @@ import type { Forecast } from "../projector/forecast.js";
 import type { Authorisation, Item, Notice, Reply } from "./answers.js";
 import type { Exchange } from "./exchange.js";
 import { type ReceiveOptions, receive, type Summarise, summariseBefore } from "./summaries.js";
+import type { Trail } from "./trail.js";
 
 /** What the caller gives for an event of a type. The library adds the rest, and an `id` if there is none. */
 export type Fields<Type extends RunEvent["type"]> = Omit<EventOf<Type>, "type" | "run" | "actor" | "id"> & {
@@ -175,6 +176,12 @@ export class Agent {
     const fetch = this.prepare("item.fetched", { handoff, item });
     await writer.flush();
     return connection.fetchItem(fetch, writer);
+  }
+
+  /** @internal */
+  async trail(): Promise<Trail> {
+    await this.exchange.writer.flush();
+    return this.exchange.connection.trail({ run: this.run, actor: this.name, model: this.options.model });
   }
 
   private request(fields: Fields<"handoff.requested">): EventOf<"handoff.requested"> {

@@ -7,6 +7,7 @@ import type { Log } from "../storage/log.js";
 import type { HandoffStatus } from "../storage/state.js";
 import type { Authorisation, Item, Notice } from "./answers.js";
 import type { Located, PublishCounts } from "./publish.js";
+import type { Trail, TrailQuery } from "./trail.js";
 import type { Writer } from "./writer.js";
 
 export interface HandoffName {
@@ -82,6 +83,7 @@ export interface Connection {
   authorise(action: EventOf<"action">, writer: Writer): Promise<Authorisation>;
   forecast(request: EventOf<"handoff.requested">, forSummary: boolean): Promise<Forecast>;
   fetchItem(fetch: EventOf<"item.fetched">, writer: Writer): Promise<Item>;
+  trail(query: TrailQuery): Promise<Trail>;
   grounds(query: GroundsQuery): Promise<Grounds>;
   /** `timeoutMs` is for each outcome. */
   publish(events: Located[], writer: Writer, timeoutMs: number): Promise<PublishCounts>;

@@ -21,6 +21,7 @@ import {
 } from "../connection.js";
 import { handoffTimeout, nothingOnOutage } from "../errors.js";
 import { type Located, type PublishCounts, publishEvents } from "../publish.js";
+import { type Trail, type TrailQuery, trailOf } from "../trail.js";
 import type { Writer } from "../writer.js";
 import { Appends } from "./appends.js";
 import { authorise, requireFreeId } from "./gate.js";
@@ -148,6 +149,10 @@ export class DirectConnection implements Connection {
       await writer.send([fetch]);
       return structuredClone(item);
     });
+  }
+
+  trail(query: TrailQuery): Promise<Trail> {
+    return this.views.read(query.run, (state) => trailOf(state, query));
   }
 
   grounds(query: GroundsQuery): Promise<Grounds> {

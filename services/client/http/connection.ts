@@ -23,6 +23,7 @@ import {
 } from "../connection.js";
 import { handoffTimeout, nothingOnOutage } from "../errors.js";
 import type { Located, PublishCounts } from "../publish.js";
+import type { Trail, TrailQuery } from "../trail.js";
 import type { Writer } from "../writer.js";
 import { type Access, requireMayLog } from "./access.js";
 import { publishThrough } from "./publish.js";
@@ -184,6 +185,10 @@ export class HttpConnection implements Connection {
   ): Promise<Item> {
     const route = path`/runs/${run}/handoffs/${handoff}/fetch`;
     return retrying(Date.now() + timeoutMs, () => this.transport.send(route, { body }));
+  }
+
+  trail({ run, ...query }: TrailQuery): Promise<Trail> {
+    return retrying(Date.now() + PATIENCE_MS, () => this.transport.send(path`/runs/${run}/trail`, { query }));
   }
 
   grounds({ run, reader, withDrafts }: GroundsQuery): Promise<Grounds> {
