@@ -84,7 +84,12 @@ class Gatherer {
   }
 }
 
-export async function recordsInLog(log: Log, onProgress?: OnProgress): Promise<Records> {
+/** `only` names the runs to read, for a caller that already knows which carry the labels. */
+export async function recordsInLog(
+  log: Log,
+  onProgress?: OnProgress,
+  only?: readonly string[],
+): Promise<Records> {
   const gatherer = new Gatherer();
   const service: PartitionService = {
     text: "keep-text",
@@ -93,8 +98,10 @@ export async function recordsInLog(log: Log, onProgress?: OnProgress): Promise<R
       gatherer.event(record.offset, run, event, applied, regime.policy),
   };
   for await (const range of scopedRanges(log, {}, onProgress)) {
+    const runs = only?.filter((run) => log.partitionOf(run) === range.partition);
+    if (runs?.length === 0) continue;
     gatherer.partition = range.partition;
-    for await (const _ of scanPartition(log, range, service)) gatherer.condense("finished");
+    for await (const _ of scanPartition(log, { ...range, runs }, service)) gatherer.condense("finished");
     gatherer.condense("all");
   }
   return gatherer.records();

@@ -144,9 +144,9 @@ export function reportOn(plan: Plan, records: Records, resamples = RESAMPLES): R
   };
 }
 
-/** Every experiment that the log declares or has runs of, the latest declared first. It reads the whole log. */
-export async function listExperiments(log: Log): Promise<ExperimentListing[]> {
-  const records = await recordsInLog(log);
+/** Every experiment that the log declares or has runs of, the latest declared first. `only` limits the runs read. */
+export async function listExperiments(log: Log, only?: readonly string[]): Promise<ExperimentListing[]> {
+  const records = await recordsInLog(log, undefined, only);
   const runs = groupBy(records.runs, ({ labels }) => labels.experiment ?? "");
   const latestFirst = records.declarations.toSorted((a, b) => inOrder(b.at, a.at));
   const declarations = groupBy(latestFirst, ({ experiment }) => experiment);

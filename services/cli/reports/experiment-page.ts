@@ -1,6 +1,5 @@
 // An experiment's report as one page.
 import type { Report } from "../../analysis/qualify/report-types.js";
-import { plotOf } from "./experiment-plot.js";
 import {
   judgedArms,
   methodOf,
@@ -9,7 +8,8 @@ import {
   sectionsOf,
   type Table,
   tablesOf,
-} from "./experiment-tables.js";
+} from "../../analysis/qualify/tables.js";
+import { plotOf } from "./experiment-plot.js";
 import { escaped, page } from "./markup.js";
 
 const STYLE = `
@@ -30,7 +30,6 @@ figcaption b { display: inline-block; width: 1.4rem; line-height: 1.4rem; margin
 .end { text-anchor: end; }
 .grid { stroke: #e4e8ec; }
 .mix { stroke: #8c959f; stroke-dasharray: 5 5; }
-.leader { stroke: #1b1f24; }
 .bar { stroke-width: 1.5; fill: none; opacity: .75; }
 .mark circle { stroke: #fff; }
 .mark text { fill: #fff; font-size: 11px; font-weight: 700; }

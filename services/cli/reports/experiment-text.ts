@@ -1,6 +1,13 @@
 import type { Report } from "../../analysis/qualify/report-types.js";
+import {
+  judgedArms,
+  methodOf,
+  remarksOn,
+  sectionsOf,
+  type Table,
+  tablesOf,
+} from "../../analysis/qualify/tables.js";
 import { quote } from "../../ledger/names.js";
-import { judgedArms, methodOf, remarksOn, sectionsOf, type Table, tablesOf } from "./experiment-tables.js";
 
 /** A name must not pass for a row of its own. */
 const oneLine = (text: string): string => text.replace(/\s/g, " ");

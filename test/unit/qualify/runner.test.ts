@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
+import { declarationOf } from "../../../services/analysis/qualify/declaration.js";
 import { listExperiments } from "../../../services/analysis/qualify/report.js";
 import { trialsOf } from "../../../services/analysis/qualify/trials.js";
 import { openLedger } from "../../../services/index.js";
@@ -50,6 +51,9 @@ it("gives each arm its own envelope, a few runs at a time, and the log alone giv
   expect(await withBackend({ ledger }, "read", ({ log }) => listExperiments(log))).toEqual([
     { experiment: "e", runs: 8, declaredAt: expect.any(String), report },
   ]);
+  const declaration = [declarationOf(all)[0].run];
+  const [listed] = await withBackend({ ledger }, "read", ({ log }) => listExperiments(log, declaration));
+  expect(listed).toMatchObject({ runs: 0, report: { verdict: "inconclusive", tasks: 0 } });
 });
 
 it("counts every kind of crash against its arm, and does not run it again", async () => {

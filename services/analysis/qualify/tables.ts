@@ -1,15 +1,8 @@
-// An experiment's report as tables and sentences, for the terminal and the page alike.
-import { isBaseline } from "../../analysis/qualify/arms.js";
-import type {
-  ArmReport,
-  Debt,
-  Details,
-  Estimate,
-  Figures,
-  Report,
-} from "../../analysis/qualify/report-types.js";
+// An experiment's report as tables and sentences, for the terminal, the page and the console alike.
+
 import { quote } from "../../ledger/names.js";
-import { plural } from "../output.js";
+import { isBaseline } from "./arms.js";
+import type { ArmReport, Debt, Details, Estimate, Figures, Report } from "./report-types.js";
 
 export interface Table {
   title: string;
@@ -32,6 +25,9 @@ function number(value: number, digits: number, signDisplay: "negative" | "except
     signDisplay,
   });
 }
+
+const plural = (count: number, noun: string): string =>
+  `${number(count, 0)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** Cents at least, and more digits where a run costs less. */
 export function dollars(value: number): string {
