@@ -245,6 +245,16 @@ describe("what crosses", () => {
     for (const text of everyFormat(raw([finding])))
       expect(text).toMatch(/assumed, estimate.*scope: EU only/s);
   });
+
+  test.each([
+    [undefined, "unreviewed, needs review"],
+    ["pass", "verified"],
+    ["block", "disputed"],
+  ])("a finding that a review gave %s shows as %s", (verdict, status) => {
+    const finding = { type: "finding", id: "f", claim: "Slow", provenance: "assumed", requiresReview: true };
+    const reviews = verdict ? [{ type: "review", actor: "user", target: "f", verdict }] : [];
+    for (const text of everyFormat(raw([finding, ...reviews]))) expect(text).toContain(`assumed, ${status}:`);
+  });
 });
 
 describe("a cap", () => {

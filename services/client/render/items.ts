@@ -69,7 +69,12 @@ function notesAndText(item: Exclude<Readable, Turn>, questions: Questions): [Not
     }
     case "finding": {
       const { claim, evidence, scope, citation, counterevidence, basedOn } = item;
-      const notes = [item.provenance, item.uncertainty, item.requiresReview && "needs review"];
+      const notes = [
+        item.provenance,
+        item.uncertainty,
+        item.status,
+        item.requiresReview && (item.status ?? "unreviewed") === "unreviewed" && "needs review",
+      ];
       return [notes, labelled({ claim, scope, evidence, citation, counterevidence, basedOn })];
     }
     case "decision": {
