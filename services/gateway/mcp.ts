@@ -5,11 +5,11 @@ import { z } from "zod";
 import type { Agent, Fields } from "../client/agent.js";
 import type { Connection } from "../client/connection.js";
 import type { Ledger } from "../client/ledger.js";
+import { inputFor, type ModelsRecord, RECORD_TOOLS } from "../client/record-tools.js";
 import { render } from "../client/render/index.js";
 import { isWorkState } from "../ledger/advice.js";
 import type { Envelope } from "../ledger/envelope.js";
 import { LedgerError } from "../ledger/errors.js";
-import { type RunEvent, schemasByType } from "../ledger/events.js";
 import { names, quote } from "../ledger/names.js";
 
 export interface Binding {
@@ -17,28 +17,6 @@ export interface Binding {
   /** Without it, the run is that of the envelope last taken. */
   run?: string | undefined;
   model?: string | undefined;
-}
-
-const HOSTS_FIELDS = [
-  "type",
-  "run",
-  "id",
-  "actor",
-  "time",
-  "traceparent",
-  "signature",
-  "salt",
-  "from",
-  "fromModel",
-];
-
-/** The event's own schema, less what only the host may say. */
-function inputFor<Type extends RunEvent["type"]>(type: Type): z.ZodType<Fields<Type>> {
-  const fields = Object.entries(schemasByType.get(type)?.shape ?? {});
-  const schema: z.ZodType = z.strictObject(
-    Object.fromEntries(fields.filter(([name]) => !HOSTS_FIELDS.includes(name))),
-  );
-  return schema as z.ZodType<Fields<Type>>;
 }
 
 const reading = z.strictObject({
@@ -62,9 +40,9 @@ class Desk {
   }
 
   /** The model is told that it is recorded only once it is. */
-  async record(write: (agent: Agent) => Promise<string>): Promise<string> {
-    const id = await write(this.agent());
-    await this.ledger.flush();
+  async record(fields: ModelsRecord): Promise<string> {
+    const { run, name: actor } = this.agent();
+    const [id] = await this.ledger.append([{ ...fields, run, actor }]);
     return JSON.stringify({ id });
   }
 
@@ -130,9 +108,10 @@ export function mcpServer(
     input: z.ZodType<Input>,
     act: (input: Input) => Promise<string>,
   ): void => {
-    const inputSchema: z.ZodType = input;
+    // The SDK can list only a plain object's fields.
+    const inputSchema = (input instanceof z.ZodPipe ? input.in : input) as z.ZodType;
     server.registerTool(name, { description, inputSchema }, (given) => {
-      const done = queue.then(() => act(given as Input));
+      const done = queue.then(() => act(input.parse(given)));
       queue = done.catch(() => {});
       return done.then(reply);
     });
@@ -144,25 +123,8 @@ export function mcpServer(
     reading,
     (input) => desk.read(input),
   );
-  tool(
-    "record_finding",
-    "Record something that you learned, as soon as you learn it. Call it observed only if you saw it, and give the evidence. " +
-      "basedOn and supersedes take ids of earlier records.",
-    inputFor("finding"),
-    (fields) => desk.record((agent) => agent.finding(fields)),
-  );
-  tool(
-    "record_decision",
-    "Record a choice and its reason. List what you ruled out and why, so that nobody tries it again.",
-    inputFor("decision"),
-    (fields) => desk.record((agent) => agent.decision(fields)),
-  );
-  tool(
-    "record_question",
-    "Record an open question, for the actor named in `to` or for anyone. It crosses every handoff until it is answered.",
-    inputFor("question"),
-    (fields) => desk.record((agent) => agent.question(fields)),
-  );
+  for (const { name, description, input } of RECORD_TOOLS)
+    tool(name, description, input, (fields) => desk.record(fields));
   tool(
     "hand_off",
     "Hand the work to another actor, whose envelope is built from what was recorded. Give a nextAction. " +

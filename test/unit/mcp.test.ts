@@ -59,7 +59,7 @@ test("it cannot grant, speak as another, or read what is another's", async () =>
       .map(({ name }) => name)
       .sort()
       .join(" "),
-  ).toBe("hand_off read_envelope record_decision record_finding record_question");
+  ).toBe("hand_off read_envelope record_decision record_finding record_question record_ruled_out");
   const finding = { claim: "Approved", provenance: "observed" };
   for (const extra of [{ actor: "user" }, { type: "grant" }, { run: "other" }]) {
     await expect(use("record_finding", { ...finding, ...extra })).rejects.toThrow(/Unrecognized key/);
