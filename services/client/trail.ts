@@ -7,6 +7,7 @@ import type { Shape } from "../ledger/fields.js";
 import { type Handoff, ownerOf, sealOf } from "../ledger/handoffs.js";
 import { familyOf } from "../ledger/policy.js";
 import type { Run } from "../ledger/run.js";
+import { isConversation } from "../ledger/situation.js";
 
 /** Starts the id of each event that an adapter derives from a conversation. */
 export const ADAPTER_ID_PREFIX = "s-";
@@ -115,7 +116,12 @@ export function trailOf(
   now = Date.now(),
 ): Trail {
   const entries = [...run.entries.values()];
-  const marks = entries.filter(({ id }) => id.startsWith(ADAPTER_ID_PREFIX)).map(markOf);
+  const restricted = run.restrictions.for(actor);
+  const marks = entries
+    .filter(
+      (entry) => entry.id.startsWith(ADAPTER_ID_PREFIX) && (isConversation(entry) || !restricted.has(entry)),
+    )
+    .map(markOf);
   const moves = run.handoffs.all
     .map(moveOf)
     .filter(({ id, from, to }) => id.startsWith(ADAPTER_ID_PREFIX) || from === actor || to === actor);

@@ -1,0 +1,149 @@
+// The adapter for the Vercel AI SDK. It wraps the model, where every step passes, whatever `prepareStep` did before.
+import {
+  gateway,
+  jsonSchema,
+  type LanguageModel,
+  type PrepareStepFunction,
+  type Tool,
+  type ToolSet,
+  wrapLanguageModel,
+} from "ai";
+import { LedgerError } from "../../ledger/errors.js";
+import { modelOf, usageOf } from "../../vendors/facts.js";
+import { asText } from "../../vendors/json.js";
+import { resultParts } from "../../vendors/parts.js";
+import { toolScope } from "./core/context.js";
+import { plain, refuseServerHistory } from "./core/dialect.js";
+import type { AdapterOptions } from "./core/options.js";
+import { Recorder } from "./core/recorder.js";
+import { apart, dialect, type Generated, type Message, partsOf, together } from "./dialects/ai-sdk.js";
+import { collecting } from "./dialects/ai-sdk-stream.js";
+
+export type { AdapterOptions, Transfer } from "./core/options.js";
+
+export interface AgentSettings<Tools extends ToolSet> {
+  model: LanguageModel;
+  tools?: Tools;
+  prepareStep?: PrepareStepFunction<NoInfer<Tools>>;
+}
+
+export interface Adapter {
+  /** Spread the result into `generateText`, `streamText` or `new ToolLoopAgent`. */
+  agent<Tools extends ToolSet>(name: string, settings: AgentSettings<Tools>): Required<AgentSettings<Tools>>;
+}
+
+type Model = Parameters<typeof wrapLanguageModel>[0]["model"];
+type Execute = NonNullable<Tool["execute"]>;
+
+/** So that a model that comes back from `prepareStep` is not wrapped twice. */
+const originals = new WeakMap<object, Model>();
+
+function resolved(model: LanguageModel): Model {
+  if (typeof model === "string")
+    return (globalThis.AI_SDK_DEFAULT_PROVIDER ?? gateway).languageModel(model) as Model;
+  if (model.specificationVersion !== "v2") return originals.get(model) ?? model;
+  throw new LedgerError(
+    "invalid-setting",
+    `the provider of ${model.modelId} was made for AI SDK 5; update its package`,
+  );
+}
+
+function recordedModel(recorder: Recorder<Message>, name: string, given: LanguageModel): Model {
+  const model = resolved(given);
+  const begin = async (params: Parameters<Model["doGenerate"]>[0]) => {
+    for (const { previousResponseId, conversation } of Object.values(params.providerOptions ?? {}))
+      refuseServerHistory({ previousResponseId, conversation });
+    const call = recorder.modelCall(
+      name,
+      modelOf(model.modelId, model.provider.split(".")[0]),
+      apart(params.prompt),
+    );
+    const replied = (content: object[], usage: Generated["usage"] | undefined) =>
+      call.replied(
+        [{ role: "assistant", parts: content.flatMap(partsOf) }],
+        usageOf({ inputTokens: usage?.inputTokens.total, outputTokens: usage?.outputTokens.total }),
+      );
+    return { sent: { ...params, prompt: together(await call.input()) }, replied };
+  };
+  const wrapped = wrapLanguageModel({
+    model,
+    middleware: {
+      specificationVersion: "v3",
+      async wrapGenerate({ params, model: inner }) {
+        const { sent, replied } = await begin(params);
+        const result = await inner.doGenerate(sent);
+        await replied(result.content, result.usage);
+        return result;
+      },
+      async wrapStream({ params, model: inner }) {
+        const { sent, replied } = await begin(params);
+        const result = await inner.doStream(sent);
+        return { ...result, stream: result.stream.pipeThrough(collecting(replied)) };
+      },
+    },
+  });
+  originals.set(wrapped, model);
+  return wrapped;
+}
+
+const isStream = (value: unknown): value is AsyncIterable<unknown> => Symbol.asyncIterator in Object(value);
+
+function recordedTool(recorder: Recorder<Message>, name: string, toolName: string, tool: Tool): Tool {
+  const { execute } = tool;
+  if (!execute) {
+    recorder.refuseMapped(toolName);
+    return tool;
+  }
+  async function* outputs(...[input, options]: Parameters<Execute>): AsyncGenerator<unknown> {
+    const callId = options.toolCallId;
+    const call = await recorder.toolCall(name, { tool: toolName, callId, input });
+    const objection = await call.objection();
+    if (objection) throw new Error(objection);
+    let output: unknown = await toolScope.run(call.scope, () => execute?.call(tool, input, options));
+    if (isStream(output)) {
+      const steps = output[Symbol.asyncIterator]();
+      const next = () => toolScope.run(call.scope, () => steps.next());
+      const scoped = { [Symbol.asyncIterator]: () => ({ next, return: steps.return?.bind(steps) }) };
+      for await (output of scoped) yield output;
+    } else yield output;
+    const parts = tool.toModelOutput ? undefined : resultParts(callId, asText(plain(output)));
+    await call.end({ output, parts, failed: false });
+  }
+  // The SDK shows whatever a generator yields as a preliminary result, so only a generator may become one.
+  if (execute.constructor.name === "AsyncGeneratorFunction") return { ...tool, execute: outputs } as Tool;
+  const last: Execute = async (input, options) => {
+    let output: unknown;
+    for await (output of outputs(input, options));
+    return output;
+  };
+  return { ...tool, execute: last } as Tool;
+}
+
+export function createAdapter(options: AdapterOptions): Adapter {
+  const recorder = new Recorder(options, dialect);
+  const ready: ToolSet = Object.fromEntries(
+    recorder
+      .readyTools()
+      .map(({ name, description, parameters, execute }) => [
+        name,
+        { description, inputSchema: jsonSchema(parameters), execute },
+      ]),
+  );
+  return {
+    agent<Tools extends ToolSet>(name: string, { model, tools, prepareStep }: AgentSettings<Tools>) {
+      const all = Object.entries({ ...ready, ...tools });
+      return {
+        model: recordedModel(recorder, name, model),
+        tools: Object.fromEntries(
+          all.map(([toolName, tool]) => [toolName, recordedTool(recorder, name, toolName, tool)]),
+        ) as Tools,
+        async prepareStep(step: Parameters<NonNullable<typeof prepareStep>>[0]) {
+          const prepared = await prepareStep?.(step);
+          return prepared?.model
+            ? { ...prepared, model: recordedModel(recorder, name, prepared.model) }
+            : prepared;
+        },
+      };
+    },
+  };
+}

@@ -1,0 +1,28 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import type { RunHandle } from "../../ledger.js";
+import type { RunMemory } from "./memory.js";
+import type { AdapterOptions } from "./options.js";
+import type { Outage } from "./outage.js";
+
+/** A tool call in progress. A model that is called inside it is a subagent. */
+export interface ToolScope {
+  run: string;
+  actor: string;
+  callKey: string;
+}
+
+export const toolScope = new AsyncLocalStorage<ToolScope>();
+
+/** One agent in one run, for the length of a model call or a tool call. */
+export interface Context {
+  options: Omit<AdapterOptions, "run">;
+  outage: Outage;
+  run: RunHandle;
+  memory: RunMemory;
+  name: string;
+  /** The call that this agent works inside. */
+  parent: ToolScope | undefined;
+}
+
+export const callerKey = ({ parent, name }: Context, callId: string): string =>
+  JSON.stringify([parent?.callKey, name, callId]);

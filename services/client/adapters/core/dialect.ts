@@ -1,0 +1,42 @@
+// What the core needs to know of a framework's messages.
+import { LedgerError } from "../../../ledger/errors.js";
+import type { Part } from "../../../ledger/events.js";
+import type { PartOf } from "../../render/calls.js";
+
+export interface Said {
+  /** `summary` is the framework's own compaction, whatever role it gave it. A `tool` message holds one result. */
+  role: "system" | "user" | "assistant" | "tool" | "summary";
+  parts: Part[];
+}
+
+export type Call = PartOf<"call">;
+
+export interface Dialect<Message> {
+  /** Whether one reply is several messages in a row. */
+  splitsReplies: boolean;
+  read(message: Message): Said;
+  user(text: string): Message;
+  assistant(text: string, calls: Call[]): Message[];
+  result(call: Call, text: string): Message;
+  /** A copy of a tool message, with other text. */
+  reworded(message: Message, text: string): Message;
+}
+
+export const callsIn = (parts: Part[]): Call[] => parts.filter((part) => part.kind === "call");
+
+export const resultIn = (parts: Part[]): PartOf<"result"> | undefined =>
+  parts.find((part) => part.kind === "result");
+
+/** Frameworks hand over class instances, dates and `undefined`, and the log takes only JSON. */
+export function plain(value: unknown): unknown {
+  const text = JSON.stringify(value, (_, it) => (typeof it === "bigint" ? String(it) : it));
+  return text === undefined ? undefined : JSON.parse(text);
+}
+
+/** A server that holds the history would send the receiver what the seal says was withheld. */
+export function refuseServerHistory(settings: Record<string, unknown>): void {
+  const [name] = Object.entries(settings).find(([, value]) => value) ?? [];
+  if (name === undefined) return;
+  const message = `"${name}" keeps the history on the provider's server, where no envelope can replace it; pass the messages instead`;
+  throw new LedgerError("invalid-input", message);
+}

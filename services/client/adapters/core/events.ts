@@ -1,0 +1,48 @@
+// Lines of a history as events.
+import type { JsonObject } from "../../../ledger/canonical.js";
+import type { Part } from "../../../ledger/events.js";
+import { fitParts } from "../../../vendors/fit.js";
+import { textIn } from "../../../vendors/parts.js";
+import type { NewEvent } from "../../ledger.js";
+import type { Item } from "../../render/items.js";
+import { renderConversation } from "../../render/layout.js";
+import type { Line } from "./history.js";
+import { idOf, pieceId } from "./ids.js";
+
+export interface Turn {
+  id: string;
+  actor: string;
+  role: "user" | "assistant" | "tool";
+  parts: Part[];
+  model?: string | undefined;
+  usage?: JsonObject | undefined;
+}
+
+export function turnEvents(run: string, { id, actor, role, parts, model, usage }: Turn): NewEvent[] {
+  return fitParts(parts).map((fitted, piece) => ({
+    type: "turn",
+    run,
+    id: pieceId(id, piece),
+    actor,
+    role,
+    parts: fitted,
+    model,
+    usage: piece === 0 ? usage : undefined,
+  }));
+}
+
+/**
+ * In the log a summary stands for every turn before it, but a framework's leaves out the messages that it kept.
+ * So those are quoted in it, all but the user's, which every envelope carries.
+ */
+export function summaryEvent(run: string, summary: Line, kept: Line[]): NewEvent {
+  const turns = kept.filter(({ role }) => role === "assistant" || role === "tool");
+  const quoted = renderConversation(
+    turns.map(({ id, actor, role, parts }) => ({ type: "turn", id, actor, role, parts }) as Item),
+  );
+  const text = [textIn(summary.parts), ...(quoted ? ["The latest turns, unabridged:", quoted] : [])].join(
+    "\n\n",
+  );
+  const actor = turns.at(-1)?.actor ?? summary.actor;
+  return { type: "summary", run, id: idOf(summary.key, actor, text), actor, text };
+}

@@ -1,0 +1,68 @@
+import type { JsonObject } from "../../../ledger/canonical.js";
+import { LedgerError } from "../../../ledger/errors.js";
+import type { Fields } from "../../agent.js";
+import type { Ledger } from "../../ledger.js";
+import type { Summarise } from "../../summaries.js";
+
+/** Methods, so that a caller may give `input` its tool's own type. */
+interface Mappings {
+  action(input: JsonObject): Omit<Fields<"action">, "id" | "blocked" | "callId"> | undefined;
+  artifact(input: JsonObject, output: unknown): Artifact | Artifact[] | undefined;
+}
+
+type Artifact = Omit<Fields<"artifact">, "id">;
+
+/** A handoff that the framework is making. */
+export interface Transfer {
+  from: string;
+  to: string;
+  fromModel: string | undefined;
+  toModel: string | undefined;
+  shape: Fields<"handoff.requested">["shape"];
+  /** The arguments of the sender's last tool call, which is usually the transfer. */
+  input: JsonObject;
+}
+
+export type TransferFields = Pick<Fields<"handoff.requested">, "objective" | "done" | "nextAction" | "focus">;
+
+export interface AdapterOptions {
+  ledger: Ledger;
+  /** The run's id, or a function that gives it for each call. One run holds one conversation. */
+  run: string | (() => string);
+  /** While the ledger is out of reach: fail the call, or go on and catch up later. Gated tools never run. */
+  whenDown: "stop" | "continue";
+  /** Told of each outage that `"continue"` goes through. Without it, the first gives a process warning. */
+  onDown?(error: LedgerError): void;
+  /** For a run that is not yet started. Default: the first user message. */
+  objective?: string;
+  labels?: Record<string, string>;
+  /** The person who writes the user messages. Default `"user"`. */
+  user?: string;
+  /** By agent: `provider/name`, where the framework does not tell. */
+  models?: Record<string, string>;
+  /** Whether agents get `record_finding` and its kin. Default true. */
+  recordTools?: boolean;
+  /** By tool: what to `authorise` before it runs. `arguments` defaults to the tool's input. */
+  actions?: Record<string, Mappings["action"]>;
+  /** By tool: the artifacts that a successful call made. */
+  artifacts?: Record<string, Mappings["artifact"]>;
+  /** Adds to each request. */
+  handoff?(transfer: Transfer): TransferFields | undefined;
+  /** Writes the summary where the policy picks `compact-pre` or `compact-suf`. */
+  summarise?: Summarise;
+}
+
+export function checkOptions({ ledger, whenDown }: Pick<AdapterOptions, "ledger" | "whenDown">): void {
+  if (typeof ledger?.run !== "function")
+    throw new LedgerError("invalid-setting", '"ledger" must be what `await openLedger()` gives');
+  if (whenDown !== "stop" && whenDown !== "continue") {
+    const message =
+      '"whenDown" must be "stop" or "continue": say what happens while the ledger is out of reach';
+    throw new LedgerError("invalid-setting", message);
+  }
+}
+
+/** A tool or an agent may be named `constructor`. */
+export function entryFor<Value>(table: Record<string, Value> | undefined, name: string): Value | undefined {
+  return table && Object.hasOwn(table, name) ? table[name] : undefined;
+}

@@ -1,0 +1,42 @@
+// What `whenDown` decides.
+import { LedgerError } from "../../../ledger/errors.js";
+import type { AdapterOptions } from "./options.js";
+
+/** After a failure the ledger is left alone for this many times as long as it took, so agents spend most of an outage working. */
+const REST_RATIO = 2;
+
+export const DOWN = Symbol("down");
+
+export class Outage {
+  private restUntil = 0;
+  private hasWarned = false;
+
+  constructor(private readonly options: Pick<AdapterOptions, "whenDown" | "onDown">) {}
+
+  /** Skips the work while the ledger is known to be down. */
+  async unlessResting<Result>(work: () => Promise<Result>): Promise<Result | typeof DOWN> {
+    return performance.now() < this.restUntil ? DOWN : this.attempt(work);
+  }
+
+  /** A refusal or a fault in the input is never an outage. */
+  async attempt<Result>(work: () => Promise<Result>): Promise<Result | typeof DOWN> {
+    const start = performance.now();
+    try {
+      return await work();
+    } catch (error) {
+      if (this.options.whenDown === "stop" || !(error instanceof LedgerError && error.retryable)) throw error;
+      this.restUntil = performance.now() + REST_RATIO * (performance.now() - start);
+      this.report(error);
+      return DOWN;
+    }
+  }
+
+  private report(error: LedgerError): void {
+    if (this.options.onDown) this.options.onDown(error);
+    else if (!this.hasWarned) {
+      this.hasWarned = true;
+      const message = `agents are going on without the ledger (${error.message}); onDown reports every failure`;
+      process.emitWarning(message, { code: "HANDOFF_LEDGER_DOWN" });
+    }
+  }
+}

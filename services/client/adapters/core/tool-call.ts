@@ -1,0 +1,100 @@
+// One call to a tool: asks the gate before it, and logs its result and artifacts after it.
+import { isObject, type JsonObject } from "../../../ledger/canonical.js";
+import type { Part } from "../../../ledger/events.js";
+import type { NewEvent } from "../../ledger.js";
+import { callDigest } from "../../trail.js";
+import { type Context, callerKey, type ToolScope } from "./context.js";
+import { plain } from "./dialect.js";
+import { turnEvents } from "./events.js";
+import { actorIn, callKeyOf, idOf, isLaterPiece, keyOf } from "./ids.js";
+import type { Caller } from "./memory.js";
+import { entryFor } from "./options.js";
+import { DOWN } from "./outage.js";
+
+export interface ToolUse {
+  tool: string;
+  callId: string;
+  input: unknown;
+}
+
+export interface Outcome {
+  output: unknown;
+  /** The result as the model will get it. Absent where only the next model call can tell. */
+  parts: Part[] | undefined;
+  failed: boolean;
+}
+
+/** After a pause, another process may be the one to run the tool. */
+async function callerIn(context: Context, callId: string): Promise<Caller> {
+  const { memory, outage, run, name, parent } = context;
+  const remembered = memory.callers.get(callerKey(context, callId));
+  if (remembered) return remembered;
+  const actor = actorIn(parent?.callKey ?? "", name);
+  const trail = await outage.attempt(() => run.agent(actor).trail());
+  const reply = (trail === DOWN ? [] : trail.marks).findLast(
+    (mark) =>
+      mark.spoke && !isLaterPiece(mark.id) && (parent ? mark.actor.startsWith(actor) : mark.actor === actor),
+  );
+  return { actor: reply?.actor ?? actor, reply: reply?.id };
+}
+
+export class ToolCall {
+  readonly scope: ToolScope;
+  private readonly input: JsonObject;
+
+  private constructor(
+    private readonly context: Context,
+    private readonly use: ToolUse,
+    private readonly caller: Caller,
+  ) {
+    const input = plain(use.input);
+    this.input = isObject(input) ? input : { input: input ?? null };
+    this.scope = { run: context.run.id, actor: caller.actor, callKey: callKeyOf(caller.reply, use.callId) };
+  }
+
+  static async begin(context: Context, use: ToolUse): Promise<ToolCall> {
+    return new ToolCall(context, use, await callerIn(context, use.callId));
+  }
+
+  /** What to tell the model, if the tool must not run. */
+  async objection(): Promise<string | undefined> {
+    const { options, outage, run } = this.context;
+    const mapped = entryFor(options.actions, this.use.tool)?.(this.input);
+    if (!mapped) return undefined;
+    const action = { arguments: this.input, ...mapped, callId: this.use.callId };
+    const agent = run.agent(this.caller.actor);
+    const answer = await outage.attempt(async () => {
+      // A resumed call is the same call, and must not spend its approval twice.
+      const isResumed =
+        this.caller.reply !== undefined && (await agent.trail()).allowed.includes(callDigest(action));
+      return isResumed ? { allowed: true as const } : agent.authorise(action);
+    });
+    if (answer === DOWN) return "Not run: the ledger is out of reach, so nobody can say that it is allowed.";
+    return answer.allowed ? undefined : `Not run (${answer.code}): ${answer.reason}.`;
+  }
+
+  async end({ output, parts, failed }: Outcome): Promise<void> {
+    const { options, outage, memory, run } = this.context;
+    const { actor, callKey } = this.scope;
+    const made = failed ? undefined : entryFor(options.artifacts, this.use.tool)?.(this.input, output);
+    const artifacts = [made ?? []].flat().map((fields) => {
+      const id = idOf(keyOf(callKey, "artifact"), fields);
+      return { ...fields, type: "artifact" as const, run: run.id, id, actor };
+    });
+    // Without its call in the log, a result waits for the history to bring both.
+    const result =
+      parts && this.caller.reply
+        ? turnEvents(run.id, { id: idOf(callKey, parts), actor, role: "tool", parts })
+        : [];
+    if (result.length + artifacts.length === 0) return;
+    if ((await outage.unlessResting(() => logOnce(this.context, actor, [...result, ...artifacts]))) !== DOWN)
+      return;
+    for (const artifact of artifacts) memory.unloggedArtifacts.set(artifact.id, artifact);
+  }
+}
+
+export async function logOnce({ options, run }: Context, actor: string, events: NewEvent[]): Promise<void> {
+  const known = new Set((await run.agent(actor).trail()).marks.map(({ id }) => id));
+  const fresh = events.filter(({ id = "" }) => !known.has(id));
+  if (fresh.length > 0) await options.ledger.append(fresh);
+}

@@ -1,0 +1,96 @@
+// Makes the handoffs that a model call implies.
+import type { Envelope } from "../../../ledger/envelope.js";
+import { LedgerError } from "../../../ledger/errors.js";
+import { quote } from "../../../ledger/names.js";
+import type { Agent, Fields } from "../../agent.js";
+import { render } from "../../render/index.js";
+import type { Context } from "./context.js";
+import { callsIn } from "./dialect.js";
+import type { Line } from "./history.js";
+import { idOf, keyOf } from "./ids.js";
+import { ENVELOPE_FORMAT, RETURN_FORMAT } from "./input.js";
+import type { Due, Standing } from "./standing.js";
+
+type Request = Fields<"handoff.requested"> & { id: string };
+
+const OVERTAKEN =
+  "The conversation went on before this could be accepted, so it governed nothing that a model was sent";
+
+export class Transfers {
+  constructor(
+    private readonly context: Context,
+    private readonly agent: Agent,
+    private readonly model: string | undefined,
+  ) {}
+
+  /** Brings back the subagents whose tool calls have ended. True if there were any. */
+  async returnSubagents(standing: Standing, lines: Line[]): Promise<boolean> {
+    const { run } = this.context;
+    const results = lines.slice(lines.findLastIndex(({ role }) => role === "assistant") + 1);
+    let returned = false;
+    for (const { key, actor: to } of results.filter(({ role }) => role === "tool")) {
+      for (const worker of standing.workersOf(key)) {
+        const id = idOf(keyOf("return", worker), to);
+        const state = standing.trail.moves.find((move) => move.id === id)?.state;
+        if (state === "accepted" || state === "declined") continue;
+        const envelope =
+          standing.envelope(id) ?? (await run.agent(worker).handoff({ id, to, shape: "return" }));
+        // If the parent handed off in the same turn, no model reads this.
+        const rendered =
+          to === this.agent.name
+            ? render(envelope, { format: RETURN_FORMAT, model: this.model }).rendered
+            : undefined;
+        await run.agent(to).accept(envelope, { rendered });
+        returned = true;
+      }
+    }
+    return returned;
+  }
+
+  /** The envelope that this call must accept first, if any. */
+  async offer(
+    standing: Standing,
+    lines: Line[],
+    due: (Due & { objective?: string }) | undefined,
+  ): Promise<Envelope | undefined> {
+    const { run, options } = this.context;
+    const offered = standing.offered();
+    const request = !offered && due ? this.request(standing, lines, due) : undefined;
+    for (const { id, to } of standing.overtaken(request?.id))
+      await run.agent(to).decline({ handoff: id, to }, OVERTAKEN);
+    if (!request || !due) return offered && standing.envelope(offered.id);
+    return (
+      standing.envelope(request.id) ?? run.agent(due.from).handoff(request, { summarise: options.summarise })
+    );
+  }
+
+  async accept(envelope: Envelope): Promise<void> {
+    const { summarise } = this.context.options;
+    const rendering = { format: ENVELOPE_FORMAT, model: this.model } as const;
+    const hasWon = summarise
+      ? await this.agent.receive(envelope, { summarise, rendering })
+      : await this.agent.accept(envelope, { rendered: render(envelope, rendering).rendered });
+    if (hasWon) return;
+    const { moves } = await this.agent.trail();
+    if (moves.some(({ id, state }) => id === envelope.handoff && state === "accepted")) return;
+    throw new LedgerError(
+      "not-receiver",
+      `the handoff ${quote(envelope.handoff)} was withdrawn before it was accepted`,
+    );
+  }
+
+  private request(
+    standing: Standing,
+    lines: Line[],
+    { from, fromModel, shape, objective }: Due & { objective?: string },
+  ): Request {
+    const [to, toModel] = [this.agent.name, this.model];
+    const reply = from === to ? undefined : lines.findLast(({ role }) => role === "assistant");
+    const input = callsIn(reply?.parts ?? []).at(-1)?.arguments ?? {};
+    const nextAction = typeof input.nextAction === "string" ? input.nextAction : undefined;
+    const added = this.context.options.handoff?.({ from, to, fromModel, toModel, shape, input });
+    const fields = { objective, nextAction, ...added, to, shape, fromModel, toModel };
+    const moment = keyOf(lines.at(-1)?.id, standing.held?.id, standing.lastReply()?.id);
+    return { ...fields, id: idOf(keyOf(moment, from, to), fields) };
+  }
+}

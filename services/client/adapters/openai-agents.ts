@@ -1,0 +1,128 @@
+// The adapter for the OpenAI Agents SDK. It wraps the model: that leaves the run's history and its session as
+// they are, and sees each reply with its usage, which `callModelInputFilter` does not.
+import {
+  type AgentInputItem,
+  getDefaultModel,
+  getDefaultModelSettings,
+  Handoff,
+  type Model,
+  type ModelRequest,
+  Runner,
+  tool,
+} from "@openai/agents";
+import { modelOf, usageOf } from "../../vendors/facts.js";
+import { asName, asObject } from "../../vendors/json.js";
+import { refuseServerHistory } from "./core/dialect.js";
+import type { AdapterOptions } from "./core/options.js";
+import { Recorder } from "./core/recorder.js";
+import { dialect } from "./dialects/openai-agents.js";
+import { enterScope, guard, recorders } from "./dialects/openai-agents-tools.js";
+
+export type { AdapterOptions, Transfer } from "./core/options.js";
+
+/** An agent of any context and output type. */
+type AnyAgent = Parameters<Runner["run"]>[0];
+
+export interface Adapter {
+  /**
+   * A copy of the agent, and of each that it can hand off to, that works through the ledger.
+   * Pass the `runner` that will run it, if that has a `model`, `modelProvider` or `modelSettings` of its own.
+   */
+  agent<Given extends AnyAgent>(agent: Given, runner?: Runner): Given;
+}
+
+/** What the runner asks an agent, outside the declared types. */
+type Settled = { hasExplicitModelSettings?(): boolean };
+
+const originals = new WeakMap<AnyAgent, AnyAgent>();
+
+function recordedModel(
+  recorder: Recorder<AgentInputItem>,
+  agent: string,
+  given: string | Model,
+  runner: Runner,
+): Model {
+  let model = typeof given === "string" ? undefined : given;
+  const begin = async (request: ModelRequest) => {
+    const { previousResponseId, conversationId, input } = request;
+    refuseServerHistory({ previousResponseId, conversationId });
+    const inner = typeof given === "string" ? await runner.config.modelProvider.getModel(given) : given;
+    model = inner;
+    const name =
+      typeof given === "string"
+        ? given || getDefaultModel()
+        : (asName(asObject(given).model) ?? asObject(given)._model);
+    const call = recorder.modelCall(
+      agent,
+      modelOf(name),
+      typeof input === "string" ? [dialect.user(input)] : input,
+    );
+    const replied = ({ output, usage }: { output: AgentInputItem[]; usage: unknown }) =>
+      call.replied(output.map(dialect.read), usageOf(usage));
+    return { inner, sent: { ...request, input: await call.input() }, replied };
+  };
+  return {
+    supportsPromptModelSelection: model?.supportsPromptModelSelection,
+    getRetryAdvice: (failure) => model?.getRetryAdvice?.(failure),
+    async getResponse(request) {
+      const { inner, sent, replied } = await begin(request);
+      const response = await inner.getResponse(sent);
+      await replied(response);
+      return response;
+    },
+    async *getStreamedResponse(request) {
+      const { inner, sent, replied } = await begin(request);
+      for await (const event of inner.getStreamedResponse(sent)) {
+        if (event.type === "response_done") await replied(event.response);
+        yield event;
+      }
+    },
+  };
+}
+
+export function createAdapter(options: AdapterOptions): Adapter {
+  const recorder = new Recorder(options, dialect);
+  const ready = recorder
+    .readyTools()
+    .map(({ parameters, ...rest }) => tool({ ...rest, parameters: parameters as never, strict: false }));
+
+  function copyOf(given: AnyAgent, runner: Runner, copies: Map<AnyAgent, AnyAgent>): AnyAgent {
+    const agent = originals.get(given) ?? given;
+    const known = copies.get(agent);
+    if (known) return known;
+    // Unlike `clone`, this keeps the agent's listeners.
+    const copy: AnyAgent = Object.assign(Object.create(Object.getPrototypeOf(agent)), agent);
+    copies.set(agent, copy);
+    originals.set(copy, agent);
+    recorders.set(copy, recorder);
+
+    const model = agent.model || runner.config.model || "";
+    copy.model = recordedModel(recorder, agent.name, model, runner);
+    if (typeof model === "string" && !(agent as AnyAgent & Settled).hasExplicitModelSettings?.()) {
+      // The SDK picks default settings only for a model that it knows by name.
+      copy.modelSettings = { ...getDefaultModelSettings(model || undefined), ...runner.config.modelSettings };
+      Object.assign(copy, { hasExplicitModelSettings: () => true });
+    }
+    copy.tools = [
+      ...agent.tools,
+      ...ready.filter(({ name }) => !agent.tools.some((own) => own.name === name)),
+    ];
+    copy.getAllTools = async (...args) => {
+      const tools = await agent.getAllTools.apply(copy, args);
+      for (const it of tools) it.type === "function" ? guard(it) : recorder.refuseMapped(it.name);
+      return tools;
+    };
+    copy.emit = (type, ...args) => {
+      if (type === "agent_tool_start") enterScope(asObject(asObject(args[2]).toolCall));
+      return agent.emit(type, ...args);
+    };
+    copy.handoffs = agent.handoffs.map((next) =>
+      next instanceof Handoff
+        ? next.clone({ agent: copyOf(next.agent, runner, copies) })
+        : copyOf(next, runner, copies),
+    );
+    return copy;
+  }
+
+  return { agent: (agent, runner = new Runner()) => copyOf(agent, runner, new Map()) as typeof agent };
+}

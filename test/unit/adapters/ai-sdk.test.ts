@@ -1,0 +1,143 @@
+import { generateText, jsonSchema, stepCountIs, streamText, ToolLoopAgent } from "ai";
+import { expect, test } from "vitest";
+import { createAdapter } from "../../../services/client/adapters/ai-sdk.js";
+import { scriptedModel, toolOf } from "../../support/frameworks/ai-sdk.js";
+import { embeddedRuns } from "../../support/frameworks/embedded.js";
+import { expectValid, LARGE, SMALL, uses } from "../../support/frameworks/index.js";
+import { Script } from "../../support/frameworks/script.js";
+
+const newRun = await embeddedRuns();
+
+const actions = { deploy: () => ({ action: "deploy", resource: "prod" }) };
+
+test("a model from prepareStep gets the envelope at every step, and the user's image with it", async () => {
+  const run = newRun();
+  const adapter = createAdapter({ ...run.options, labels: { workspace: "shared" } });
+  const small = new Script("small", [uses("look").saying("A wild guess.")]);
+  const large = new Script("large", [uses("look"), uses("look"), "Solved."]);
+  const agent = new ToolLoopAgent(
+    adapter.agent("coder", {
+      model: scriptedModel(small, SMALL),
+      tools: { look: toolOf(() => "seen") },
+      prepareStep: ({ stepNumber, model }) => ({
+        model: stepNumber > 0 ? scriptedModel(large, LARGE) : model,
+      }),
+    }),
+  );
+  const image = { type: "image", image: new Uint8Array([1, 2, 3]), mediaType: "image/png" };
+  await agent.generate({ messages: [{ role: "user", content: [{ type: "text", text: "Why?" }, image] }] });
+
+  expect(large.sent[2].map(({ role }) => role)).toEqual([
+    "user",
+    "user",
+    "assistant",
+    "tool",
+    "assistant",
+    "tool",
+  ]);
+  expect(large.sent[2][1].content).toBe("Why?[file]");
+  expect(large.text(2)).not.toContain("wild guess");
+  expectValid(large);
+  expect(await run.events("handoff.requested")).toMatchObject([
+    { to: "coder", shape: "escalation", toModel: LARGE },
+  ]);
+  expect((await run.events("turn"))[0].parts[1]).toMatchObject({
+    uri: expect.stringMatching(/^urn:sha256:/),
+    mediaType: "image/png",
+  });
+  await run.expectClean();
+});
+
+test("a call that waited for approval runs under another adapter, and is logged once", async () => {
+  const run = newRun();
+  await run.user.grant({ holder: "coder", action: "deploy", resource: "prod", maxUses: 1 });
+  const script = new Script("coder", [uses("deploy"), "Deployed."]);
+  const tools = { deploy: { ...toolOf(() => ({ version: 7 })), needsApproval: true } };
+  const step = (messages) =>
+    generateText({
+      ...createAdapter({ ...run.options, actions }).agent("coder", {
+        model: scriptedModel(script, SMALL),
+        tools,
+      }),
+      messages,
+    });
+  const asked = [{ role: "user", content: "Deploy" }];
+  const { content, response } = await step(asked);
+  expect(await run.events("action")).toEqual([]);
+  const { approvalId } = content.find(({ type }) => type === "tool-approval-request");
+  await step([
+    ...asked,
+    ...response.messages,
+    { role: "tool", content: [{ type: "tool-approval-response", approvalId, approved: true }] },
+  ]);
+
+  expect((await run.events()).map(({ type, role }) => role ?? type)).toEqual([
+    "grant",
+    "run.started",
+    "user",
+    "assistant",
+    "action",
+    "tool",
+    "assistant",
+  ]);
+  await run.expectClean();
+});
+
+test("a tool's progress still streams, and its last output is the result", async () => {
+  const run = newRun();
+  const adapter = createAdapter({ ...run.options, artifacts: { build: (_, output) => ({ uri: output }) } });
+  const build = toolOf(async function* () {
+    yield "half";
+    yield "dist://app";
+  });
+  const model = scriptedModel(new Script("coder", [uses("build", "look")]), SMALL);
+  const { fullStream } = streamText({
+    ...adapter.agent("coder", { model, tools: { build, look: toolOf(() => "seen") } }),
+    prompt: "Build",
+  });
+  const previews = [];
+  for await (const part of fullStream) if (part.preliminary) previews.push(part.output);
+  expect(previews).toEqual(["half", "dist://app"]);
+  expect(await run.events("artifact")).toMatchObject([{ uri: "dist://app" }]);
+  expect(
+    (await run.events("turn"))
+      .slice(2)
+      .map(({ parts }) => parts[0].text)
+      .sort(),
+  ).toEqual(["dist://app", "seen"]);
+});
+
+test("agents that share no messages still hand off", async () => {
+  const run = newRun();
+  const adapter = createAdapter(run.options);
+  const writer = new Script("writer", ["A draft."]);
+  const editor = new Script("editor", [
+    uses("record_finding", { claim: "Too long", provenance: "sure" }),
+    "Cut.",
+  ]);
+  for (const [script, prompt] of [
+    [writer, "Write"],
+    [editor, "Now edit it"],
+  ])
+    await generateText({
+      ...adapter.agent(script.name, { model: scriptedModel(script, SMALL) }),
+      prompt,
+      stopWhen: stepCountIs(3),
+    });
+  expect(editor.text(1)).toMatch(/A draft\..*Now edit it.*Not recorded.*provenance/s);
+  await run.expectClean();
+});
+
+test("what the adapter could not govern is refused", async () => {
+  const run = newRun();
+  const adapter = createAdapter({ ...run.options, actions });
+  const model = scriptedModel(new Script("coder", []), SMALL);
+  expect(() => adapter.agent("coder", { model, tools: { deploy: { inputSchema: jsonSchema({}) } } })).toThrow(
+    /cannot cover it/,
+  );
+  const providerOptions = { openai: { previousResponseId: "resp_1" } };
+  await expect(
+    generateText({ ...adapter.agent("coder", { model }), prompt: "Hi", providerOptions }),
+  ).rejects.toThrow(/provider's server/);
+  expect(await run.events()).toEqual([]);
+});

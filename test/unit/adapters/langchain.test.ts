@@ -1,0 +1,144 @@
+import { Command, interrupt, MemorySaver, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
+import { createAgent, createMiddleware, summarizationMiddleware, toolRetryMiddleware } from "langchain";
+import { expect, test } from "vitest";
+import { createAdapter } from "../../../services/client/adapters/langchain.js";
+import { embeddedRuns } from "../../support/frameworks/embedded.js";
+import { expectValid, LARGE, SMALL, uses } from "../../support/frameworks/index.js";
+import { scriptedModel, toolOf, transferTo } from "../../support/frameworks/langchain.js";
+import { Script } from "../../support/frameworks/script.js";
+
+const newRun = await embeddedRuns();
+
+const actions = { deploy: () => ({ action: "deploy", resource: "prod" }) };
+
+const agentOf = (run, script, { middleware = [], ...settings } = {}, options = {}) =>
+  createAgent({
+    name: script.name,
+    model: scriptedModel(script, SMALL),
+    middleware: [...middleware, createAdapter({ ...run.options, ...options }).middleware()],
+    ...settings,
+  });
+
+test("a model that other middleware picks is a handoff", async () => {
+  const run = newRun();
+  const large = new Script("large", [uses("look"), uses("look"), "Solved."]);
+  const escalate = createMiddleware({
+    name: "Escalate",
+    wrapModelCall: (request, next) =>
+      next(request.messages.length > 1 ? { ...request, model: scriptedModel(large, LARGE) } : request),
+  });
+  const small = new Script("coder", [uses("look").saying("A wild guess.")]);
+  const settings = { middleware: [escalate], tools: [toolOf("look", () => "seen")] };
+  await agentOf(run, small, settings, { labels: { workspace: "shared" } }).invoke({ messages: ["Why?"] });
+  expect(large.sent[2].map(({ role }) => role)).toEqual(["user", "assistant", "tool", "assistant", "tool"]);
+  expect(large.text(2)).not.toContain("wild guess");
+  expect(await run.events("handoff.requested")).toMatchObject([
+    { shape: "escalation", fromModel: SMALL, toModel: LARGE },
+  ]);
+  await run.expectClean();
+});
+
+test.each([
+  ["spends its approval once", false, ["deployed"]],
+  ["is judged afresh after a revocation", true, []],
+])("a tool that resumes from a checkpoint %s", async (_, revokes, expected) => {
+  const run = newRun();
+  const target = await run.user.grant({ holder: "coder", action: "deploy", resource: "prod", maxUses: 1 });
+  const done = [];
+  const script = new Script("coder", [uses("deploy"), "Over."]);
+  const settings = {
+    checkpointer: new MemorySaver(),
+    tools: [toolOf("deploy", () => interrupt("Now?") && `${done.push("deployed")}`)],
+  };
+  const invoke = (input) =>
+    agentOf(run, script, settings, { actions, run: undefined }).invoke(input, {
+      configurable: { thread_id: run.id },
+    });
+  await invoke({ messages: ["Deploy"] });
+  if (revokes) await run.user.revocation({ target });
+  await invoke(new Command({ resume: true }));
+  expect(done).toEqual(expected);
+  expect((await run.events("action")).map(({ blocked }) => blocked)).toEqual(
+    revokes ? [undefined, true] : [undefined],
+  );
+  expect(await run.events("turn")).toHaveLength(4);
+  await run.expectClean();
+});
+
+test("with rethrow, a tool is retried by other middleware as one action", async () => {
+  const run = newRun();
+  await run.user.grant({ holder: "agent", action: "deploy", resource: "prod" });
+  let tries = 0;
+  const script = new Script("coder", [uses("deploy"), "Over."]);
+  await createAgent({
+    model: scriptedModel(script, SMALL),
+    tools: [toolOf("deploy", () => (++tries < 2 ? Promise.reject(new Error("busy")) : "deployed"))],
+    middleware: [
+      toolRetryMiddleware({ initialDelayMs: 0 }),
+      createAdapter({ ...run.options, actions }).middleware({ rethrow: true }),
+    ],
+  }).invoke({ messages: ["Deploy"] });
+  expect(script.sent[1].at(-1).content).toBe("deployed");
+  expect(await run.events("action")).toHaveLength(1);
+});
+
+test("the framework's compaction is the agent's summary and a continuation, never the user's turn", async () => {
+  const run = newRun();
+  await run.user.constraint({ text: "Ask before editing" });
+  const summariser = scriptedModel(new Script("summariser", Array(3).fill("We looked around.")), SMALL);
+  const middleware = [
+    summarizationMiddleware({ model: summariser, trigger: { messages: 7 }, keep: { messages: 2 } }),
+  ];
+  const script = new Script("coder", [...[1, 2, 3, 4].map((room) => uses("look", { room })), "Done."]);
+  await agentOf(run, script, { middleware, tools: [toolOf("look", ({ room }) => `room ${room}`)] }).invoke({
+    messages: ["Never touch main"],
+  });
+
+  expect(await run.events("summary")).toMatchObject([{ actor: "coder" }]);
+  expect(await run.events("handoff.sealed")).toMatchObject([{ interface: "compact-pre" }]);
+  expect((await run.events("turn")).map(({ role }) => role[0]).join("")).toBe("uatatatata");
+  expect(script.text(4)).toMatch(/Ask before editing.*Never touch main.*We looked around/s);
+  expect(script.text(4).match(/room \d/g)).toEqual(["room 3", "room 4"]);
+  expectValid(script);
+  await run.expectClean();
+});
+
+test("two branches from one reply both receive from its author", async () => {
+  const run = newRun();
+  const graph = new StateGraph(MessagesAnnotation);
+  for (const name of ["lead", "left", "right"])
+    graph.addNode(name, agentOf(run, new Script(name, [`${name} speaks`])).graph);
+  await graph
+    .addEdge(START, "lead")
+    .addEdge("lead", "left")
+    .addEdge("lead", "right")
+    .compile()
+    .invoke({ messages: ["Go"] });
+  expect((await run.events("handoff.requested")).map(({ actor, to }) => `${actor} ${to}`).sort()).toEqual([
+    "lead left",
+    "lead right",
+  ]);
+  await run.expectClean();
+});
+
+test("a result that the graph drops beside a transfer still reaches the receiver", async () => {
+  const run = newRun();
+  const first = new Script("first", [uses("add", "transfer_to_second")]);
+  const second = new Script("second", ["Got it."]);
+  await new StateGraph(MessagesAnnotation)
+    .addNode(
+      "first",
+      agentOf(run, first, {
+        version: "v1",
+        tools: [toolOf("add", () => "the sum is 5"), transferTo("second")],
+      }).graph,
+      { ends: ["second"] },
+    )
+    .addNode("second", agentOf(run, second).graph)
+    .addEdge(START, "first")
+    .compile()
+    .invoke({ messages: ["Add"] });
+  expect(second.text(0)).toContain("the sum is 5");
+  expectValid(second);
+  await run.expectClean();
+});

@@ -1,0 +1,129 @@
+import { Agent, handoff, MemorySession, Runner, RunState, run as runAgent } from "@openai/agents";
+import { assistantMessage, ScriptedModel } from "@openai/agents-core/testing";
+import { expect, test } from "vitest";
+import { z } from "zod";
+import { createAdapter } from "../../../services/client/adapters/openai-agents.js";
+import { embeddedRuns } from "../../support/frameworks/embedded.js";
+import { SMALL, uses } from "../../support/frameworks/index.js";
+import { scriptedModel, toolOf } from "../../support/frameworks/openai-agents.js";
+import { Script } from "../../support/frameworks/script.js";
+
+const newRun = await embeddedRuns();
+
+const actions = { deploy: () => ({ action: "deploy", resource: "prod" }) };
+const FINDING = { claim: "Charged twice", provenance: "observed", evidence: "order 7" };
+const agentOf = (script, more = {}) =>
+  new Agent({ name: script.name, model: scriptedModel(script, SMALL), ...more });
+
+test("a session keeps the real history, and the next turn still gets the envelope", async () => {
+  const run = newRun();
+  const heard = [];
+  const script = new Script("billing", ["Refunded.", "Today."]);
+  const transfer = handoff(agentOf(script), {
+    inputType: z.object({ nextAction: z.string() }),
+    onHandoff: () => heard.push("onHandoff"),
+  });
+  const replies = [
+    uses("record_finding", FINDING).saying("Rude aside."),
+    uses("transfer_to_billing", { nextAction: "Refund one" }),
+  ];
+  const triage = agentOf(new Script("triage", replies), { handoffs: [transfer] });
+  triage.on("agent_start", () => heard.push("agent_start"));
+  const session = new MemorySession();
+  const { lastAgent } = await runAgent(createAdapter(run.options).agent(triage), "Help", { session });
+  await runAgent(createAdapter(run.options).agent(lastAgent), "When?", { session });
+
+  expect(heard).toEqual(["agent_start", "onHandoff"]);
+  expect(script.text(1)).toMatch(/Charged twice.*Next action\n```\nRefund one.*Refunded\..*When\?/s);
+  expect(script.text(1)).not.toContain("Rude aside");
+  expect(JSON.stringify(await session.getItems())).toMatch(/^(?!.*# Handoff).*Rude aside/);
+  expect(await run.events("handoff.requested")).toHaveLength(1);
+  await run.expectClean();
+});
+
+test("a subagent that waits for approval resumes from saved state, and is logged once", async () => {
+  const run = newRun();
+  await run.user.grant({ holder: "worker", action: "deploy", resource: "prod", maxUses: 1 });
+  const lead = new Script("lead", [uses("worker", { input: "Deploy it" }), "Live."]);
+  const worker = new Script("worker", [uses("deploy"), "Deployed."]);
+  const build = () => {
+    const adapter = createAdapter({ ...run.options, actions });
+    const tools = [toolOf("deploy", () => "version 7", { needsApproval: true })];
+    return adapter.agent(agentOf(lead, { tools: [adapter.agent(agentOf(worker, { tools })).asTool({})] }));
+  };
+  const saved = (await runAgent(build(), "Ship")).state.toString();
+  expect(await run.events("action")).toEqual([]);
+  const agent = build();
+  const state = await RunState.fromString(agent, saved);
+  state.approve(state.getInterruptions()[0]);
+  expect((await runAgent(agent, state)).finalOutput).toBe("Live.");
+
+  expect(worker.text(1)).toMatch(/# Handoff from `lead`.*version 7/s);
+  expect((await run.events("handoff.requested")).map(({ shape }) => shape)).toEqual(["delegate", "return"]);
+  expect(await run.events("action")).toMatchObject([{ actor: expect.stringMatching(/^worker#/) }]);
+  expect(await run.events("turn")).toHaveLength(7);
+  await run.expectClean();
+});
+
+test("a model that is named goes through the runner's provider, with the settings that it would have had", async () => {
+  const run = newRun();
+  const model = new ScriptedModel([[assistantMessage("Hi")], [assistantMessage("Hi")]]);
+  const asked = [];
+  const runner = new Runner({
+    modelProvider: { getModel: (name) => asked.push(name) && model },
+    modelSettings: { temperature: 0.5 },
+  });
+  const agent = new Agent({ name: "clerk", model: "gpt-5.1" });
+  await runner.run(agent, "Hello");
+  await runner.run(createAdapter(run.options).agent(agent, runner), "Hello");
+  expect(asked).toEqual(["gpt-5.1", "gpt-5.1"]);
+  expect(model.calls[1].request.modelSettings).toEqual(model.calls[0].request.modelSettings);
+  expect((await run.events("turn"))[1].model).toBe("openai/gpt-5.1");
+});
+
+test("replies in a row are told apart, and each keeps its own reasoning", async () => {
+  const run = newRun();
+  const adapter = createAdapter({
+    ...run.options,
+    labels: { workspace: "shared" },
+    models: { first: "openai/gpt-5-nano", second: "openai/gpt-5" },
+  });
+  const reply = (text) => [
+    { type: "reasoning", content: [{ type: "input_text", text: `${text} thought` }] },
+    assistantMessage(`${text} word`),
+  ];
+  const second = new ScriptedModel([reply("Second"), reply("Third")]);
+  const agent = adapter.agent(new Agent({ name: "second", model: second }));
+  const one = await runAgent(
+    adapter.agent(new Agent({ name: "first", model: new ScriptedModel([reply("First")]) })),
+    "Go",
+  );
+  const two = await runAgent(agent, one.history);
+  await runAgent(agent, [...two.history, { role: "user", content: "More" }]);
+  expect(JSON.stringify(second.lastCall.request.input).match(/\w+ (thought|word)/g)).toEqual([
+    "Second thought",
+    "Second word",
+  ]);
+  expect(await run.events("turn")).toHaveLength(5);
+});
+
+test("the original agent and its tools work as before", async () => {
+  const run = newRun();
+  const script = new Script("coder", [uses("deploy"), "Refused.", uses("deploy"), "Deployed."]);
+  const agent = agentOf(script, { tools: [toolOf("deploy", () => "version 7")] });
+  await runAgent(createAdapter({ ...run.options, actions }).agent(agent), "Deploy");
+  const logged = await run.events();
+  await runAgent(agent, "Deploy");
+  expect([1, 3].map((index) => script.sent[index].at(-1).content)).toEqual([
+    expect.stringMatching(/^Not run/),
+    "version 7",
+  ]);
+  expect(await run.events()).toEqual(logged);
+});
+
+test("history that the server holds is refused, since no envelope could replace it", async () => {
+  const run = newRun();
+  const agent = createAdapter(run.options).agent(agentOf(new Script("clerk", [])));
+  await expect(runAgent(agent, "Hi", { previousResponseId: "resp_1" })).rejects.toThrow(/provider's server/);
+  expect(await run.events()).toEqual([]);
+});
