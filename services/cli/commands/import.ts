@@ -1,13 +1,11 @@
-import { trailOf } from "../../client/trail.js";
-import { type ImportedRun, type ImportOptions, importPaths } from "../../importers/index.js";
+import { type ImportOptions, importPaths } from "../../importers/index.js";
 import { hasCode } from "../../ledger/errors.js";
 import { openBackend } from "../../runtime/open-backend.js";
 import { currentPolicy } from "../../runtime/policy-admin.js";
 import { isGateway } from "../../runtime/settings.js";
 import type { Backend } from "../../storage/backend.js";
 import { readRun } from "../../storage/history.js";
-import { MAIN_AGENT } from "../hook/call.js";
-import { besideHook } from "../hook/reimport.js";
+import { leaveOutHooked } from "../hook/reimport.js";
 import { keepLoggedForms, maskImported } from "../masking.js";
 import { EXIT, listProblems, plural, print, Refused, warn } from "../output.js";
 import { progressLine } from "../progress.js";
@@ -32,14 +30,6 @@ async function knownTo(backend: Backend): Promise<ImportOptions> {
   };
 }
 
-async function leaveOutHooked(existing: Backend, runs: ImportedRun[]): Promise<void> {
-  for (const imported of runs.filter(({ format }) => format === "claude-code")) {
-    const run = imported.events[0]?.run ?? "";
-    const { marks } = trailOf(await readRun(existing, run), { run, actor: MAIN_AGENT });
-    imported.events = besideHook(imported.events, marks);
-  }
-}
-
 async function importInto(existing: Backend | undefined, options: Options, paths: string[]): Promise<void> {
   const progress = progressLine("Reading files");
   const known = existing && (await knownTo(existing));
@@ -58,7 +48,7 @@ async function importInto(existing: Backend | undefined, options: Options, paths
     process.exitCode = EXIT.found;
   }
 
-  if (existing) await leaveOutHooked(existing, runs);
+  if (!options.print) await leaveOutHooked(options, runs);
   const events = runs.flatMap(({ file, events }) => events.map((event) => ({ event, where: file })));
   const withSecrets = maskImported(events, options.mask);
   const count = (type: string): number => events.filter(({ event }) => event.type === type).length;

@@ -1,10 +1,14 @@
 // Importing a session that the hook has recorded. The turns have the same ids either way, and the rest does not.
 import type { Mark } from "../../client/trail.js";
+import type { ImportedRun } from "../../importers/index.js";
+import { hasCode } from "../../ledger/errors.js";
 import type { RunEvent } from "../../ledger/events.js";
-import { HOOK_ID } from "./call.js";
+import type { LedgerSettings } from "../../runtime/settings.js";
+import { warn } from "../output.js";
+import { HOOK_ID, MAIN_AGENT } from "./call.js";
 
 /** Of an imported run's events, those that the hook cannot have logged under other ids. */
-export function besideHook(events: RunEvent[], marks: Mark[]): RunEvent[] {
+function besideHook(events: RunEvent[], marks: Mark[]): RunEvent[] {
   if (!marks.some(({ id }) => id.startsWith(HOOK_ID))) return events;
   // The hook has an agent's last summaries. Any others were written before it was installed.
   const recorded = new Map<string, number>();
@@ -18,4 +22,24 @@ export function besideHook(events: RunEvent[], marks: Mark[]): RunEvent[] {
     return left <= 0;
   };
   return events.toReversed().filter(isMissing).reverse();
+}
+
+export async function leaveOutHooked(settings: LedgerSettings, runs: ImportedRun[]): Promise<void> {
+  const sessions = runs.filter(({ format }) => format === "claude-code");
+  if (sessions.length === 0) return;
+  const { connectAnywhere } = await import("../../runtime/open-ledger.js");
+  const connection = await connectAnywhere(settings);
+  try {
+    for (const session of sessions) {
+      const { marks } = await connection.trail({ run: session.events[0]?.run ?? "", actor: MAIN_AGENT });
+      session.events = besideHook(session.events, marks);
+    }
+  } catch (error) {
+    if (!hasCode(error, "forbidden")) throw error;
+    warn(
+      "the token may not read what the hook has logged, so the handoffs of a hooked session are logged again",
+    );
+  } finally {
+    await connection.close();
+  }
 }
