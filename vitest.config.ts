@@ -27,6 +27,17 @@ export default defineConfig({
       },
       {
         test: {
+          name: "package",
+          include: ["test/package/**/*.test.ts"],
+          testTimeout: 300_000,
+          hookTimeout: 600_000,
+        },
+      },
+      {
+        test: { name: "docs", include: ["test/docs/**/*.test.ts"], testTimeout: 300_000, maxConcurrency: 3 },
+      },
+      {
+        test: {
           name: "faults",
           include: ["test/faults/**/*.test.ts"],
           fileParallelism: false,

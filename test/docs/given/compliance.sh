@@ -1,0 +1,1 @@
+handoff policy show | sed 's/interface: raw/interface: typed/' > stricter.yaml

@@ -1,0 +1,1 @@
+handoff publish examples/events.jsonl

@@ -1,0 +1,1 @@
+cp examples/events.jsonl .

@@ -1,0 +1,1 @@
+sed 's/slow-search/RUN/g' examples/events.jsonl | handoff publish -
