@@ -6,14 +6,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { TrialAgent, TrialResult } from "./runner.js";
 
 const KEPT_CHARACTERS = 64 * 1024;
+/** Of standard error, after a crash: room for a short stack trace. */
+const SHOWN_CHARACTERS = 1000;
 const DRAIN_MS = 2000;
 
-function lastLineOf(stream: Readable): () => string {
+function tailOf(stream: Readable): () => string {
   let tail = "";
   stream.setEncoding("utf8").on("data", (text: string) => {
     tail = (tail + text).slice(-KEPT_CHARACTERS);
   });
-  return () => tail.trim().split("\n").at(-1)?.trim() ?? "";
+  return () => tail.trim();
 }
 
 /** `environment` tells the command where the ledger is. */
@@ -31,7 +33,7 @@ export function commandAgent(command: string, environment: Record<string, string
       }
     };
     signal.addEventListener("abort", endAll);
-    const [output, complaint] = [lastLineOf(child.stdout), lastLineOf(child.stderr)];
+    const [output, complaint] = [tailOf(child.stdout), tailOf(child.stderr)];
     child.stdin.on("error", () => {}).end(`${JSON.stringify({ run: run.id, ...trial })}\n`);
     const closed = new Promise((resolve) => child.once("close", resolve));
     const [status, killedBy] = await once(child, "exit");
@@ -40,10 +42,12 @@ export function commandAgent(command: string, environment: Record<string, string
     await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })]);
     if (status !== 0) {
       const how = killedBy ? `was ended by ${killedBy}` : `exited with status ${status}`;
-      throw new Error([`the command ${how}`, complaint().slice(0, 300)].filter(Boolean).join(": "));
+      throw new Error(
+        [`the command ${how}`, complaint().slice(-SHOWN_CHARACTERS)].filter(Boolean).join(": "),
+      );
     }
     try {
-      return JSON.parse(output()) as TrialResult;
+      return JSON.parse(output().split("\n").at(-1) ?? "") as TrialResult;
     } catch {
       throw new Error('the last line of its output is not a result, such as {"outcome": "success"}');
     }

@@ -1,6 +1,7 @@
 // What a reader should know before trusting a report's figures.
 import { quote } from "../../ledger/names.js";
 import { armsOf } from "./arms.js";
+import { planDigest } from "./declaration.js";
 import { byTask, passed } from "./figures.js";
 import type { Plan } from "./plan.js";
 import type { Records } from "./records.js";
@@ -40,6 +41,9 @@ export function notesOn(
   const attempted = new Set(plan.tasks?.map(({ id }) => id) ?? groups.flatMap((it) => [...it.runs.keys()]));
   const costless = runs.filter(({ costUsd }) => costUsd === undefined).length;
   const ended = (outcome: string): number => runs.filter((run) => run.outcome === outcome).length;
+  const digests = records.declarations.flatMap((it) =>
+    it.experiment === plan.experiment ? [it.digest] : [],
+  );
   const counts: [string, number][] = [
     ["Tasks left out, since not every arm ran them", attempted.size - tasks.length],
     [
@@ -51,6 +55,7 @@ export function notesOn(
     ["Runs that were interrupted and run again", retried],
     ["Runs with no cost, left out of the mean cost", costless < runs.length ? costless : 0],
     ["Requests that no ledger had sealed, decided here by the plan's policy", records.decidedHere],
+    ["Other plans declared for this experiment", new Set([...digests, planDigest(plan)]).size - 1],
     ["Records that could not be read", records.unreadable],
   ];
   const aboutArms = armsOf(plan).flatMap(({ name, interface: planned }, index) => {

@@ -182,6 +182,11 @@ describe("the plan's declaration", () => {
     expect(reportFrom(events).declaration.status).toBe(status);
   });
 
+  it("tells of other plans, from which one could be picked after the runs", () => {
+    const { notes } = reportFrom([...declared, ...declarationOf(planWith({ seed: 2 })), ...runs]);
+    expect(notes).toContain("Other plans declared for this experiment: 1.");
+  });
+
   it("commits to a task's text without logging it", () => {
     const [first, second] = ["42", "43"].map((answer) =>
       declarationOf(planWith({ tasks: [{ id: "t", input: { answer } }] })),
