@@ -1,11 +1,15 @@
 // A plan in the log: a run of its own, whose one artifact holds the plan beside its digest.
 import { canonicalJson, digestOf } from "../../ledger/canonical.js";
+import { LedgerError } from "../../ledger/errors.js";
 import type { RunEvent } from "../../ledger/events.js";
+import { MAX_EVENT_BYTES } from "../../ledger/limits.js";
 import type { Run } from "../../ledger/run.js";
 import { checkPlan, type Plan } from "./plan.js";
 
 export const DECLARES = "declares";
 const PLAN_ID = "plan";
+/** Leaves room for the rest of the event. */
+const MOST_PLAN_BYTES = MAX_EVENT_BYTES - 2048;
 
 /** Where an event stands: its ledger time, and its offset or line. */
 export interface Instant {
@@ -45,6 +49,8 @@ export function declarationOf(plan: Plan): RunEvent[] {
   const common = { run: `plan-${digest.slice(7, 31)}`, actor: "qualify" };
   const labels = { [DECLARES]: plan.experiment };
   const note = canonicalJson(loggedForm(plan));
+  if (Buffer.byteLength(JSON.stringify(note)) > MOST_PLAN_BYTES)
+    throw new LedgerError("too-large", "the plan has too many tasks to be logged; the limit is about 6,000");
   return [
     { type: "run.started", ...common, id: "start", objective: "Declare an experiment's plan", labels },
     { type: "artifact", ...common, id: PLAN_ID, uri: "experiment:plan", digest, note },
