@@ -6,7 +6,7 @@ import { sha256Hex } from "../../services/ledger/canonical.js";
 import { fileWith, handoff, root, scratch } from "../support/cli.js";
 import { startClaudeCode } from "./program.mjs";
 import { writeRecording } from "./recording.mjs";
-import { startModel } from "./scripted-model.mjs";
+import { startModel, TOO_LONG } from "./scripted-model.mjs";
 
 const program = process.env.HANDOFF_TEST_CLAUDE;
 if (!program) throw new Error("set HANDOFF_TEST_CLAUDE to the path of the claude program");
@@ -42,13 +42,13 @@ async function setUp(scripts, flags) {
   const replies = scripts(cwd);
   const sent = Object.fromEntries(Object.keys(replies).map((name) => [name, []]));
   const model = await startModel(({ messages, model }) => {
+    const opening = textsIn(messages[0]);
+    const isOwn = (task) => opening.some((text) => text.trim() === task || text.includes(`Go on with: ${task}`));
+    const name = Object.keys(replies).slice(1).find(isOwn) ?? "main";
     if (/detailed summary/.test(textsIn(messages.slice(-2)).join())) {
-      return ["<analysis>Notes.</analysis>\n<summary>The cart test was mended.</summary>"];
+      const summary = name === "main" ? "The cart test was mended." : `Go on with: ${name}`;
+      return [`<analysis>Notes.</analysis>\n<summary>${summary}</summary>`];
     }
-    const name =
-      textsIn(messages[0])
-        .find((text) => text.trim() in replies)
-        ?.trim() ?? "main";
     sent[name].push({ model, text: textsIn(messages).join("\n") });
     return replies[name].shift() ?? ["Out of script."];
   });
@@ -226,7 +226,7 @@ describe("a session with a subagent, a switch, a compaction and a resume", () =>
 
 test("parallel subagents in the background get a long envelope whole, and never each other's task", async () => {
   const tasks = ["Check the cart.", "Check the till."];
-  const text = `${"Keep every price in cents. ".repeat(300)}That is all.`;
+  const text = `${"Keep every price in cents. ".repeat(320)}That is all.`;
   const world = await setUp(
     () => ({
       main: [tasks.map((task) => delegate(task, { run_in_background: true })), ["Waiting."]],
@@ -252,6 +252,31 @@ test("parallel subagents in the background get a long envelope whole, and never 
     expect(world.sent[task][2].text).toContain(text);
     expect(world.sent[task][2].text).not.toContain(`## Objective\n\`\`\`\n${tasks[1 - index]}`);
   }
+});
+
+test("a compaction in the middle of a turn brings its envelope at once, in a subagent too", async () => {
+  const TASK = "Read every file.";
+  const steps = () => [[list], [list], TOO_LONG, [list], [list], ["Done."]];
+  const world = await setUp(
+    () => ({ main: [[delegate(TASK)], ...steps()], [TASK]: steps() }),
+    ["--terms", fileWith([{ type: "constraint", text: "Ask before editing." }])],
+  );
+  const claude = world.start("--model", HAIKU);
+  await claude.say("Go through it all.");
+  await claude.end();
+  const events = await world.log();
+  const handoffs = handoffsIn(events);
+  const subagent = handoffs[0].to;
+  expect(handoffs.map(({ shape, to }) => [shape, to])).toEqual([
+    ["delegate", subagent],
+    ["continuation", subagent],
+    ["return", "assistant"],
+    ["continuation", "assistant"],
+  ]);
+  for (const request of world.sent[TASK].slice(3)) expect(digestsIn(request)).toEqual([handoffs[1].rendered.digest]);
+  for (const request of world.sent.main.slice(4)) expect(digestsIn(request)).toEqual([handoffs[3].rendered.digest]);
+  expect(events.filter(({ type }) => type === "summary").map(({ actor }) => actor)).toEqual([subagent, "assistant"]);
+  expect((await world.command("import", join(world.home, ".claude/projects"))).stdout).toContain("Published 0 events");
 });
 
 test.each([

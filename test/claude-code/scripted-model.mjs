@@ -3,6 +3,9 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 
+/** In place of a reply, this makes Claude Code compact. */
+export const TOO_LONG = { type: "invalid_request_error", message: "prompt is too long: 210000 tokens > 200000 maximum" };
+
 function* streamOf(id, model, blocks) {
   const usage = { input_tokens: 120, output_tokens: 1 };
   yield {
@@ -43,8 +46,13 @@ export async function startModel(script) {
         JSON.stringify({ id, type: "message", role: "assistant", model: body.model, content, usage }),
       );
     }
+    const blocks = await script(body);
+    if (blocks === TOO_LONG) {
+      response.writeHead(400, { "content-type": "application/json" });
+      return response.end(JSON.stringify({ type: "error", error: TOO_LONG }));
+    }
     response.writeHead(200, { "content-type": "text/event-stream" });
-    for (const event of streamOf(id, body.model, await script(body))) {
+    for (const event of streamOf(id, body.model, blocks)) {
       response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
     }
     response.end();
