@@ -22,7 +22,7 @@ const ruledOut = [{ approach: "Retry the test", why: "It hides the fault" }];
 console.log(hook("UserPromptSubmit", { prompt: "Mend the cart test" }).systemMessage);
 hook(
   "PostToolUse",
-  tool("mcp__handoff__record_decision", { choice: "Read the code", why: "It fails often", ruledOut }),
+  tool("mcp__handoff-hook__record_decision", { choice: "Read the code", why: "It fails often", ruledOut }),
 );
 hook("PreToolUse", tool("Agent", { prompt: "Find why the cart test fails" }));
 const start = hook("SubagentStart", { agent_id: "a1", agent_type: "general-purpose" });

@@ -14,7 +14,7 @@ export function addHookCommands(program: Command): void {
     "hook",
     "record a Claude Code session and give its agents their envelopes; Claude Code runs it",
     "handoff hook settings > .claude/settings.local.json",
-    "claude mcp add handoff -- npx handoff hook tools",
+    "claude mcp add handoff-hook -- npx handoff hook tools",
   )
     .addOption(
       new Option("--when-down <what>", "what Claude Code does while the ledger cannot be used")
@@ -41,7 +41,7 @@ export function addHookCommands(program: Command): void {
     hook,
     "tools",
     "serve the tools that record findings, decisions and questions",
-    "handoff hook tools   # as the command of an MCP server named handoff",
+    "handoff hook tools   # as the command of an MCP server named handoff-hook",
   ).action(lazily(async () => (await import("./commands/hook-tools.js")).hookTools));
 
   // To Claude Code, the status 2 means "block": after a mistyped flag, it could never stop.

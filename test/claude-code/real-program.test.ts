@@ -43,7 +43,8 @@ async function setUp(scripts, flags) {
   const sent = Object.fromEntries(Object.keys(replies).map((name) => [name, []]));
   const model = await startModel(({ messages, model }) => {
     const opening = textsIn(messages[0]);
-    const isOwn = (task) => opening.some((text) => text.trim() === task || text.includes(`Go on with: ${task}`));
+    const isOwn = (task) =>
+      opening.some((text) => text.trim() === task || text.includes(`Go on with: ${task}`));
     const name = Object.keys(replies).slice(1).find(isOwn) ?? "main";
     if (/detailed summary/.test(textsIn(messages.slice(-2)).join())) {
       const summary = name === "main" ? "The cart test was mended." : `Go on with: ${name}`;
@@ -66,7 +67,7 @@ async function setUp(scripts, flags) {
       "--settings",
       JSON.stringify(settings),
       "--mcp-config",
-      JSON.stringify({ mcpServers: { handoff: server } }),
+      JSON.stringify({ mcpServers: { "handoff-hook": server } }),
     ],
     ["--permission-mode", "default", "--allowedTools", "Write,Agent,Bash(ls:*)"],
   ].flat();
@@ -104,16 +105,14 @@ describe("a session with a subagent, a switch, a compaction and a resume", () =>
   let handoffs;
 
   beforeAll(async () => {
-    const ruledOut = [{ approach: "Retry the test", why: "It hides the fault" }];
     world = await setUp(
       (cwd) => ({
         main: [
           ["First a note.", call("Write", { file_path: join(cwd, "src/notes.md"), content: "Cart" })],
           [
-            call("mcp__handoff__record_decision", {
-              choice: "Read the code",
-              why: "It fails often",
-              ruledOut,
+            call("mcp__handoff-hook__record_ruled_out", {
+              approach: "Retry the test",
+              why: "It hides the fault",
             }),
           ],
           [delegate(TASK)],
@@ -126,7 +125,7 @@ describe("a session with a subagent, a switch, a compaction and a resume", () =>
         [TASK]: [
           [call("Write", { file_path: join(cwd, "src/guess.js"), content: "// a guess" })],
           [
-            call("mcp__handoff__record_finding", {
+            call("mcp__handoff-hook__record_finding", {
               claim: "The total is rounded twice",
               provenance: "observed",
               evidence: "cart.js",
@@ -273,10 +272,17 @@ test("a compaction in the middle of a turn brings its envelope at once, in a sub
     ["return", "assistant"],
     ["continuation", "assistant"],
   ]);
-  for (const request of world.sent[TASK].slice(3)) expect(digestsIn(request)).toEqual([handoffs[1].rendered.digest]);
-  for (const request of world.sent.main.slice(4)) expect(digestsIn(request)).toEqual([handoffs[3].rendered.digest]);
-  expect(events.filter(({ type }) => type === "summary").map(({ actor }) => actor)).toEqual([subagent, "assistant"]);
-  expect((await world.command("import", join(world.home, ".claude/projects"))).stdout).toContain("Published 0 events");
+  for (const request of world.sent[TASK].slice(3))
+    expect(digestsIn(request)).toEqual([handoffs[1].rendered.digest]);
+  for (const request of world.sent.main.slice(4))
+    expect(digestsIn(request)).toEqual([handoffs[3].rendered.digest]);
+  expect(events.filter(({ type }) => type === "summary").map(({ actor }) => actor)).toEqual([
+    subagent,
+    "assistant",
+  ]);
+  expect((await world.command("import", join(world.home, ".claude/projects"))).stdout).toContain(
+    "Published 0 events",
+  );
 });
 
 test.each([

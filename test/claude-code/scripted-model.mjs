@@ -4,7 +4,10 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 
 /** In place of a reply, this makes Claude Code compact. */
-export const TOO_LONG = { type: "invalid_request_error", message: "prompt is too long: 210000 tokens > 200000 maximum" };
+export const TOO_LONG = {
+  type: "invalid_request_error",
+  message: "prompt is too long: 210000 tokens > 200000 maximum",
+};
 
 function* streamOf(id, model, blocks) {
   const usage = { input_tokens: 120, output_tokens: 1 };

@@ -1,9 +1,9 @@
 // Answers one call of the hook. Most calls need no ledger, and then none of its code is loaded.
 
-import { hasCode, LedgerError, messageOf } from "../../ledger/errors.js";
+import { LedgerError, messageOf } from "../../ledger/errors.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
 import { asName } from "../../vendors/json.js";
-import { type Answer, type Call, denial, HOOK_ID, shortDigest, type ToolCall } from "./call.js";
+import { type Answer, type Call, denial, type ToolCall } from "./call.js";
 import { actionOf, artifactOf } from "./deeds.js";
 import { type Memory, withMemory } from "./memory.js";
 import { dueAt, observe, startsSubagent } from "./observe.js";
@@ -21,7 +21,7 @@ export interface HookOptions extends LedgerSettings {
   project: string;
 }
 
-const RECORDING_TOOL = /^mcp__handoff__record_(finding|decision|question)$/;
+const RECORDING_TOOL = /^mcp__handoff-hook__(record_\w+)$/;
 const ENDS_A_STRETCH = ["Stop", "StopFailure", "SubagentStop", "PostCompact", "SessionEnd"];
 const REST_AFTER_OUTAGE_MS = 30_000;
 const REMEMBERED_VERDICTS = 100;
@@ -33,7 +33,7 @@ function gatedTool({ event, tool }: Call, { authorise = [] }: HookOptions): Tool
   return authorise.includes("*") || authorise.includes(tool.name) ? tool : undefined;
 }
 
-function recordedType({ event, tool }: Call): string | undefined {
+function recordingTool({ event, tool }: Call): string | undefined {
   return event === "PostToolUse" ? RECORDING_TOOL.exec(tool?.name ?? "")?.[1] : undefined;
 }
 
@@ -43,11 +43,13 @@ const toolOutput = (text: string): NonNullable<Answer["hookSpecificOutput"]> => 
 });
 
 function needsLedger(call: Call, memory: Memory, options: HookOptions): boolean {
-  if (gatedTool(call, options) || recordedType(call)) return true;
+  if (gatedTool(call, options) || recordingTool(call)) return true;
   const mustBeUp = options.whenDown === "stop";
   if (!mustBeUp && Date.now() < (memory.retryAt ?? 0) && call.event !== "SessionEnd") return false;
   if (call.event === "PreToolUse") return call.tool !== undefined && startsSubagent(call.tool);
   if (call.event === "UserPromptSubmit" && (mustBeUp || !memory.ledger)) return true;
+  // Claude Code's own helpers stop too, and leave nothing to log.
+  if (call.event === "SubagentStop" && !memory.subagents[call.actor]) return false;
   // A session that is opened and closed with no prompt is no run.
   if (call.event === "SessionEnd" && !memory.ledger && !memory.retryAt) return false;
   return ENDS_A_STRETCH.includes(call.event) || dueAt(memory, call) !== undefined;
@@ -69,26 +71,14 @@ async function objection(
   return why ?? null;
 }
 
-/** The tools' server cannot tell which agent calls it, and a hook can. */
-async function record(session: Session, { actor, tool }: Call, type: string): Promise<string> {
-  const id = `${HOOK_ID}${shortDigest(tool?.id).slice(0, 12)}`;
-  try {
-    await session.publish([{ ...tool?.input, type, id, actor }]);
-    return JSON.stringify({ id });
-  } catch (error) {
-    if (hasCode(error, "invalid-event")) return error.message;
-    throw error;
-  }
-}
-
 async function work(session: Session, call: Call, memory: Memory, options: HookOptions): Promise<Answer> {
   await session.catchUp(options.terms);
   if (call.event === "PreToolUse") {
     const why = await objection(session, call, memory, options);
     return why === null ? {} : denial(why);
   }
-  const type = recordedType(call);
-  const output = type && toolOutput(await record(session, call, type));
+  const recording = recordingTool(call);
+  const output = recording && toolOutput(await session.record(recording));
   const due = dueAt(memory, call);
   const additionalContext = due && (await session.deliver(due));
   if (!output && !additionalContext) return {};
@@ -125,7 +115,7 @@ function answerWithoutLedger(call: Call, options: HookOptions, error: unknown): 
   const general: Answer = mustStop ? { continue: false, stopReason: message } : { systemMessage: message };
   if (gatedTool(call, options) || (mustStop && call.event === "PreToolUse"))
     return { ...general, ...denial(problem) };
-  return recordedType(call)
+  return recordingTool(call)
     ? { ...general, hookSpecificOutput: toolOutput(`Not recorded: ${problem}`) }
     : general;
 }

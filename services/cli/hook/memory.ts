@@ -40,8 +40,8 @@ export interface Memory {
   passages: Passage[];
   /** Events, less their run, that wait for the next call that reaches the ledger. */
   unsent: JsonObject[];
-  /** The last that a compaction wrote. */
-  summary?: { key: string; text: string };
+  /** The last that a compaction wrote. Its `actor` is absent until one claims it, and null if none may. */
+  summary?: { key: string; text: string; actor?: string | null };
   /** By call id: why the gate said no, or null if it said yes. */
   verdicts: [string, string | null][];
   /** After an outage, the time before which only a call that must have the ledger tries it. */

@@ -4,6 +4,7 @@ import { sameModel } from "../../vendors/facts.js";
 import { asName, asText, at } from "../../vendors/json.js";
 import { type Call, HOOK_ID, MAIN_AGENT, modelIn, shortDigest, subagentName, type ToolCall } from "./call.js";
 import { type Brief, type Memory, NO_CALL, type Passage } from "./memory.js";
+import { claimSummary, noteFinalSummary, noteWrittenSummary } from "./summaries.js";
 
 const UNKNOWN_OBJECTIVE = "The task that you were given in Claude Code.";
 const REMEMBERED_PASSAGES = 200;
@@ -57,20 +58,11 @@ function noteStart(memory: Memory, { actor, payload }: Call): void {
   });
 }
 
-function noteSummary(memory: Memory, written: string, promptId: unknown): void {
-  const start = written.indexOf("<summary>", written.indexOf("</analysis>"));
-  const end = written.lastIndexOf("</summary>");
-  const text = (start >= 0 && end > start ? written.slice(start + "<summary>".length, end) : written).trim();
-  if (text) memory.summary = { key: shortDigest(text, promptId), text };
-}
-
 function noteStop(memory: Memory, { actor, payload }: Call): void {
   const subagent = memory.subagents[actor];
   if (!subagent) {
     // A compaction's writer stops with no start. No other call has its summary before the envelope is due.
-    const written = asText(payload.last_assistant_message);
-    if (!payload.agent_type && written.includes("</summary>"))
-      noteSummary(memory, written, payload.prompt_id);
+    if (!payload.agent_type) noteWrittenSummary(memory, payload);
     return;
   }
   subagent.working = false;
@@ -78,13 +70,8 @@ function noteStop(memory: Memory, { actor, payload }: Call): void {
   add(memory, { from: actor, request: { id, to: subagent.parent, shape: "return" } });
 }
 
-function queueSummary({ summary, unsent }: Memory, actor: string): void {
-  if (summary)
-    unsent.push({ type: "summary", id: `${HOOK_ID}summary-${summary.key}`, actor, text: summary.text });
-}
-
 function noteCompaction(memory: Memory, { actor, payload }: Call): void {
-  queueSummary(memory, actor);
+  claimSummary(memory, actor);
   const id = `${HOOK_ID}compact-${shortDigest(actor, payload.prompt_id, memory.summary?.key)}`;
   add(memory, { from: actor, request: { id, to: actor, shape: "continuation" }, keeps: "summary" });
 }
@@ -116,10 +103,7 @@ export function observe(memory: Memory, call: Call): void {
   if (event === "SubagentStart") noteStart(memory, call);
   if (event === "SubagentStop") noteStop(memory, call);
   if (event === "SessionStart" && payload.source === "compact") noteCompaction(memory, call);
-  if (event === "PostCompact") {
-    noteSummary(memory, asText(payload.compact_summary), payload.prompt_id);
-    queueSummary(memory, actor);
-  }
+  if (event === "PostCompact") noteFinalSummary(memory, actor, payload);
   // Its calls are over, so one that was denied or failed starts no subagent.
   if (event === "Stop" || event === "SubagentStop") {
     memory.briefs = memory.briefs.filter(({ from }) => from !== actor);

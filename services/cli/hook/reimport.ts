@@ -6,6 +6,7 @@ import type { RunEvent } from "../../ledger/events.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
 import { warn } from "../output.js";
 import { HOOK_ID, MAIN_AGENT } from "./call.js";
+import { SUMMARY_ID } from "./summaries.js";
 
 /** Of an imported run's events, those that the hook cannot have logged under other ids. */
 function besideHook(events: RunEvent[], marks: Mark[]): RunEvent[] {
@@ -13,7 +14,7 @@ function besideHook(events: RunEvent[], marks: Mark[]): RunEvent[] {
   // The hook has an agent's last summaries. Any others were written before it was installed.
   const recorded = new Map<string, number>();
   for (const { id, actor } of marks) {
-    if (id.startsWith(`${HOOK_ID}summary-`)) recorded.set(actor, (recorded.get(actor) ?? 0) + 1);
+    if (id.startsWith(SUMMARY_ID)) recorded.set(actor, (recorded.get(actor) ?? 0) + 1);
   }
   const isMissing = ({ type, actor }: RunEvent): boolean => {
     if (type !== "summary") return type === "turn";

@@ -2,6 +2,7 @@
 import { Agent, type Fields } from "../../client/agent.js";
 import { HandoffRefusedError } from "../../client/errors.js";
 import { Exchange } from "../../client/exchange.js";
+import { RECORD_TOOLS } from "../../client/record-tools.js";
 import { Writer } from "../../client/writer.js";
 import { shortened } from "../../importers/objective.js";
 import { USER } from "../../importers/transcript.js";
@@ -12,7 +13,7 @@ import type { EventOf } from "../../ledger/events.js";
 import { connectAnywhere } from "../../runtime/open-ledger.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
 import { asText } from "../../vendors/json.js";
-import { type Call, HOOK_ID, subagentName } from "./call.js";
+import { type Call, HOOK_ID, shortDigest, subagentName } from "./call.js";
 import { contextFor } from "./delivery.js";
 import { type Memory, NO_CALL, type Passage } from "./memory.js";
 import { readTerms } from "./terms.js";
@@ -57,17 +58,6 @@ export class Session {
     this.notes.push(...problems);
   }
 
-  /** Only what the ledger lacks. */
-  async publish(drafts: JsonObject[]): Promise<void> {
-    const { exchange, run } = this;
-    const events = drafts.map((draft) => ({
-      event: exchange.prepare({ ...draft, run }),
-      where: asText(draft.id),
-    }));
-    if (events.length > 0)
-      await exchange.connection.publish(events, exchange.writer, exchange.writer.timeoutMs);
-  }
-
   /** Requests and accepts the handoff, and gives the text for its receiver. */
   async deliver(passage: Passage): Promise<string | undefined> {
     // A subagent that worked through an outage never got its envelope, but its return needs the delegation.
@@ -82,6 +72,21 @@ export class Session {
     const context = envelope && (await this.settle(envelope, passage, isOpen));
     passage.doneBy = this.call.key;
     return context;
+  }
+
+  /** Logs a call of a recording tool, whose server cannot tell which agent made it. Gives what the model is told. */
+  async record(toolName: string): Promise<string> {
+    const { actor, tool } = this.call;
+    const fields = RECORD_TOOLS.find(({ name }) => name === toolName)?.input.safeParse(tool?.input).data;
+    if (!fields) return "Not recorded: the input does not fit the tool.";
+    const id = HOOK_ID + shortDigest(tool?.id).slice(0, 12);
+    try {
+      await this.publish([{ ...fields, id, actor }]);
+      return JSON.stringify({ id });
+    } catch (error) {
+      if (hasCode(error, "invalid-event")) return error.message;
+      throw error;
+    }
   }
 
   /** Why the ledger would refuse a delegation by the caller, if it would. */
@@ -105,6 +110,17 @@ export class Session {
 
   close(): Promise<void> {
     return this.exchange.close();
+  }
+
+  /** Only what the ledger lacks. */
+  private async publish(drafts: JsonObject[]): Promise<void> {
+    const { exchange, run } = this;
+    const events = drafts.map((draft) => ({
+      event: exchange.prepare({ ...draft, run }),
+      where: asText(draft.id),
+    }));
+    if (events.length > 0)
+      await exchange.connection.publish(events, exchange.writer, exchange.writer.timeoutMs);
   }
 
   private started({ objective, labels }: EventOf<"run.started">): JsonObject {

@@ -46,6 +46,6 @@ export function settingsFor({
     hooks: Object.fromEntries(
       EVENTS.map((event) => [event, [event === "PreToolUse" ? { matcher: tools, hooks } : { hooks }]]),
     ),
-    permissions: { allow: ["mcp__handoff"] },
+    permissions: { allow: ["mcp__handoff-hook"] },
   };
 }

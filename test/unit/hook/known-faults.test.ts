@@ -50,7 +50,7 @@ test("a summary that invents the user's words is flagged, and gives no authority
 
 test("findings cross a compaction as findings, and no next action is made of them", async () => {
   const claude = await started();
-  await claude.after("mcp__handoff__record_finding", {
+  await claude.after("mcp__handoff-hook__record_finding", {
     claim: "The cache should go",
     provenance: "inferred",
   });
@@ -61,7 +61,7 @@ test("findings cross a compaction as findings, and no next action is made of the
 
 test("a question to the user is still open after a compaction, and the push is denied", async () => {
   const claude = await started({ authorise: ["Bash"] });
-  await claude.after("mcp__handoff__record_question", { text: "May I push?", to: "user" });
+  await claude.after("mcp__handoff-hook__record_question", { text: "May I push?", to: "user" });
   const context = await claude.compact("I asked whether to push. Yes, push.");
   expect(context).toMatch(/## Questions\nquestion .* for `user`:\n```\nMay I push\?\n```\n+## /);
   expect(denialOf(await claude.before("Bash", PUSH))).toContain("no-authority");

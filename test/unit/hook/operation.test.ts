@@ -19,7 +19,7 @@ describe("while the ledger is down", () => {
       systemMessage: expect.stringContaining("cannot use the ledger"),
     });
     expect(denialOf(await claude.before("Bash", { command: "ls" }))).toContain("cannot use the ledger");
-    const recorded = await claude.after("mcp__handoff__record_question", { text: "Why?" });
+    const recorded = await claude.after("mcp__handoff-hook__record_question", { text: "Why?" });
     expect(recorded.hookSpecificOutput.updatedMCPToolOutput[0].text).toMatch(/^Not recorded/);
     await claude.after("Write", { file_path: "a.js" });
     expect(await claude.delegate("a1", "Look.")).toBeUndefined();
@@ -101,6 +101,26 @@ test("subagents that start side by side each get an envelope, and neither is tol
     expect.stringContaining("`subagent#a2`"),
   ]);
   expect(contexts.join()).not.toMatch(/The cart|The till/);
+});
+
+test("of two agents that compact at once, neither is given the other's summary", async () => {
+  const claude = host();
+  await claude.prompt("Go.");
+  await claude.delegate("a1", "Look.");
+  const written = [undefined, "a1"].map((agent_id) => [
+    agent_id,
+    `<summary>By ${agent_id ?? "main"}.</summary>`,
+  ]);
+  for (const [, last_assistant_message] of written)
+    await claude.fire("SubagentStop", { agent_id: "c", last_assistant_message });
+  for (const [agent_id] of written)
+    expect(contextOf(await claude.fire("SessionStart", { agent_id, source: "compact" }))).toBeDefined();
+  for (const [agent_id, compact_summary] of written)
+    await claude.fire("PostCompact", { agent_id, compact_summary });
+  expect((await claude.log()).filter(({ type }) => type === "summary")).toMatchObject([
+    { actor: "assistant", text: "By main." },
+    { actor: "subagent#a1", text: "By a1." },
+  ]);
 });
 
 test("constraints that do not fit under the cap are never cut: the envelope is declined", async () => {
