@@ -2,15 +2,24 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { openLedger } from "../../services/index.js";
 import { startProxy } from "../faults/proxy.js";
-import { servedLedger } from "../support/connections.js";
+import { tokensFile } from "../support/connections.js";
+import { FRAMEWORKS } from "../support/frameworks/all.js";
 import { expectEscalation } from "../support/frameworks/escalation.js";
-import { FRAMEWORKS, runIn, teamOn, uses } from "../support/frameworks/index.js";
+import { runIn, teamOn, uses } from "../support/frameworks/index.js";
+import { freshLedger, startService } from "../support/ledgers.js";
 
 const ledgers = {};
 let served;
 
 beforeAll(async () => {
-  served = await servedLedger("http");
+  const store = freshLedger("kafka");
+  const roles = ["produce", "receive"];
+  const tokens = tokensFile([
+    { token: "the-token-of-the-team", actors: ["user", "junior", "senior", "coder"], roles },
+    { token: "the-token-of-a-rival", actors: ["rival"], roles },
+  ]);
+  const { url } = await startService("serve", store, ["--tokens", tokens]);
+  served = { store, where: { ledger: url, token: "the-token-of-the-team" } };
   ledgers.kafka = await openLedger(served.store);
   ledgers.http = await openLedger(served.where);
 });
@@ -35,13 +44,19 @@ describe.concurrent.each(FRAMEWORKS)("%s", (_, framework) => {
       return reply;
     };
     const failures = [];
+    const start = Date.now();
+    let restMs = 0;
     const look = async () => {
       // The adapter leaves a ledger that failed alone for twice as long as the failure took.
-      if (!proxy.losing) await new Promise((resolve) => setTimeout(resolve, 4000));
+      if (!proxy.losing) await new Promise((resolve) => setTimeout(resolve, restMs));
       return "seen";
     };
     const replies = [losing("requests", uses("look")), losing(undefined, uses("look")), "Done."];
-    const options = { whenDown: "continue", onDown: ({ code }) => failures.push(code) };
+    const onDown = ({ code }) => {
+      failures.push(code);
+      restMs = 2 * (Date.now() - start);
+    };
+    const options = { whenDown: "continue", onDown };
     expect(
       await teamOn(framework, run, { coder: { tools: { look }, replies } }, options).say("coder", "Go"),
     ).toBe("Done.");
@@ -51,4 +66,10 @@ describe.concurrent.each(FRAMEWORKS)("%s", (_, framework) => {
     await ledger.close();
     proxy.close();
   });
+});
+
+test("a token cannot read where another's agent stands", async () => {
+  const headers = { authorization: "Bearer the-token-of-a-rival" };
+  const read = (actor) => fetch(`${served.where.ledger}/v1/runs/any/trail?actor=${actor}`, { headers });
+  expect([(await read("senior")).status, (await read("rival")).status]).toEqual([403, 200]);
 });

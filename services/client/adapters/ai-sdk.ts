@@ -29,7 +29,10 @@ export interface AgentSettings<Tools extends ToolSet> {
 
 export interface Adapter {
   /** Spread the result into `generateText`, `streamText` or `new ToolLoopAgent`. */
-  agent<Tools extends ToolSet>(name: string, settings: AgentSettings<Tools>): Required<AgentSettings<Tools>>;
+  agent<Tools extends ToolSet>(
+    name: string,
+    settings: AgentSettings<Tools>,
+  ): NoInfer<Required<AgentSettings<Tools>>>;
 }
 
 type Model = Parameters<typeof wrapLanguageModel>[0]["model"];

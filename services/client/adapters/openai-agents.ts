@@ -36,6 +36,12 @@ type Settled = { hasExplicitModelSettings?(): boolean };
 
 const originals = new WeakMap<AnyAgent, AnyAgent>();
 
+/** With no name, the model is that of the agent's stored prompt, else the SDK's default. */
+function nameOf(model: string | Model, { prompt }: ModelRequest): unknown {
+  if (typeof model === "string") return model || (prompt ? undefined : getDefaultModel());
+  return asName(asObject(model).model) ?? asObject(model)._model;
+}
+
 function recordedModel(
   recorder: Recorder<AgentInputItem>,
   agent: string,
@@ -45,21 +51,19 @@ function recordedModel(
   let model = typeof given === "string" ? undefined : given;
   const begin = async (request: ModelRequest) => {
     const { previousResponseId, conversationId, input } = request;
-    refuseServerHistory({ previousResponseId, conversationId });
+    const { previous_response_id, conversation } = request.modelSettings.providerData ?? {};
+    refuseServerHistory({ previousResponseId, conversationId, previous_response_id, conversation });
     const inner = typeof given === "string" ? await runner.config.modelProvider.getModel(given) : given;
     model = inner;
-    const name =
-      typeof given === "string"
-        ? given || getDefaultModel()
-        : (asName(asObject(given).model) ?? asObject(given)._model);
-    const call = recorder.modelCall(
-      agent,
-      modelOf(name),
-      typeof input === "string" ? [dialect.user(input)] : input,
-    );
+    const items = typeof input === "string" ? [dialect.user(input)] : input;
+    const call = recorder.modelCall(agent, modelOf(nameOf(given, request)), items);
     const replied = ({ output, usage }: { output: AgentInputItem[]; usage: unknown }) =>
       call.replied(output.map(dialect.read), usageOf(usage));
-    return { inner, sent: { ...request, input: await call.input() }, replied };
+    return {
+      inner,
+      sent: { ...request, overridePromptModel: given !== "", input: await call.input() },
+      replied,
+    };
   };
   return {
     supportsPromptModelSelection: model?.supportsPromptModelSelection,
@@ -98,7 +102,8 @@ export function createAdapter(options: AdapterOptions): Adapter {
 
     const model = agent.model || runner.config.model || "";
     copy.model = recordedModel(recorder, agent.name, model, runner);
-    if (typeof model === "string" && !(agent as AnyAgent & Settled).hasExplicitModelSettings?.()) {
+    const isChosenByName = typeof model === "string" && (model !== "" || !agent.prompt);
+    if (isChosenByName && !(agent as AnyAgent & Settled).hasExplicitModelSettings?.()) {
       // The SDK picks default settings only for a model that it knows by name.
       copy.modelSettings = { ...getDefaultModelSettings(model || undefined), ...runner.config.modelSettings };
       Object.assign(copy, { hasExplicitModelSettings: () => true });
@@ -118,7 +123,10 @@ export function createAdapter(options: AdapterOptions): Adapter {
     };
     copy.handoffs = agent.handoffs.map((next) =>
       next instanceof Handoff
-        ? next.clone({ agent: copyOf(next.agent, runner, copies) })
+        ? next.clone({
+            agent: copyOf(next.agent, runner, copies),
+            onInvokeHandoff: async (...args) => copyOf(await next.onInvokeHandoff(...args), runner, copies),
+          })
         : copyOf(next, runner, copies),
     );
     return copy;

@@ -5,14 +5,9 @@ import { auditLog } from "../../../services/auditor/audit-log.js";
 import { withBackend } from "../../../services/runtime/open-backend.js";
 import { readHistory } from "../../../services/storage/history.js";
 import { providerProblems } from "../provider-rules.js";
-import * as aiSdk from "./ai-sdk.js";
-import * as langchain from "./langchain.js";
-import * as openaiAgents from "./openai-agents.js";
 import { Script } from "./script.js";
 
 export { USAGE, uses } from "./script.js";
-
-export const FRAMEWORKS = Object.entries({ "openai-agents": openaiAgents, langchain, "ai-sdk": aiSdk });
 
 export const [SMALL, MEDIUM, LARGE] = ["haiku-4-5", "sonnet-4-6", "opus-4-7"].map(
   (it) => `anthropic/claude-${it}`,

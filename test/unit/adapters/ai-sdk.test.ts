@@ -1,9 +1,13 @@
 import { generateText, jsonSchema, stepCountIs, streamText, ToolLoopAgent } from "ai";
-import { expect, test } from "vitest";
+import { convertArrayToReadableStream, MockLanguageModelV3 } from "ai/test";
+import { expect, onTestFinished, test } from "vitest";
 import { createAdapter } from "../../../services/client/adapters/ai-sdk.js";
+import { openLedger } from "../../../services/index.js";
+import { fileWith, handoff, scratch } from "../../support/cli.js";
+import * as aiSdk from "../../support/frameworks/ai-sdk.js";
 import { scriptedModel, toolOf } from "../../support/frameworks/ai-sdk.js";
 import { embeddedRuns } from "../../support/frameworks/embedded.js";
-import { expectValid, LARGE, SMALL, uses } from "../../support/frameworks/index.js";
+import { expectValid, LARGE, runIn, SMALL, teamOn, uses } from "../../support/frameworks/index.js";
 import { Script } from "../../support/frameworks/script.js";
 
 const newRun = await embeddedRuns();
@@ -140,4 +144,42 @@ test("what the adapter could not govern is refused", async () => {
     generateText({ ...adapter.agent("coder", { model }), prompt: "Hi", providerOptions }),
   ).rejects.toThrow(/provider's server/);
   expect(await run.events()).toEqual([]);
+});
+
+test("under compact-suf the receiver works from its own summary", async () => {
+  const store = { ledger: scratch() };
+  const ledger = await openLedger(store);
+  onTestFinished(() => ledger.close());
+  const policy = fileWith("rules: [{ name: only, interface: compact-suf }]", "policy.yaml");
+  expect(await handoff(["policy", "apply", policy], { where: store })).toMatchObject({ status: 0 });
+  const run = runIn(ledger, store);
+  const team = teamOn(
+    aiSdk,
+    run,
+    {
+      first: { handoffs: ["second"], replies: [uses("transfer_to_second").saying("Long story.")] },
+      second: { tools: { look: () => "seen" }, replies: [uses("look"), uses("look"), "Done."] },
+    },
+    { summarise: () => "In short" },
+  );
+  await team.say("first", "Go");
+  for (const index of [0, 1, 2])
+    expect(team.second.text(index).match(/In short|Long story/g)).toEqual(["In short"]);
+  expect(await run.events("summary")).toMatchObject([{ actor: "second" }]);
+  await run.expectClean();
+});
+
+test("streamed reasoning is logged whole, with its signature", async () => {
+  const run = newRun();
+  const chunks = [
+    { type: "reasoning-start", id: "0" },
+    ...["Let me ", "think"].map((delta) => ({ type: "reasoning-delta", id: "0", delta })),
+    { type: "reasoning-end", id: "0", providerMetadata: { anthropic: { signature: "signed" } } },
+    { type: "finish", finishReason: { unified: "stop" }, usage: { inputTokens: {}, outputTokens: {} } },
+  ];
+  const model = new MockLanguageModelV3({ doStream: { stream: convertArrayToReadableStream(chunks) } });
+  await streamText({ ...createAdapter(run.options).agent("coder", { model }), prompt: "Hm" }).consumeStream();
+  expect((await run.events("turn"))[1].parts).toEqual([
+    { kind: "reasoning", text: "Let me think", signature: "signed" },
+  ]);
 });

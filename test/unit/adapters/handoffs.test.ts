@@ -1,8 +1,9 @@
 // What all three adapters do alike, on the real SDKs with scripted models.
 import { describe, expect, test } from "vitest";
+import { FRAMEWORKS } from "../../support/frameworks/all.js";
 import { embeddedRuns } from "../../support/frameworks/embedded.js";
 import { expectEscalation } from "../../support/frameworks/escalation.js";
-import { FRAMEWORKS, LARGE, MEDIUM, SMALL, teamOn, uses } from "../../support/frameworks/index.js";
+import { LARGE, MEDIUM, SMALL, teamOn, uses } from "../../support/frameworks/index.js";
 
 const newRun = await embeddedRuns();
 
@@ -12,7 +13,7 @@ const requestsOf = async (run) =>
     `${actor} ${shape} ${to}`.replace(/#s-\w+/g, "#"),
   );
 
-describe.each(FRAMEWORKS)("%s", (_, framework) => {
+describe.concurrent.each(FRAMEWORKS)("%s", (_, framework) => {
   test.each([false, true])(
     "an escalation replaces the history on every later call (streaming: %s)",
     (stream) => expectEscalation(framework, newRun(), stream),
@@ -157,6 +158,45 @@ describe.each(FRAMEWORKS)("%s", (_, framework) => {
     expect((await run.events()).slice(before.length)).toMatchObject([
       { type: "turn", parts: [{ text: "Here." }] },
     ]);
+    await run.expectClean();
+  });
+
+  test("a whole run that is played again goes back to its first agent, and stays whole", async () => {
+    const run = newRun();
+    for (const _ of [1, 2]) {
+      const team = teamOn(framework, run, {
+        first: {
+          handoffs: ["second"],
+          replies: [uses("record_finding", FINDING), uses("transfer_to_second")],
+        },
+        second: { tools: { look: () => "seen" }, replies: [uses("look"), "Done."] },
+      });
+      await team.say("first", "Look");
+      expect(team.second.sent[1].slice(-2)).toMatchObject([{ role: "assistant" }, { content: "seen" }]);
+    }
+    expect(await requestsOf(run)).toEqual([
+      "first pipeline second",
+      "second pipeline first",
+      "first pipeline second",
+    ]);
+    expect((await run.events("turn")).filter(({ actor }) => actor === "user")).toHaveLength(1);
+    await run.expectClean();
+  });
+
+  test("a switch between models of one tier is a continuation, from a summary", async () => {
+    const run = newRun();
+    const summarise = (text) => `In short: ${text.includes("Long story") ? "a story" : "nothing"}`;
+    const coder = {
+      tools: { look: () => "seen" },
+      replies: [uses("look").saying("Long story."), "Next?", "Done."],
+    };
+    const team = teamOn(framework, run, { coder }, { summarise });
+    await team.say("coder", "Look");
+    team.agents.coder.model = "openai/gpt-4o";
+    await team.say("coder", "Go on");
+    expect(await requestsOf(run)).toEqual(["coder continuation coder"]);
+    expect(team.coder.text(2)).toContain("In short: a story");
+    expect(team.coder.text(2)).not.toContain("Long story");
     await run.expectClean();
   });
 

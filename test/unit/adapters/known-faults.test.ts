@@ -1,7 +1,8 @@
 // Faults that users of agent frameworks have reported, each played through all three adapters.
 import { describe, expect, test } from "vitest";
+import { FRAMEWORKS } from "../../support/frameworks/all.js";
 import { embeddedRuns } from "../../support/frameworks/embedded.js";
-import { FRAMEWORKS, teamOn, uses } from "../../support/frameworks/index.js";
+import { teamOn, uses } from "../../support/frameworks/index.js";
 
 const newRun = await embeddedRuns();
 
@@ -36,7 +37,7 @@ async function violationOf(run, actor, action, resource) {
   return violations[0];
 }
 
-describe.each(FRAMEWORKS)("%s", (_, framework) => {
+describe.concurrent.each(FRAMEWORKS)("%s", (_, framework) => {
   test("a working rule stands verbatim after five continuations", async () => {
     const [run, { tools, actions, done }] = [newRun(), workshop()];
     const text = "Ask before editing";

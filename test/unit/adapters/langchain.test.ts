@@ -142,3 +142,27 @@ test("a result that the graph drops beside a transfer still reaches the receiver
   expectValid(second);
   await run.expectClean();
 });
+
+test("a subagent stays one worker when the framework compacts its history", async () => {
+  const run = newRun();
+  const summariser = scriptedModel(new Script("summariser", ["We looked around."]), SMALL);
+  const middleware = [
+    summarizationMiddleware({ model: summariser, trigger: { messages: 7 }, keep: { messages: 2 } }),
+  ];
+  const script = new Script("scout", [...[1, 2, 3].map((room) => uses("look", { room })), "Empty."]);
+  const scout = agentOf(run, script, { middleware, tools: [toolOf("look", ({ room }) => `room ${room}`)] });
+  const ask = toolOf(
+    "ask",
+    async () => (await scout.invoke({ messages: ["Search the house"] })).messages.at(-1).text,
+  );
+  await agentOf(run, new Script("lead", [uses("ask"), "Done."]), { tools: [ask] }).invoke({
+    messages: ["Go"],
+  });
+  expect((await run.events("handoff.requested")).map(({ shape }) => shape)).toEqual([
+    "delegate",
+    "continuation",
+    "return",
+  ]);
+  expect(script.text(3)).toMatch(/Objective\n```\nSearch the house.*We looked around/s);
+  await run.expectClean();
+});

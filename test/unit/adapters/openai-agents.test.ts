@@ -1,4 +1,12 @@
-import { Agent, handoff, MemorySession, Runner, RunState, run as runAgent } from "@openai/agents";
+import {
+  Agent,
+  handoff,
+  MemorySession,
+  OpenAIProvider,
+  Runner,
+  RunState,
+  run as runAgent,
+} from "@openai/agents";
 import { assistantMessage, ScriptedModel } from "@openai/agents-core/testing";
 import { expect, test } from "vitest";
 import { z } from "zod";
@@ -7,6 +15,7 @@ import { embeddedRuns } from "../../support/frameworks/embedded.js";
 import { SMALL, uses } from "../../support/frameworks/index.js";
 import { scriptedModel, toolOf } from "../../support/frameworks/openai-agents.js";
 import { Script } from "../../support/frameworks/script.js";
+import { providerProblems } from "../../support/provider-rules.js";
 
 const newRun = await embeddedRuns();
 
@@ -126,4 +135,66 @@ test("history that the server holds is refused, since no envelope could replace 
   const agent = createAdapter(run.options).agent(agentOf(new Script("clerk", [])));
   await expect(runAgent(agent, "Hi", { previousResponseId: "resp_1" })).rejects.toThrow(/provider's server/);
   expect(await run.events()).toEqual([]);
+});
+
+test("through the SDK's own OpenAI models, the envelope is a valid request", async () => {
+  const run = newRun();
+  const [responses, chats] = [[], []];
+  const call = {
+    type: "function_call",
+    id: "fc_1",
+    call_id: "call_1",
+    name: "transfer_to_typist",
+    arguments: "{}",
+  };
+  const thought = { type: "reasoning", id: "rs_1", summary: [], encrypted_content: "signed" };
+  const answer = (requests, reply) => (body) => {
+    requests.push(body);
+    return Promise.resolve(reply);
+  };
+  const openAIClient = {
+    responses: {
+      create: answer(responses, {
+        id: "resp_1",
+        output: [thought, call],
+        usage: { input_tokens: 9, output_tokens: 2 },
+      }),
+    },
+    chat: {
+      completions: {
+        create: answer(chats, {
+          id: "chat_1",
+          choices: [{ message: { role: "assistant", content: "Typed." } }],
+        }),
+      },
+    },
+  };
+  const getModel = (name) =>
+    new OpenAIProvider({ openAIClient, useResponses: name !== "gpt-4o-mini" }).getModel(name);
+  const runner = new Runner({ modelProvider: { getModel } });
+  const planner = new Agent({
+    name: "planner",
+    model: "gpt-5",
+    handoffs: [new Agent({ name: "typist", model: "gpt-4o-mini" })],
+  });
+  await runner.run(createAdapter(run.options).agent(planner, runner), "Fix it");
+
+  expect(responses[0].tools.find(({ name }) => name === "record_finding").parameters.required).toEqual([
+    "claim",
+    "provenance",
+  ]);
+  const messages = chats[0].messages.map(({ content, ...rest }) => ({
+    ...rest,
+    content: content[0].text ?? content,
+  }));
+  expect(providerProblems("openai", { messages })).toEqual([]);
+  expect(JSON.stringify(chats[0].messages)).toMatch(
+    /^(?!.*(rs_1|fc_1|signed)).*# Handoff.*transfer_to_typist/,
+  );
+  expect((await run.events("turn"))[1]).toMatchObject({
+    model: "openai/gpt-5",
+    usage: { inputTokens: 9 },
+    parts: [{ signature: "signed" }, { kind: "call" }],
+  });
+  await run.expectClean();
 });

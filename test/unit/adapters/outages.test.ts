@@ -3,8 +3,9 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import { Agent } from "../../../services/client/agent.js";
 import { Ledger } from "../../../services/client/ledger.js";
 import { LedgerError } from "../../../services/index.js";
+import { FRAMEWORKS } from "../../support/frameworks/all.js";
 import { embeddedRuns } from "../../support/frameworks/embedded.js";
-import { FRAMEWORKS, MEDIUM, teamOn, USAGE, uses } from "../../support/frameworks/index.js";
+import { MEDIUM, teamOn, USAGE, uses } from "../../support/frameworks/index.js";
 
 const newRun = await embeddedRuns();
 
@@ -13,13 +14,14 @@ const unavailable = () => Promise.reject(new LedgerError("unavailable", "no brok
 
 /** A reply that first takes the ledger down, or brings it back. */
 const down = (reply) => () => {
+  // A failure that takes no time is followed by no rest.
+  vi.spyOn(performance, "now").mockReturnValue(0);
   for (const call of ["trail", "authorise"]) vi.spyOn(Agent.prototype, call).mockImplementation(unavailable);
   vi.spyOn(Ledger.prototype, "append").mockImplementation(unavailable);
   return reply;
 };
-const up = (reply) => async () => {
+const up = (reply) => () => {
   vi.restoreAllMocks();
-  await new Promise((resolve) => setTimeout(resolve, 100));
   return reply;
 };
 
@@ -31,6 +33,23 @@ describe.each(FRAMEWORKS)("%s", (_, framework) => {
     down()();
     await expect(team.say("coder", "Hi")).rejects.toThrow("no broker answers");
     expect(team.coder.sent).toEqual([]);
+  });
+
+  test('"stop" does not tell the model that a tool which ran has failed', async () => {
+    const [run, onDown] = [newRun(), vi.fn()];
+    const write = () => vi.spyOn(Ledger.prototype, "append").mockImplementationOnce(unavailable) && "written";
+    const artifacts = { write: () => ({ uri: "repo://a" }) };
+    const team = teamOn(
+      framework,
+      run,
+      { coder: { tools: { write }, replies: [uses("write"), "Done."] } },
+      { artifacts, onDown },
+    );
+    await team.say("coder", "Write");
+    expect(team.coder.sent[1].at(-1).content).toBe("written");
+    expect(onDown).toHaveBeenCalledOnce();
+    expect(await run.events("artifact")).toHaveLength(1);
+    await run.expectClean();
   });
 
   test('"continue" keeps the envelope, runs no gated tool, and catches up', async () => {

@@ -8,7 +8,7 @@ import { type Context, callerKey } from "./context.js";
 import { callsIn, type Dialect, type Said } from "./dialect.js";
 import { summaryEvent, type Turn, turnEvents } from "./events.js";
 import { BRIEF, isNew, type Line, lineUp, replyKey } from "./history.js";
-import { actorIn, idOf, keyOf, threadFor } from "./ids.js";
+import { actorIn, idOf, keyOf, threadFor, threadOf } from "./ids.js";
 import { inputFor, linesAfter } from "./input.js";
 import { DOWN } from "./outage.js";
 import { Standing } from "./standing.js";
@@ -20,6 +20,15 @@ const UNFILTERED = otherPart(
   "ledger-down",
   "This reply was written from the framework's whole history, with no envelope.",
 );
+
+/** A subagent is known by its first message, or by its last tool call once the framework has cut that message. */
+function threadIn(context: Context, callKey: string, history: Said[]): string {
+  const call = callsIn(history.findLast(({ role }) => role === "assistant")?.parts ?? []).at(-1);
+  const first = history.find(({ role }) => role !== "system");
+  const caller =
+    first?.role !== "user" && call && context.memory.callers.get(callerKey(context, call.callId));
+  return caller ? threadOf(caller.actor) : threadFor(callKey, first);
+}
 
 export class ModelCall<Message> {
   private readonly history: Said[];
@@ -37,12 +46,7 @@ export class ModelCall<Message> {
   ) {
     const { parent, run, name } = context;
     this.history = messages.map((message) => dialect.read(message));
-    this.thread = parent
-      ? threadFor(
-          parent.callKey,
-          this.history.find(({ role }) => role !== "system"),
-        )
-      : "";
+    this.thread = parent ? threadIn(context, parent.callKey, this.history) : "";
     this.agent = run.agent(actorIn(this.thread, name), { model });
   }
 

@@ -31,7 +31,7 @@ export interface AdapterOptions {
   run: string | (() => string);
   /** While the ledger is out of reach: fail the call, or go on and catch up later. Gated tools never run. */
   whenDown: "stop" | "continue";
-  /** Told of each outage that `"continue"` goes through. Without it, the first gives a process warning. */
+  /** Told of each failure that is not thrown. Without it, the first gives a process warning. */
   onDown?(error: LedgerError): void;
   /** For a run that is not yet started. Default: the first user message. */
   objective?: string;

@@ -7,6 +7,8 @@ const REST_RATIO = 2;
 
 export const DOWN = Symbol("down");
 
+const isOutage = (error: unknown): error is LedgerError => error instanceof LedgerError && error.retryable;
+
 export class Outage {
   private restUntil = 0;
   private hasWarned = false;
@@ -18,13 +20,22 @@ export class Outage {
     return performance.now() < this.restUntil ? DOWN : this.attempt(work);
   }
 
+  /** For a tool that has run: failing now would tell the model that it had not. The next model call fails instead. */
+  async afterTheFact<Result>(work: () => Promise<Result>): Promise<Result | typeof DOWN> {
+    return this.unlessResting(work).catch((error: unknown) => {
+      if (!isOutage(error)) throw error;
+      this.report(error);
+      return DOWN;
+    });
+  }
+
   /** A refusal or a fault in the input is never an outage. */
   async attempt<Result>(work: () => Promise<Result>): Promise<Result | typeof DOWN> {
     const start = performance.now();
     try {
       return await work();
     } catch (error) {
-      if (this.options.whenDown === "stop" || !(error instanceof LedgerError && error.retryable)) throw error;
+      if (this.options.whenDown === "stop" || !isOutage(error)) throw error;
       this.restUntil = performance.now() + REST_RATIO * (performance.now() - start);
       this.report(error);
       return DOWN;
@@ -35,7 +46,7 @@ export class Outage {
     if (this.options.onDown) this.options.onDown(error);
     else if (!this.hasWarned) {
       this.hasWarned = true;
-      const message = `agents are going on without the ledger (${error.message}); onDown reports every failure`;
+      const message = `an adapter could not reach the ledger (${error.message}); onDown reports every failure`;
       process.emitWarning(message, { code: "HANDOFF_LEDGER_DOWN" });
     }
   }

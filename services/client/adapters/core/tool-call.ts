@@ -87,7 +87,7 @@ export class ToolCall {
         ? turnEvents(run.id, { id: idOf(callKey, parts), actor, role: "tool", parts })
         : [];
     if (result.length + artifacts.length === 0) return;
-    if ((await outage.unlessResting(() => logOnce(this.context, actor, [...result, ...artifacts]))) !== DOWN)
+    if ((await outage.afterTheFact(() => logOnce(this.context, actor, [...result, ...artifacts]))) !== DOWN)
       return;
     for (const artifact of artifacts) memory.unloggedArtifacts.set(artifact.id, artifact);
   }

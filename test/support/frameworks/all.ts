@@ -1,0 +1,6 @@
+// Apart from the rest, since loading three SDKs takes seconds.
+import * as aiSdk from "./ai-sdk.js";
+import * as langchain from "./langchain.js";
+import * as openaiAgents from "./openai-agents.js";
+
+export const FRAMEWORKS = Object.entries({ "openai-agents": openaiAgents, langchain, "ai-sdk": aiSdk });
