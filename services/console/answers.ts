@@ -1,5 +1,6 @@
 // What the gateway tells the pages. Both sides ship together, so none of this is promised to anyone else.
 import type { JsonObject } from "../ledger/canonical.js";
+import type { CheckedSentence, DraftCheck } from "../ledger/draft-check.js";
 import type { Advice } from "../ledger/events.js";
 import type { Direction, Interface, Reason, Shape } from "../ledger/fields.js";
 import type { Rule } from "../ledger/policy.js";
@@ -184,4 +185,71 @@ export interface ViolationDetail {
     | undefined;
   /** The envelope that the actor last held, or the handoff that the event belongs to. */
   handoff: string | undefined;
+}
+
+export interface DraftRow {
+  run: string;
+  id: string;
+  actor: string;
+  at: number;
+}
+
+export interface Drafts {
+  reading: Reading;
+  found: Page<DraftRow>;
+}
+
+export interface DraftDetail {
+  subject: Mention;
+  text: string;
+  verdict: DraftCheck["verdict"];
+  /** `span` is where it stands in `text`. It is absent where Markdown cut the sentence up. */
+  sentences: (CheckedSentence & { span: [start: number, end: number] | undefined })[];
+  /** Those that the sentences name. */
+  findings: { id: string; claim: string; status: string | undefined }[];
+  /** Its reviews and publications. */
+  events: Mention[];
+}
+
+export interface ExperimentRow {
+  experiment: string;
+  runs: number;
+  declaredAt: string | null;
+  /** Null where no plan is declared. */
+  verdict: string | null;
+}
+
+export interface Experiments {
+  /** Whether the reports are still being worked out, so that some may be missing or old. */
+  working: boolean;
+  rows: ExperimentRow[];
+}
+
+export interface Plot {
+  frame: { width: number; height: number; left: number; right: number; top: number; bottom: number };
+  xTitle: string;
+  xTicks: { at: number; label: string }[];
+  yTicks: { at: number; label: string }[];
+  mix: string | undefined;
+  points: { label: string; number: number; colour: string; x: number; y: number; bars: string }[];
+  caption: string;
+}
+
+export interface ExperimentReport {
+  verdicts: { arm: string; verdict: string; reasons: string[] }[];
+  policy: string | null;
+  remarks: string[];
+  method: string;
+  sections: {
+    title: string;
+    plot: Plot | undefined;
+    tables: { title: string; head: string[]; rows: string[][] }[];
+    unmeasured: string[];
+  }[];
+}
+
+export interface ExperimentDetail {
+  working: boolean;
+  row: ExperimentRow | undefined;
+  report: ExperimentReport | undefined;
 }

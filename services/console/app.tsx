@@ -4,6 +4,10 @@ import { type Address, HOME, to, useAddress } from "./address.js";
 import { token } from "./api.js";
 import { Empty } from "./parts/states.js";
 import { ThemeSwitch } from "./parts/theme.js";
+import { DraftView } from "./views/drafts/draft.js";
+import { DraftsView } from "./views/drafts/drafts.js";
+import { ExperimentView } from "./views/experiments/experiment.js";
+import { ExperimentsView } from "./views/experiments/experiments.js";
 import { FleetView } from "./views/fleet/fleet.js";
 import { HandoffView } from "./views/handoff/handoff.js";
 import { RunView } from "./views/run/run.js";
@@ -13,6 +17,8 @@ import { ViolationsView } from "./views/violations.js";
 const SECTIONS = {
   Fleet: to.fleet(),
   Violations: to.violations(),
+  Drafts: to.drafts(),
+  Experiments: to.experiments(),
 };
 
 function viewAt({ steps, query }: Address): [keyof typeof SECTIONS | undefined, ComponentChild] {
@@ -21,7 +27,11 @@ function viewAt({ steps, query }: Address): [keyof typeof SECTIONS | undefined, 
   if (first === "runs" && name && !part) return ["Fleet", <RunView run={name} query={query} />];
   if (first === "runs" && name && id && !excess) {
     if (part === "handoffs") return ["Fleet", <HandoffView run={name} handoff={id} format={query.format} />];
+    if (part === "drafts") return ["Drafts", <DraftView run={name} draft={id} />];
   }
+  if (first === "drafts") return ["Drafts", <DraftsView query={query} />];
+  if (first === "experiments" && !part)
+    return ["Experiments", name ? <ExperimentView name={name} /> : <ExperimentsView />];
   if (first === "violations" && !part)
     return ["Violations", name ? <ViolationView id={name} /> : <ViolationsView query={query} />];
   return [

@@ -39,7 +39,7 @@ export function duration(ms: number): string {
 
 /** The gateway's messages are written to follow a colon. */
 export const sentence = (text: string): string =>
-  text.charAt(0).toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
+  text.charAt(0).toUpperCase() + text.slice(1) + (/[.?]["”)]*$/.test(text) ? "" : ".");
 
 /** "anthropic/claude-haiku-4-5" without its provider. */
 export const modelName = (model: string): string => model.slice(model.lastIndexOf("/") + 1);

@@ -1,5 +1,7 @@
 // What the console is told, on both back ends.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { declarationOf } from "../../services/analysis/qualify/declaration.js";
+import { checkPlan } from "../../services/analysis/qualify/plan.js";
 import { tellOtherStories } from "../../services/cli/demo-fleet.js";
 import { tellStory } from "../../services/cli/demo-story.js";
 import { render } from "../../services/client/render/index.js";
@@ -94,6 +96,29 @@ describe.each(BACKENDS)("on %s", (kind) => {
     });
   });
 
+  test("a draft's flagged sentences are located in its text, and a redacted finding backs none", async () => {
+    const run = "onboarding-report";
+    const flagged = async (draft) => {
+      const { text, sentences } = await ask("draft", { run, draft });
+      return sentences.filter(({ flags }) => flags.length > 0).map(({ span }) => text.slice(...span));
+    };
+    expect(ids((await ask("drafts")).found.rows)).toEqual(["second-draft", "first-draft"]);
+    expect(await flagged("first-draft")).toContain("Support tickets from pilot accounts fell by 21%.");
+    expect(await flagged("second-draft")).toEqual([]);
+    const text =
+      "> 😀 Revenue doubled in Spain\r\n> after the   launch.\n\n- Revenue doubled in Spain after the launch.";
+    await ledger.append([
+      { type: "draft", run, id: "quoted", actor: "writer", text },
+      { type: "redaction", run, actor: "user", target: "tickets", why: "private" },
+    ]);
+    expect(await flagged("quoted")).toEqual([
+      text.slice(2, text.indexOf("\n\n")),
+      text.slice(text.indexOf("- ") + 2),
+    ]);
+    expect(await flagged("second-draft")).toEqual(["Support tickets from pilot accounts fell by 12%."]);
+    expect(JSON.stringify(await ask("draft", { run, draft: "first-draft" }))).not.toContain("12%");
+  });
+
   test("a repeated seal is counted once, and a conflict is marked where it happened", async () => {
     const before = await ask("fleet");
     const { event } = await ask("event", { run: up.run, event: "ledger:up" });
@@ -146,7 +171,40 @@ describe.each(BACKENDS)("on %s", (kind) => {
     expect((await ask("fleet", { q: "paged", page: 99 })).found).toMatchObject({ page: 3, total: 60 });
   });
 
+  test("an experiment is listed by its runs, and gets a report once its plan is declared", async () => {
+    await ledger.append(
+      Object.entries({ cheap: "failure", strong: "success", raw: "failure", typed: "success" }).flatMap(
+        ([arm, outcome]) => [
+          {
+            type: "run.started",
+            run: arm,
+            actor: "user",
+            objective: "x",
+            labels: { experiment: "e", arm, task: "1" },
+          },
+          { type: "run.finished", run: arm, actor: "user", outcome },
+        ],
+      ),
+    );
+    await eventually(() => ask("experiments")).toMatchObject({
+      rows: [{ experiment: "e", runs: 4, verdict: null }],
+    });
+    const plan = {
+      experiment: "e",
+      baselines: { cheap: "cheap", strong: "strong" },
+      control: "raw",
+      arms: ["typed"],
+      seed: 1,
+    };
+    await ledger.append(declarationOf(checkPlan(plan)));
+    await eventually(async () => (await ask("experiment", { name: "e" })).report?.verdicts).toMatchObject([
+      { arm: "typed", verdict: "inconclusive" },
+    ]);
+  });
+
   test.each([
+    ["experiment", { name: "absent" }, 404, 'no experiment "absent"'],
+    ["draft", { run: "double-charge", draft: "recap" }, 404, 'no draft "recap"'],
     ["run", { run: "absent" }, 404, 'no run "absent"'],
     ["event", { run: "double-charge", event: "x" }, 404, 'no event "x"'],
     ["handoff", { run: "double-charge", handoff: "x" }, 404, 'no handoff "x"'],

@@ -33,6 +33,10 @@ export function mainText(event: RunEvent): string {
       return `${event.shape} to ${event.to}`;
     case "run.finished":
       return event.outcome;
+    case "review":
+      return `${event.target}: ${event.verdict}`;
+    case "publication":
+      return event.uri ? `${event.draft} at ${event.uri}` : event.draft;
     case "revocation":
     case "redaction":
       return event.target;

@@ -98,7 +98,10 @@ export async function demo({ serve, port }: { serve?: boolean; port?: string }):
     try {
       const ledger = new Ledger(connection, {});
       // First, so that the story itself heads the console's list.
-      if (serves) await (await import("../demo-fleet.js")).tellOtherStories(ledger);
+      if (serves) {
+        await (await import("../demo-experiment.js")).runExperiment(ledger, connection.backend);
+        await (await import("../demo-fleet.js")).tellOtherStories(ledger);
+      }
       await print(await describeStory(connection, await tellStory(ledger)));
     } finally {
       await connection.close();

@@ -7,9 +7,9 @@ import { Icon } from "./icon.js";
 
 const TONES = new Map(
   Object.entries({
-    good: "success accepted pass",
-    bad: "failure refused block",
-    warn: "declined review inconclusive",
+    good: "success accepted pass verified",
+    bad: "failure refused block disputed",
+    warn: "declined review inconclusive superseded",
     info: "live offered requested",
     escalation: "escalation",
     downshift: "downshift",

@@ -30,3 +30,27 @@ export class Background {
     return this.running === undefined;
   }
 }
+
+/** A reading stands for this many times as long as it took. */
+const REST = 20;
+
+/** Shares one reading among callers, and repeats a costly one seldom. */
+export function seldom<Value>(read: () => Promise<Value>): () => Promise<Value> {
+  let last: Promise<Value>;
+  let freshUntil = 0;
+  return () => {
+    const started = Date.now();
+    if (started < freshUntil) return last;
+    freshUntil = Infinity;
+    last = read();
+    last.then(
+      () => {
+        freshUntil = Date.now() + (Date.now() - started) * REST;
+      },
+      () => {
+        freshUntil = 0;
+      },
+    );
+    return last;
+  };
+}

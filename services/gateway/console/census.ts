@@ -1,5 +1,6 @@
 // A line for each run, and totals over all of them. It sees events after the fold, so repeats and forgeries do not count.
-import type { Fleet, RunRow, RunStatus } from "../../console/answers.js";
+import { DECLARES } from "../../analysis/qualify/declaration.js";
+import type { DraftRow, Fleet, RunRow, RunStatus } from "../../console/answers.js";
 import { DIRECTIONS, type Direction, INTERFACES, type Interface } from "../../ledger/fields.js";
 import { LEDGER_ACTOR } from "../../ledger/names.js";
 import type { Step } from "../../storage/partition/service.js";
@@ -27,6 +28,9 @@ function clipped(text: string): string {
 
 export class Census {
   readonly routes = new Map<number, Fleet["routes"][number]>();
+  readonly drafts: DraftRow[] = [];
+  /** The runs that belong to an experiment or declare one, and how many events they have had. */
+  readonly experiments = { runs: new Set<string>(), events: 0 };
   refused = 0;
   private readonly byName = new Map<string, RunLine>();
   private readonly lines: RunLine[] = [];
@@ -51,12 +55,19 @@ export class Census {
       line.agents.push(actor);
       line.words += `\n${actor.toLowerCase()}`;
     }
+    const { labels = {} } = run.start?.event ?? {};
+    if (labels.experiment !== undefined || labels[DECLARES] !== undefined) {
+      this.experiments.runs.add(run.id);
+      this.experiments.events += 1;
+    }
     if (event.type === "run.started" && run.start?.seq === run.seq) {
-      const labels = Object.entries(event.labels ?? {}).map(([name, value]) => `${name}=${value}`);
+      const pairs = Object.entries(labels).map(([name, value]) => `${name}=${value}`);
       line.objective = clipped(event.objective);
-      line.words += `\n${line.objective}\n${clipped(labels.join(" "))}`.toLowerCase();
+      line.words += `\n${line.objective}\n${clipped(pairs.join(" "))}`.toLowerCase();
     } else if (event.type === "run.finished") {
       line.outcome ??= event.outcome;
+    } else if (event.type === "draft") {
+      this.drafts.push({ run: run.id, id: event.id, actor, at: line.lastAt });
     } else if (event.type === "handoff.requested") {
       line.handoffs += 1;
     } else if (event.type === "handoff.refused") {

@@ -4,29 +4,7 @@ import type { Flag as Charged } from "../../auditor/report.js";
 import type { Violation } from "../../auditor/violation.js";
 import type { Flag } from "../../console/answers.js";
 import type { Log } from "../../storage/log.js";
-
-/** A reading stands for this many times as long as it took. */
-const REST = 20;
-
-function seldom<Value>(read: () => Promise<Value>): () => Promise<Value> {
-  let last: Promise<Value>;
-  let freshUntil = 0;
-  return () => {
-    const started = Date.now();
-    if (started < freshUntil) return last;
-    freshUntil = Infinity;
-    last = read();
-    last.then(
-      () => {
-        freshUntil = Date.now() + (Date.now() - started) * REST;
-      },
-      () => {
-        freshUntil = 0;
-      },
-    );
-    return last;
-  };
-}
+import { seldom } from "./background.js";
 
 /** The code is part of it, since an advisory or `history-rewritten` may share a record with a violation. */
 export const FLAG_KEY = /^(\d{1,9})-(\d{1,15})-([a-z-]+)$/;

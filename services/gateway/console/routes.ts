@@ -4,6 +4,7 @@ import { RENDER_FORMATS } from "../../client/render/index.js";
 import { RUN_FILTERS } from "../../console/answers.js";
 import { count, DIRECTIONS, INTERFACES, name, text } from "../../ledger/fields.js";
 import { type Route, route } from "../route.js";
+import { draftOf, draftsOf } from "./drafts.js";
 import { fleetOf } from "./fleet.js";
 import { handoffOf, modelTextOf } from "./handoff.js";
 import type { ConsoleSources } from "./sources.js";
@@ -60,4 +61,10 @@ export const consoleRoutes = [
     violationsOf(published, query),
   ),
   reading("violation", { key: text }, (sources, { key }) => violationOf(sources, key)),
+  reading("drafts", searching, ({ survey }, query) => draftsOf(survey, query)),
+  reading("draft", { run: name, draft: id }, ({ stories }, { run, draft }) =>
+    stories.read(run, (story) => draftOf(story, draft)),
+  ),
+  reading("experiments", {}, ({ experiments }) => experiments.list()),
+  reading("experiment", { name: text }, ({ experiments }, query) => experiments.detail(query.name)),
 ];

@@ -1,6 +1,7 @@
 // What the console's routes read from. None of it touches the ledger until someone opens a page.
 import { LedgerError } from "../../ledger/errors.js";
 import type { Backend } from "../../storage/backend.js";
+import { ExperimentReports } from "./experiments.js";
 import { Proofs } from "./proofs.js";
 import { Published } from "./published.js";
 import { Stories } from "./stories.js";
@@ -11,12 +12,14 @@ export class ConsoleSources {
   readonly stories: Stories;
   readonly published: Published;
   readonly proofs: Proofs;
+  readonly experiments: ExperimentReports;
   private readonly closing = new AbortController();
 
   constructor(readonly backend: Backend) {
     const { log } = backend;
     const closed = this.closing.signal;
     this.survey = new Survey(log, closed);
+    this.experiments = new ExperimentReports(log, this.survey);
     this.stories = new Stories(backend);
     this.published = new Published(log);
     this.proofs = new Proofs({ log, published: this.published, closed });

@@ -10,6 +10,8 @@ import { Census } from "./census.js";
 
 /** Agents share this process, and wait for one slice at most. */
 const SLICE_RECORDS = 200;
+/** A busy ledger is always a little ahead, which is not worth a notice. */
+const NEARLY_RECORDS = 10_000;
 
 export interface Extent {
   end: number;
@@ -25,6 +27,7 @@ export interface Surveyed {
 
 export class Survey {
   private census = new Census();
+  private wasWhole = false;
   private readonly memory = new RunMemory(MEMORY_BYTES["drop-text"]);
   private readonly folds = new Map<number, { worker: PartitionWorker; end: number; seen: number }>();
   private readonly background = new Background(() => this.readOn());
@@ -43,7 +46,8 @@ export class Survey {
       reading.total += end;
       extents.set(partition, { end, records: seen + end - worker.offset });
     }
-    return { census: this.census, reading: whole ? undefined : reading, extents };
+    const isCurrent = whole || (this.wasWhole && reading.total - reading.done < NEARLY_RECORDS);
+    return { census: this.census, reading: isCurrent ? undefined : reading, extents };
   }
 
   private async readOn(): Promise<void> {
@@ -60,6 +64,7 @@ export class Survey {
         await worker.settled().catch((error) => this.startOver(error));
       }
     }
+    this.wasWhole = true;
   }
 
   private foldOf(partition: number) {
@@ -89,6 +94,7 @@ export class Survey {
   private async startOver(error: unknown): Promise<never> {
     await Promise.all(Array.from(this.folds.values(), ({ worker }) => worker.stop()));
     this.folds.clear();
+    this.wasWhole = false;
     this.census = new Census();
     throw error;
   }

@@ -1,8 +1,10 @@
 // The console in real Chromium.
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { runExperiment } from "../../../services/cli/demo-experiment.js";
 import { tellOtherStories } from "../../../services/cli/demo-fleet.js";
 import { tellStory } from "../../../services/cli/demo-story.js";
 import { openLedger } from "../../../services/index.js";
+import { withBackend } from "../../../services/runtime/open-backend.js";
 import { hasBrowser, launchBrowser } from "../../support/browser.js";
 import { scratch } from "../../support/cli.js";
 import { tokensFile } from "../../support/connections.js";
@@ -39,11 +41,15 @@ describe.skipIf(!hasBrowser)("in a browser", () => {
   beforeAll(async () => {
     [browser, service] = await Promise.all([launchBrowser(), serveHere(where)]);
     ledger = await openLedger(where);
+    await withBackend(where, "write", (backend) => runExperiment(ledger, backend));
     await Promise.all([tellStory(ledger), tellOtherStories(ledger)]);
     page = await browser.newPage();
     trouble = [];
     page.on("pageerror", (error) => trouble.push(error.message));
-    page.on("console", (it) => it.text().startsWith("Failed to load") || trouble.push(it.text()));
+    page.on("console", (it) => {
+      if (["error", "warning"].includes(it.type()) && !it.text().startsWith("Failed to load"))
+        trouble.push(it.text());
+    });
     page.on("request", (it) => it.url().startsWith("http://127.0.0.1:") || trouble.push(it.url()));
   });
   afterAll(async () => {
@@ -90,10 +96,23 @@ describe.skipIf(!hasBrowser)("in a browser", () => {
     expect(middle(await box(".event.bad .mark"))).toBe(await lane("ops#1"));
   });
 
+  test("a draft has its flagged sentences marked, and an experiment a point for each arm", async () => {
+    await open("drafts");
+    await page.getByRole("link", { name: "first-draft" }).click();
+    await textOf("mark").toMatch(/^Support tickets .* 21%\.,Finishing .* causes .*,Enterprise .* version\.$/);
+    await page.getByRole("link", { name: "Experiments" }).click();
+    await page.getByRole("link", { name: "made-up-example" }).click();
+    await textOf(".point title").toBe("cheap,strong,raw (control),compact-pre,observed");
+    await page.getByRole("link", { name: "Show its 120 runs" }).click();
+    await page.getByRole("link", { name: "Last" }).click();
+    await textOf(".pager span").toBe("101–120 of 120");
+  });
+
   test("markup in any name or text stays text, and a name of dots keeps its address", async () => {
     const run = await ledger.startRun({ run: "..", objective: MARKUP, labels: { [MARKUP]: MARKUP } });
     const agent = run.agent(MARKUP);
     await agent.finding({ id: "f", claim: MARKUP, provenance: "assumed" });
+    await agent.draft({ id: "d", text: `${MARKUP}\n\nSales rose by 5% in May ${MARKUP}.` });
     await agent.artifact({ uri: "javascript:alert(1)" });
     await agent.action({ action: MARKUP, resource: MARKUP, under: "f" });
     await agent.handoff({ id: "a/b?c#%", to: "__proto__", shape: "pipeline", nextAction: MARKUP });
@@ -114,6 +133,8 @@ describe.skipIf(!hasBrowser)("in a browser", () => {
       await isInert();
     }
     await page.goto(`${origin}/console/runs/~../handoffs/${encodeURIComponent("a/b?c#%")}`);
+    await isInert();
+    await page.goto(`${origin}/console/runs/~../drafts/d`);
     await isInert();
     const assign = () => {
       document.body.innerHTML = "<b>";

@@ -1,0 +1,82 @@
+import { checkDraft } from "../../analysis/claims/check.js";
+import { mention } from "../../analysis/explain/mention.js";
+import { findingsIn } from "../../client/direct/grounds.js";
+import type { DraftDetail, Drafts } from "../../console/answers.js";
+import type { CheckedSentence } from "../../ledger/draft-check.js";
+import type { Entry } from "../../ledger/entry.js";
+import { LedgerError } from "../../ledger/errors.js";
+import { quote } from "../../ledger/names.js";
+import { pageOf, searchFor } from "./paging.js";
+import type { Story } from "./stories.js";
+import type { Survey } from "./survey.js";
+
+/** A check can take a second, and stands until its run has another finding, review or redaction. */
+const checked = new WeakMap<Entry, { asOf: number; check: Omit<DraftDetail, "subject" | "events"> }>();
+const BEARING: ReadonlySet<string> = new Set(["finding", "review", "redaction"]);
+
+export async function draftsOf(survey: Survey, { q, page }: { q: string; page: number }): Promise<Drafts> {
+  const { census, reading } = await survey.look();
+  const matches = searchFor(q);
+  const found = census.drafts.filter(({ run, id, actor }) =>
+    matches(`${run}\n${id}\n${actor}`.toLowerCase()),
+  );
+  return {
+    reading,
+    found: pageOf(
+      found.reverse().sort((a, b) => b.at - a.at),
+      page,
+    ),
+  };
+}
+
+/** The checker gives sentences in order, with their white space and quotation marks (">") tidied. */
+export function located(text: string, sentences: CheckedSentence[]): DraftDetail["sentences"] {
+  const FILLER = /[\s>|]/;
+  const places: number[] = [];
+  for (let at = 0; at < text.length; at += 1) if (!FILLER.test(text.charAt(at))) places.push(at);
+  const bare = (words: string): string => words.split(FILLER).join("");
+  const whole = bare(text);
+  let from = 0;
+  return sentences.map((sentence) => {
+    const sought = bare(sentence.text);
+    const at = whole.indexOf(sought, from);
+    const [start, last] = [places[at], places[at + sought.length - 1]];
+    if (start === undefined || last === undefined) return { ...sentence, span: undefined };
+    from = at + sought.length;
+    return { ...sentence, span: [start, last + 1] };
+  });
+}
+
+function checkOf({ run, entries }: Story, entry: Entry, text: string) {
+  const asOf = entries.findLast(({ type }) => BEARING.has(type))?.seq ?? 0;
+  const known = checked.get(entry);
+  if (known?.asOf === asOf) return known.check;
+  const findings = findingsIn(run);
+  const { verdict, sentences } = checkDraft(text, findings);
+  const named = new Set(sentences.flatMap((sentence) => sentence.findings));
+  const check = {
+    text,
+    verdict,
+    sentences: located(text, sentences),
+    findings: findings
+      .filter(({ id }) => named.has(id))
+      .map(({ id, claim, status }) => ({ id, claim, status })),
+  };
+  checked.set(entry, { asOf, check });
+  return check;
+}
+
+export function draftOf(story: Story, id: string): DraftDetail {
+  const { run, entries } = story;
+  const entry = run.entries.get(id);
+  if (entry?.event?.type !== "draft")
+    throw new LedgerError("not-found", `run ${quote(run.id)} has no draft ${quote(id)}`);
+  const concerns = ({ event }: Entry): boolean =>
+    (event?.type === "review" && event.target === id) ||
+    (event?.type === "publication" && event.draft === id);
+  return {
+    ...checkOf(story, entry, entry.event.text),
+    subject: mention(run, entry),
+    events: entries.filter(concerns).map((it) => mention(run, it)),
+  };
+}
