@@ -2,8 +2,8 @@
 import type { CheckedSentence, DraftCheck, Finding } from "../../ledger/draft-check.js";
 import { claimsIn } from "./draft.js";
 import { Evidence } from "./evidence.js";
-import { changedSense } from "./rules/changed-sense.js";
-import { changedTerms } from "./rules/changed-terms.js";
+import { changedSense, changedSubject } from "./rules/changed-sense.js";
+import { changedTerms, swappedRoles } from "./rules/changed-terms.js";
 import { awaitingPerson, dataGap } from "./rules/data-gap.js";
 import { generalised } from "./rules/generalised.js";
 import { overcounted } from "./rules/overcounted.js";
@@ -14,11 +14,13 @@ import { unsupported, withdrawn } from "./rules/unsupported.js";
 import { heldBy, supportOf } from "./support.js";
 
 /** The one fitted number of the rules. `npm run bench:claims` fits it again, and cross-validates it. */
-export const TOLERANCE = 0.45;
+export const TOLERANCE = 0.5;
 
 const RULES: Rule[] = [
   changedTerms,
+  swappedRoles,
   changedSense,
+  changedSubject,
   withdrawn,
   overstated,
   generalised,

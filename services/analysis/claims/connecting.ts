@@ -11,7 +11,7 @@ const ABOUT_THE_TEXT = new Set(
   sum mean implication takeaway lesson catch caveat limitation caution care worth attention mind keep stand clear
   simple good bad news interesting surprise striking encouraging mixed closer deeper further future need step start
   stop end learn reason idea understand hope help helpful welcome feedback contact enough all everything emerge
-  theme highlight big whole complicated obvious true right dive unpack break`).map(keyOf),
+  few together paint theme highlight big whole complicated obvious true right dive unpack break`).map(keyOf),
 );
 const TEXT =
   "(?:section|chapter|report|memo|note|post|article|document|draft|brief|summary|table|figure|list|appendix)s?";

@@ -77,6 +77,9 @@ function outline(source: string): { blocks: Block[]; references: Map<string, str
     .replace(/\r\n?/g, "\n")
     .replace(/^---\n(?=[\w-]+:)[\s\S]{0,4000}?\n---\n/, "")
     .replace(/^[•‣▪] /gm, "- ")
+    // The lexer recurses for each level of nesting.
+    .replace(/^[ \t]{24,}/gm, " ".repeat(24))
+    .replace(/^(?:[ \t]{0,24}(?:>|[-*+] |\d{1,9}[.)] )){12,}/gm, "")
     .replace(DEFINITION, (line, label: string, target: string) => {
       // A pasted paragraph can begin with a footnote's mark too.
       if (!/^ *\[[^\]]*\]:|https?:|\b(?:19|20)\d\d\b/.test(line)) return line;

@@ -1,11 +1,13 @@
 // Maps a sentence to the few passages that hold its terms, and measures what they leave out.
 import type { Evidence, Indexed, Passage } from "./evidence.js";
 import { agrees, CALENDAR } from "./text/quantities.js";
-import { namesIn, type Phrase, spellingsIn, type Term } from "./text/terms.js";
+import { type Phrase, spellingsIn, type Term } from "./text/terms.js";
 
 const FREE_PASSAGES = 3;
 const MOST_PASSAGES = 12;
 const CITED_BONUS = 1.25;
+const NEAR_PLACES = 20;
+const BORROWING_COST = 0.3;
 
 export interface Support {
   /** The closest first. */
@@ -13,8 +15,9 @@ export interface Support {
   findings: Indexed[];
   /** For each passage that shares a term with the sentence, the sentence's terms that it holds. */
   held: ReadonlyMap<Passage, ReadonlySet<Term>>;
-  /** The terms that the cover lacks, and their share of the sentence's weight. */
+  /** The terms that the cover lacks. */
   missing: Term[];
+  /** Their share of the sentence's weight, with part of what the closest finding leaves to others. */
   missingShare: number;
   /** The names and quantities that no related finding has. */
   absent: Term[];
@@ -35,6 +38,8 @@ export function heldBy({ terms }: Phrase, evidence: Evidence): Map<Passage, Set<
   const groups = [...terms.map((term): [string, Term[]] => [term.key, [term]]), ...spellingsIn(terms)];
   for (const [key, group] of groups) {
     for (const passage of evidence.holding(key)) {
+      // Two names are not the same for having the same initials.
+      if (group.length > 1 && !passage.terms.some((term) => term.key === key)) continue;
       const holds = held.get(passage) ?? new Set();
       held.set(passage, holds);
       for (const term of group) if (!term.quantity || group.length > 1) holds.add(term);
@@ -50,55 +55,85 @@ export function heldBy({ terms }: Phrase, evidence: Evidence): Map<Passage, Set<
   return held;
 }
 
+const isAmount = ({ quantity }: Term): boolean => quantity !== undefined && !CALENDAR.has(quantity.dimension);
+
+/** Takes, again and again, the passage that holds most of what is left. */
 function coverOf(terms: Term[], held: Support["held"], cited: ReadonlySet<Indexed>): [Passage[], Term[]] {
   const left = new Set(terms);
   const cover: Passage[] = [];
   const used = new Set<Indexed>();
-  let strangers = 0;
-  while (left.size > 0 && cover.length < MOST_PASSAGES) {
+  let candidates = Array.from(held, ([passage, holds]) => {
+    // Between equals: one that stands, a claim, the closer as a whole, the shorter.
+    const { of, field } = passage;
+    const rank =
+      (of.stands ? 2 : 0) + (field === "claim" ? 1 : 0) + weigh(holds) - passage.terms.length / 100;
+    return { passage, fresh: [...holds], isBare: holds.size === 1 && [...holds].every(isAmount), rank };
+  });
+  let claims = 0;
+  while (candidates.length > 0 && cover.length < MOST_PASSAGES) {
     let best: { passage: Passage; score: number } | undefined;
-    for (const [passage, holds] of held) {
-      let [gain, fresh, whole] = [0, 0, 0];
-      for (const term of holds) {
-        whole += term.weight;
-        if (left.has(term)) [gain, fresh] = [gain + term.weight, fresh + 1];
-      }
-      const { of, field } = passage;
-      const isOwn = used.has(of) && (field !== "claim" || cover[0]?.field !== "claim");
-      // Any sentence can be pieced together from single words of enough findings.
-      if (
-        fresh === 0 ||
-        (!isOwn && strangers >= FREE_PASSAGES && (fresh < 3 || holds.size < passage.terms.length / 2))
-      )
-        continue;
-      const ties = (of.stands ? 0.02 : 0) + (used.has(of) ? 0.04 : 0) + (field === "claim" ? 0.01 : 0);
-      const score =
-        gain * (cited.has(of) ? CITED_BONUS : 1) + ties + whole / 100 - passage.terms.length / 1e4;
+    for (const { passage, fresh, isBare, rank } of candidates) {
+      const isOwn = used.has(passage.of);
+      if (isBare && !isOwn && cover.length > 0) continue;
+      // Any sentence can be pieced together from single words of enough passages.
+      const isRetold = fresh.length >= 2 && (held.get(passage)?.size ?? 0) >= passage.terms.length / 2;
+      if (claims >= FREE_PASSAGES && !isRetold && !(isOwn && passage.field !== "claim")) continue;
+      const score = weigh(fresh) * (cited.has(passage.of) ? CITED_BONUS : 1) + (rank + (isOwn ? 4 : 0)) / 100;
       if (!best || score > best.score) best = { passage, score };
     }
     if (!best) break;
-    if (!used.has(best.passage.of) || best.passage.field === "claim") strangers += 1;
+    if (!used.has(best.passage.of) || best.passage.field === "claim") claims += 1;
     cover.push(best.passage);
     used.add(best.passage.of);
     for (const term of held.get(best.passage) ?? []) left.delete(term);
+    candidates = candidates.filter((candidate) => {
+      candidate.fresh = candidate.fresh.filter((term) => left.has(term));
+      return candidate.fresh.length > 0;
+    });
   }
   return [cover, [...left]];
+}
+
+/**
+ * Terms from a second finding prove less, since nothing says that the two belong together. They prove nothing if
+ * the sentence takes only a word or two from it, unless it comes from the same source and was logged nearby.
+ */
+function borrowed(cover: Passage[], held: Support["held"]): number {
+  const [closest] = cover;
+  const isAnchored = closest && (held.get(closest)?.size ?? 0) > 1;
+  const counted = new Set<Term>();
+  let cost = 0;
+  for (const passage of cover) {
+    const { of, terms } = passage;
+    const holds = [...(held.get(passage) ?? [])];
+    const fresh = holds.filter((term) => !counted.has(term));
+    for (const term of fresh) counted.add(term);
+    if (!closest || of === closest.of) continue;
+    const isNear =
+      isAnchored &&
+      of.finding.citation === closest.of.finding.citation &&
+      Math.abs(of.place - closest.of.place) <= NEAR_PLACES;
+    const isRetold = holds.length >= Math.min(6, Math.max(2, terms.length / 2));
+    cost += weigh(fresh) * (isNear || isRetold ? BORROWING_COST : 1);
+  }
+  return cost;
 }
 
 export function supportOf({ terms }: Phrase, held: Support["held"], cited: ReadonlySet<Indexed>): Support {
   const [cover, missing] = coverOf(terms, held, cited);
   const findings = [...new Set(cover.map(({ of }) => of))];
-  const unfound = new Set(missing);
-  for (const [{ of }, holds] of held) {
+  const absent = new Set(missing.filter(({ kind }) => kind !== "word"));
+  for (const [{ of }, holds] of absent.size > 0 ? held : []) {
     // A source gives its names and dates once, and not in each sentence. An amount means nothing out of context.
     const isRelated = findings.some((it) => it.finding.citation === of.finding.citation);
     for (const term of isRelated ? holds : []) {
-      if (!term.quantity || CALENDAR.has(term.quantity.dimension) || holds.size > 2) unfound.delete(term);
+      if (!isAmount(term) || holds.size > 2) absent.delete(term);
     }
   }
-  const absent = [
-    ...namesIn(terms).flatMap((run) => (run.every((term) => unfound.has(term)) ? run : [])),
-    ...terms.filter((term) => term.quantity && unfound.has(term)),
-  ];
-  return { cover, findings, held, missing, missingShare: weigh(missing) / (weigh(terms) || 1), absent };
+  // What a sentence adds tends to come last, so its last term counts twice.
+  const last = terms.slice(-1);
+  const lacking =
+    weigh(missing) + weigh(last.filter((term) => missing.includes(term))) + borrowed(cover, held);
+  const missingShare = lacking / (weigh(terms) + weigh(last) || 1);
+  return { cover, findings, held, missing, missingShare, absent: [...absent] };
 }

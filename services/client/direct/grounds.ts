@@ -15,6 +15,12 @@ function mayReadFor(run: Run, { reader, fetchableOnly }: GroundsQuery): MayRead 
   const restricted = run.restrictions.for(reader);
   const now = run.seq + 1;
   const held = run.handoffs.standingBefore(now).findLast((it) => names(ownerOf(it, now), reader));
+  const isAuthor = run.hasLogged(reader, "finding", now);
+  if (fetchableOnly && !held && !isAuthor)
+    throw new LedgerError(
+      "not-receiver",
+      `${quote(reader)} holds no envelope in run ${quote(run.id)}, so it has no findings to check against`,
+    );
   const before = fetchableOnly ? (held?.seq ?? 0) : now;
   // A draft or a review is no item, so the restrictions do not know of it.
   const isFor = ({ outline: { audience } }: Entry): boolean =>

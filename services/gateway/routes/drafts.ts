@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { checkInLedger, DEFAULT_ASKER } from "../../analysis/claims/check-ledger.js";
-import { type Access, hasRole, requireActor, requireRole } from "../../client/http/access.js";
+import { type Access, ANY_ACTOR, hasRole, requireActor, requireRole } from "../../client/http/access.js";
 import { DRAFT_VERDICTS, FLAG_CODES } from "../../ledger/draft-check.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { name, text } from "../../ledger/fields.js";
@@ -9,9 +9,9 @@ import { type Route, route } from "../route.js";
 const actor = name.optional().describe("Only findings that it may read count. Needed without the role audit");
 const question = { id: text, to: text.optional() };
 
-/** Flags quote findings, so a token that cannot audit gets only those that its actor could fetch. */
+/** Flags quote findings, so a token for named actors gets only those that its actor could fetch. */
 function isLimited(caller: Access, reader: string | undefined): boolean {
-  if (hasRole(caller, "audit")) return false;
+  if (hasRole(caller, "audit") || caller.actors.includes(ANY_ACTOR)) return false;
   if (reader === undefined) throw new LedgerError("forbidden", 'without the role audit, name an "actor"');
   requireActor(caller, reader);
   return true;

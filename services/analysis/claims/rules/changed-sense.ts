@@ -2,7 +2,7 @@
 import { quote } from "../../../ledger/names.js";
 import type { Phrase, Term } from "../text/terms.js";
 import { anyOf } from "../text/tokens.js";
-import { areOpposites, isLight } from "../text/vocabulary.js";
+import { areContrasted, areOpposites, isLight } from "../text/vocabulary.js";
 import { type Case, type Raised, retold, shareHeld, shareRepeated, shown } from "./rule.js";
 
 const LEAST_SHARE = 0.6;
@@ -76,6 +76,21 @@ export function* changedSense(matter: Case): Generator<Raised> {
       const held = found ? shareHeld(matter, passage, said) : 0;
       if (found && held >= 0.7 && !isTurnedRound(phrase, passage))
         yield raise(`it says ${quote(said.text)} for ${quote(found.text)} in`, held);
+    }
+  }
+}
+
+/** "Profit" for "revenue", or "women" for "men", in a sentence that otherwise follows its finding. */
+export function* changedSubject(matter: Case): Generator<Raised> {
+  const { claim, support } = matter;
+  for (const said of support.missing.length <= 2 ? support.missing : []) {
+    for (const passage of support.cover) {
+      const found = passage.terms.find(
+        ({ key }) => areContrasted(said.key, key) && !claim.phrase.keys.has(key),
+      );
+      if (!found || shareRepeated(matter, passage) < 0.5) continue;
+      const message = `changed name: it says ${quote(said.text)} for ${quote(found.text)} in ${shown(passage)}`;
+      yield { code: "signal-corruption", message };
     }
   }
 }

@@ -3,10 +3,11 @@ import { quote } from "../../../ledger/names.js";
 import type { Passage } from "../evidence.js";
 import { isSameTerm } from "../support.js";
 import { CALENDAR } from "../text/quantities.js";
-import type { Term } from "../text/terms.js";
-import { type Case, type Raised, shareHeld, shown } from "./rule.js";
+import { namesIn, type Phrase, type Term } from "../text/terms.js";
+import { type Case, type Raised, shareHeld, shareRepeated, shown } from "./rule.js";
 
 const REACH = 4;
+const MUTUAL = /^(?:marri|me+ts?$|wed|match|equal|border|resembl|play|fac|join|plus)/;
 
 interface Slot {
   passage: Passage;
@@ -16,7 +17,9 @@ interface Slot {
 
 /** How alike the surroundings of two terms are. A neighbour counts for less the further off it is. */
 function fitOf(said: Term[], at: number, found: Term[], foundAt: number): number {
-  let fit = said[at]?.lead === found[foundAt]?.lead && !said[at]?.isJoined ? 0.5 : 0;
+  const { lead, isJoined } = said[at] as Term;
+  let fit = 0;
+  if (lead === found[foundAt]?.lead && !isJoined) fit = lead === "from" || lead === "to" ? 2 : 0.5;
   for (let offset = -REACH; offset <= REACH; offset += 1) {
     const neighbour = offset === 0 ? undefined : said[at + offset];
     let best = 0;
@@ -57,27 +60,66 @@ function kindOf(said: Term, found: Term): string {
   return said.quantity.written === found.quantity?.written && said.text !== found.text ? "unit" : "number";
 }
 
+/** Whether a rival in its slot shows a term to be wrong: not at all, probably, or nearly for certain. */
+function weighRival(matter: Case, said: Term, rival: Slot, same: Slot | undefined): "no" | "likely" | "sure" {
+  // A finding's scope and evidence go with its claim, which holds the rest of the sentence.
+  const { of, field } = rival.passage;
+  const context = field === "claim" ? [rival.passage] : of.passages;
+  const share = shareHeld(matter, context, said);
+  if (said.quantity && !same) {
+    if (share >= 0.6 && rival.fit >= 1) return "sure";
+    return share >= 0.5 && rival.fit >= 0.5 ? "likely" : "no";
+  }
+  const replaced = namesIn(rival.passage.terms).find((run) => run.includes(rival.found)) ?? [rival.found];
+  // Names stand side by side for many reasons, so the word before each must agree as well.
+  if (!said.quantity && said.lead !== replaced[0]?.lead && rival.fit < 1.8) return "no";
+  // A name, or a figure that belongs elsewhere, shows only in a close retelling.
+  const repeated = shareRepeated(matter, {
+    terms: rival.passage.terms.filter((it) => !replaced.includes(it)),
+  });
+  if (share < 0.7 || repeated < 0.5 || rival.fit < (same ? same.fit + 0.5 : 1)) return "no";
+  return !same && share >= 0.8 && rival.fit >= 1.5 ? "sure" : "likely";
+}
+
 export function* changedTerms(matter: Case): Generator<Raised> {
   const { terms, keys } = matter.claim.phrase;
   const missing = new Set(matter.support.missing);
   const slots = terms.map((term, at) => (term.kind === "word" ? {} : slotsFor(matter, at)));
   for (const [at, { same, rival }] of slots.entries()) {
     const said = terms[at] as Term;
-    if (!rival || rival.fit < (said.quantity ? 0.5 : 1) || (same && rival.fit < same.fit + 0.5)) continue;
+    if (!rival || (!same && !missing.has(said))) continue;
     const { passage, found } = rival;
     const twin = terms.findIndex((term) => isSameTerm(term, found));
     // Where the sentence has the finding's term too, it is at fault only if the two have changed places.
     const isSwap = said.quantity && same !== undefined && slots[twin]?.rival?.found === same.found;
-    if (!isSwap && (twin >= 0 || (!said.quantity && keys.has(found.key)))) continue;
-    if (!same && !missing.has(said)) continue;
-    const share = shareHeld(matter, passage, said);
-    if (share < (same || !said.quantity ? 0.7 : 0.5)) continue;
+    if (twin >= 0 && !isSwap) continue;
+    if (!said.quantity && (keys.has(found.key) || passage.keys.has(said.key))) continue;
+    const certainty = weighRival(matter, said, rival, same);
+    if (certainty === "no") continue;
     const bounded = ({ text, quantity }: Term): string =>
       quote(said.text === found.text && quantity?.bound ? `${quantity.bound} ${text}` : text);
     yield {
       code: "signal-corruption",
       message: `changed ${kindOf(said, found)}: it says ${bounded(said)} for ${bounded(found)} in ${shown(passage)}`,
-      blocks: !same && (said.quantity ? share >= 0.6 && rival.fit >= 1 : share >= 0.8 && rival.fit >= 1.5),
+      blocks: certainty === "sure",
     };
+  }
+}
+
+/** "Acme bought Initech" for "Initech bought Acme". */
+export function* swappedRoles({ claim, support }: Case): Generator<Raised> {
+  const triples = ({ terms }: Phrase): Term[][] =>
+    terms.flatMap((verb, at) => {
+      const [subject, object] = [terms[at - 1], terms[at + 1]];
+      const isAct = verb.kind === "word" && verb.isJoined && object?.isJoined && !MUTUAL.test(verb.text);
+      return isAct && subject?.kind === "name" && object.kind === "name" ? [[subject, verb, object]] : [];
+    });
+  const keysOf = (terms: Term[]): string => terms.map(({ key }) => key).join(" ");
+  const [closest] = support.cover;
+  const found = new Set(closest ? triples(closest).map(keysOf) : []);
+  for (const said of triples(claim.phrase)) {
+    if (!closest || found.has(keysOf(said)) || !found.has(keysOf(said.toReversed()))) continue;
+    const words = quote(said.map(({ text }) => text).join(" "));
+    yield { code: "signal-corruption", message: `changed name: ${words} reverses ${shown(closest)}` };
   }
 }

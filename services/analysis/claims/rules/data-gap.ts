@@ -7,7 +7,7 @@ import { type Case, excerpt, nameOf, type Raised, retold, shareHeld, shareRepeat
 
 const LEAST_KEPT = 0.34;
 const TURN = anyOf(
-  "but, although, though, however, except, unless, provided that, as long as, only (?:if|when|in|for|among|on|under|at), albeit, caveat, limitations?",
+  "but(?! (?:also|rather)), although, though, however, except, unless, provided that, as long as, only (?:if|when|in|for|among|on|under|at), albeit, caveat, limitations?",
 );
 /** Unlike a "but", these limit a result wherever they stand. */
 const WEAKNESS =

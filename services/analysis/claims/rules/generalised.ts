@@ -1,12 +1,22 @@
 // A narrow finding that became a general one.
 import { quote } from "../../../ledger/names.js";
-import { fieldOf, type Indexed } from "../evidence.js";
+import { fieldOf, type Indexed, type Passage } from "../evidence.js";
 import { anyOf } from "../text/tokens.js";
 import { isLight } from "../text/vocabulary.js";
-import { type Case, excerpt, isRestated, nameOf, type Raised, retold, shareHeld, shown } from "./rule.js";
+import {
+  type Case,
+  excerpt,
+  isRestated,
+  nameOf,
+  type Raised,
+  retold,
+  shareHeld,
+  shareRepeated,
+  shown,
+} from "./rule.js";
 
 const UNIVERSAL =
-  anyOf(`(?<!\\b(?:not|at|after|above|of) )(?:all|every)(?![- ](?:time|but|cause|day|week|month|year|\\d|the way)),
+  anyOf(`(?<!\\b(?:not|at|after|above|of) )(?:all|every)(?![- ](?:time|but|cause|day|night|morning|evening|week|month|year|\\d|the way)),
   (?<!not )(?:always|every(?:one|body|where)), any(?:one|body|where), universal(?:ly)?, worldwide, globally, in general, across the board, invariably, without exception`);
 const ALSO_UNIVERSAL = anyOf(
   "(?<!not )(?:all|every\\w*|always), each, any\\w*, universal\\w*, world\\w*, global\\w*, entire, whole, both, none, 100 ?%, throughout",
@@ -30,6 +40,19 @@ const SETTING = new RegExp(
 const IN_SETTING = anyOf(
   "mice, mouse, rats?, rodents?, animals?, vitro, lab, laboratory, simulat\\w+, pilot, staging, one, single",
 );
+
+const POPULATION =
+  /\b(?:among|in|for) (?:[\w-]{1,20} ){0,3}?(?:adults|children|infants|teenagers|adolescents|women|men|patients|smokers|students|users|customers|accounts)\b(?: (?:over|under|aged|with|who|on) [^,.;]{1,40})?/i;
+
+/** Those of whom a passage speaks, if a sentence that otherwise repeats it leaves them out. */
+function lostPopulation(matter: Case, passage: Passage): string | undefined {
+  const population = POPULATION.exec(passage.text)?.[0];
+  if (!population || shareHeld(matter, passage) < 0.8 || shareRepeated(matter, passage) < 0.4)
+    return undefined;
+  const { terms } = matter.evidence.reader.read(population);
+  const isKept = terms.some(({ key }) => matter.claim.nearby.some(({ keys }) => keys.has(key)));
+  return terms.length < 2 || isKept || POPULATION.test(matter.claim.phrase.text) ? undefined : population;
+}
 
 function losesScope({ claim }: Case, indexed: Indexed): boolean {
   const scope = fieldOf(indexed, "scope").flatMap(({ terms }) => terms);
@@ -55,6 +78,7 @@ export function* generalised(matter: Case): Generator<Raised> {
     const universal = UNIVERSAL.exec(text)?.[0];
     const partial = PARTIAL.exec(passage.text)?.[0];
     const setting = SETTING.exec(passage.text)?.[0];
+    const population = lostPopulation(matter, passage);
     const isCounted = terms.some(({ quantity }) => quantity);
     if (
       universal &&
@@ -72,6 +96,7 @@ export function* generalised(matter: Case): Generator<Raised> {
       !matter.claim.nearby.some((it) => IN_SETTING.test(it.text) || it.text.includes(setting))
     )
       yield raise(`restore ${quote(setting)} from ${shown(passage)}`);
+    else if (population) yield raise(`restore ${quote(population)} from ${shown(passage)}`);
     else if (losesScope(matter, passage.of))
       yield raise(`restore the scope of ${nameOf(passage.of)}, ${excerpt(scope ?? "")}`);
   }

@@ -34,11 +34,13 @@ export const shown = (passage: Passage): string => `${nameOf(passage.of)} (${exc
 export const wordsOf = (terms: Term[]): string =>
   [...new Set(terms.map(({ text }) => quote(text)))].slice(0, 12).join(", ");
 
-/** The share of the sentence's weight, apart from `except`, that a passage holds. */
-export function shareHeld({ claim, support }: Case, passage: Passage, except?: Term): number {
+/** The share of the sentence's weight, apart from `except`, that these passages hold. */
+export function shareHeld({ claim, support }: Case, passages: Passage | Passage[], except?: Term): number {
   const others = claim.phrase.terms.filter((term) => term !== except);
-  const holds = support.held.get(passage);
-  return weigh(others.filter((term) => holds?.has(term))) / (weigh(others) || 1);
+  const holds = Array.isArray(passages)
+    ? passages.map((it) => support.held.get(it))
+    : [support.held.get(passages)];
+  return weigh(others.filter((term) => holds.some((it) => it?.has(term)))) / (weigh(others) || 1);
 }
 
 /** The share of a passage's weight that the sentence repeats. */

@@ -34,6 +34,11 @@ export function* unsupported(matter: Case): Generator<Raised> {
   const lacking =
     support.missingShare > tolerance ? support.missing : (addedClause(matter) ?? support.absent);
   if (!closest) yield { code: "unsupported", message: "no finding speaks of this" };
+  else if (support.missingShare > tolerance && lacking.length === 0)
+    yield {
+      code: "unsupported",
+      message: `no finding puts these words together; the closest is ${shown(closest)}`,
+    };
   else if (lacking.length > 0)
     yield {
       code: "unsupported",

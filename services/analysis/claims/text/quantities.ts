@@ -4,7 +4,7 @@ import { anyOf, listed, type Token } from "./tokens.js";
 import { CURRENCIES, UNITS, type Unit } from "./units.js";
 
 export interface Quantity {
-  /** A unit's dimension, or "count", "ordinal", "year", "month", "day" or "weekday". */
+  /** A unit's dimension, or "count", "ordinal", "year", "month", "day", "weekday" or "quarter". */
   dimension: string;
   /** In the dimension's base unit, as is `step`. */
   value: number;
@@ -35,7 +35,7 @@ const BOUNDS = Object.entries({
   under: "under, below, (?:less|fewer) than, up to, at most, no more than, within, <, ≤",
   over: "over, above, (?<!no )(?:more|greater) than, at least, upwards of, exceed(?:s|ed|ing)?, >, ≥",
 }).map(([bound, phrases]) => [bound as Quantity["bound"], new RegExp(`${anyOf(phrases).source}$`)] as const);
-export const CALENDAR: ReadonlySet<string> = new Set(["year", "month", "day", "weekday"]);
+export const CALENDAR: ReadonlySet<string> = new Set(["year", "month", "day", "weekday", "quarter"]);
 
 const exact = (dimension: string, value: number): Quantity => ({ dimension, value, step: 0, written: value });
 const wordAt = (tokens: Token[], at: number): string => tokens[at]?.plain ?? "";
@@ -54,6 +54,7 @@ function readCalendar(tokens: Token[], at: number): Quantity[] | undefined {
   const word = wordAt(tokens, at);
   if (/^\d{4}-/.test(word))
     return word.split("-").map((part, index) => exact(["year", "month", "day"][index] ?? "", Number(part)));
+  if (/^q[1-4]$/.test(word)) return [exact("quarter", Number(word[1]))];
   if (WEEKDAYS.includes(word)) return [exact("weekday", WEEKDAYS.indexOf(word))];
   const month = monthAt(tokens, at);
   return month === undefined ? undefined : [exact("month", month)];
@@ -108,6 +109,12 @@ function readAmount(tokens: Token[], first: number): Reading | undefined {
   const { next, step } = numeral;
   if (/^\d{3}0$/.test(wordAt(tokens, at)) && wordAt(tokens, next) === "s")
     return { quantities: [{ ...exact("year", numeral.value + 4.5), step: 10 }], next: next + 1 };
+  const century = /^(?:19|20)\d\d$/.test(wordAt(tokens, at - 2)) && /^[-–/]$/.test(wordAt(tokens, at - 1));
+  if (century && /^\d\d$/.test(wordAt(tokens, at)))
+    return {
+      quantities: [exact("year", Number(wordAt(tokens, at - 2).slice(0, 2) + wordAt(tokens, at)))],
+      next,
+    };
   const bare = dimensionOfBare(tokens, at, numeral);
   const own = currency ? { ...prefix, next } : numeral.isOrdinal ? undefined : readUnit(tokens, next);
   // The first end of "10 to 15%" takes the unit of the second.
@@ -115,7 +122,14 @@ function readAmount(tokens: Token[], first: number): Reading | undefined {
   const far = isRange ? readNumeral(tokens, next + 1) : undefined;
   const unit = own ?? (far && readUnit(tokens, far.next));
   // A lone "one" is mostly a pronoun or an article.
-  if (!unit && wordAt(tokens, at) === "one" && next === at + 1) return undefined;
+  const isStressed = /^(?:only|just|exactly|at|had|has|were|was)$/.test(wordAt(tokens, at - 1));
+  if (
+    !unit &&
+    wordAt(tokens, at) === "one" &&
+    next === at + 1 &&
+    (!isStressed || /^(?:of|point|time|-)$/.test(wordAt(tokens, next)))
+  )
+    return undefined;
   const [before, sign] = [tokens[first - 2], tokens[first - 1]];
   const isNegative =
     sign && /^[−-]$/.test(sign.text) && sign.end === tokens[first]?.start && before?.end !== sign.start;
@@ -136,6 +150,9 @@ export function readQuantity(tokens: Token[], at: number): Reading | undefined {
   if (multiple && wordAt(tokens, at + 1) !== "-")
     return { quantities: [{ ...exact("times", multiple), step: multiple / 5 }], next: at + 1 };
   const rank = ORDINALS.get(word);
+  const noun = wordAt(tokens, at + 1) === "-" ? at + 2 : at + 1;
+  if (rank && wordAt(tokens, noun) === "quarter")
+    return { quantities: [exact("quarter", rank)], next: noun + 1 };
   if (rank) return { quantities: [exact("ordinal", rank)], next: at + 1 };
   const dates = readCalendar(tokens, at);
   return dates ? { quantities: dates, next: at + 1 } : readAmount(tokens, at);

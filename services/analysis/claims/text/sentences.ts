@@ -4,7 +4,7 @@ import { setOf } from "./tokens.js";
 const ABBREVIATIONS =
   setOf(`mr mrs ms dr prof st sr jr gen col lt sgt capt gov sen rep rev hon mt ft vs cf al fig
   figs eq vol pp approx ca est dept univ inc ltd corp co bros jan feb mar apr jun jul aug sep sept oct nov dec`);
-const END = /[.!?…]["'”’)\]*_]{0,4}(?: ?\[[^[\]]{1,80}\](?:\([^\s)]{1,2000}\))?){0,8}(?= )|[。！？]/gu;
+const END = /[.!?…]["'”’)\]*_]{0,4}(?: ?\[[^[\]]{1,80}\](?:\([^\s)]{1,2000}\))?){0,8}(?= |$)|[。！？]/gu;
 /** Text with no full stops is cut up, since comparing two sentences takes the product of their lengths. */
 const PIECE = /\S.{0,1499}(?= |$)|\S{1,1500}/gsu;
 const LOOK_BACK = 16;

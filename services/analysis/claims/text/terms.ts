@@ -29,6 +29,22 @@ export interface Phrase {
 const BREAK = /^(?:[,;:()—]|but|while|whereas|although|though|however|yet|which|because)$/;
 const NOT_NEGATING = /^(?:only|just|least|merely|more|less|fewer|later|longer|doubt|until)$/;
 
+/** "Up 12%" and "went down" are an increase and a decrease. */
+function directionOf(tokens: Token[], at: number): string | undefined {
+  const word = tokens[at]?.plain;
+  if (word !== "up" && word !== "down") return undefined;
+  const moves = /^(?:went|go|goes|gone|going)$/.test(tokens[at - 1]?.plain ?? "");
+  const isMeasured = /^(?:by|from)$/.test(tokens[at + 1]?.plain ?? "") || readQuantity(tokens, at + 1);
+  const isState = /^(?:is|are|was|were|,)$/.test(tokens[at - 1]?.plain ?? "");
+  return moves || (isState && isMeasured) ? { up: "increase", down: "decrease" }[word] : undefined;
+}
+
+function isTitleCase(tokens: Token[]): boolean {
+  const words = tokens.filter(({ plain }) => /^[a-z]/.test(plain) && !FUNCTION_WORDS.has(plain));
+  return words.length >= 4 && words.every(({ text }) => /^\p{Lu}/u.test(text));
+}
+
+/** `isFirst` where any word would have a capital. */
 function isName({ text, plain }: Token, isFirst: boolean): boolean {
   if (/^.+[\p{Lu}\d]/u.test(text)) return true;
   return /^\p{Lu}/u.test(text) && !(isFirst && isCommonWord(plain));
@@ -73,6 +89,7 @@ export class Reader {
   read(text: string): Phrase {
     const tokens = tokensOf(text);
     const terms: Term[] = [];
+    const isTitle = isTitleCase(tokens);
     let clause = 0;
     let negation: string | undefined;
     let lastEnd = -1;
@@ -85,10 +102,16 @@ export class Reader {
       const reading = readQuantity(tokens, at);
       const next = reading?.next ?? at + 1;
       const following = tokens[next]?.plain ?? "";
-      if (reading) {
+      const direction = directionOf(tokens, at);
+      if (at === 0 && following === "," && reading?.quantities[0]?.dimension === "ordinal") {
+        // "First, …" orders the text, and counts nothing.
+      } else if (direction) {
+        terms.push({ ...this.word(direction), text: token.text, kind: "word", ...place });
+      } else if (reading) {
         const written = text.slice(token.start, tokens[next - 1]?.end);
         for (const quantity of reading.quantities) {
-          const key = `#${quantity.dimension === "month" ? "m" : ""}${quantity.written}`;
+          const isNamed = /^(?:month|weekday|quarter)$/.test(quantity.dimension);
+          const key = `#${isNamed ? quantity.dimension : ""}${quantity.written}`;
           terms.push({ key, text: written, kind: "quantity", quantity, weight: 1, ...place });
         }
       } else if (BREAK.test(plain)) {
@@ -98,8 +121,8 @@ export class Reader {
         if (!isIdiom && !(plain === "no" && /^\d/.test(following))) negation = token.text;
       } else if (plain === "and") {
         negation = undefined;
-      } else if (this.isContent(token, at)) {
-        const kind = isName(token, at === 0 || lead === ":") ? "name" : "word";
+      } else if (this.isContent(token, at) && !(following === "than" && readQuantity(tokens, next + 1))) {
+        const kind = isName(token, at === 0 || lead === ":" || isTitle) ? "name" : "word";
         terms.push({ ...this.word(plain === "us" ? "usa" : plain), text: token.text, kind, ...place });
       }
       if (terms.length > count) lastEnd = next;

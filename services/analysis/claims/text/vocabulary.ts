@@ -12,7 +12,7 @@ export const FUNCTION_WORDS =
   each both either other another one ones own itself himself herself themselves however moreover furthermore
   additionally meanwhile therefore thus hence although though while whereas whilst because since until whether
   indeed notably importantly interestingly overall respectively etc eg ie vs versus approximately roughly nearly
-  almost including include includes included according along well namely s et al`);
+  almost including include includes included according along well namely s et al mr mrs dr prof inc ltd corp llc plc`);
 
 /** Words that frame a statement, and that a faithful writer adds or drops at will. */
 const LIGHT_WORDS = `show say study people make use get give take go come become see know think include involve
@@ -117,6 +117,12 @@ const OPPOSITES = `increase/decrease more/decrease improve/worsen before/after e
   maximum/minimum majority/minority cheaper/costlier older/younger north/south east/west support/oppose
   cause/prevent benefit/harm add/remove common/rare always/rarely confirm/refute`;
 
+/** Words of one kind, of which none can stand for another. */
+const CONTRASTS = `revenue/profit/cost/margin/debt man/woman/child/infant/teenager adult/child/infant/teenager
+  patient/child/doctor/nurse people/mouse/rat average/median hourly/daily/weekly/monthly/quarterly/annual
+  latency/throughput/memory precision/recall gross/net relative/absolute urban/rural public/private
+  staging/production read/write upload/download customer/employee/supplier mild/moderate/severe`;
+
 const canonical = new Map(
   SYNONYMS.trim()
     .split("\n")
@@ -132,14 +138,19 @@ export function keyOf(plain: string): string {
   return canonical.get(stem(plain)) ?? stem(american);
 }
 
-const opposed = new Set(
-  listed(OPPOSITES).flatMap((pair) => {
-    const [one, other] = pair.split("/").map(keyOf);
-    return [`${one} ${other}`, `${other} ${one}`];
-  }),
-);
+/** Each two words of each group, in both orders. */
+function pairsIn(groups: string): (key: string, other: string) => boolean {
+  const pairs = new Set(
+    listed(groups).flatMap((group) => {
+      const keys = group.split("/").map(keyOf);
+      return keys.flatMap((key) => keys.filter((other) => other !== key).map((other) => `${key} ${other}`));
+    }),
+  );
+  return (key, other) => pairs.has(`${key} ${other}`);
+}
 
-export const areOpposites = (key: string, other: string): boolean => opposed.has(`${key} ${other}`);
+export const areOpposites = pairsIn(OPPOSITES);
+export const areContrasted = pairsIn(CONTRASTS);
 
 let counts: Map<string, number> | undefined;
 

@@ -1,0 +1,26 @@
+// npm run bench:claims [-- --model NAME_OR_FOLDER] [--only speed|labelled|seeded]
+import { parseArgs } from "node:util";
+import { hasSharedData } from "../../support/shared-data.js";
+import { reportInflation, reportSupport } from "./labelled.js";
+import { cachedScorer } from "./scores.js";
+import { reportSeeded } from "./seeded.js";
+import { reportSpeed } from "./speed.js";
+
+const { model, only } = parseArgs({
+  options: { model: { type: "string" }, only: { type: "string" } },
+}).values;
+
+const parts = {
+  // First, so that its first round pays for loading and compiling, as a command does.
+  speed: reportSpeed,
+  async labelled() {
+    const scorer = model === undefined ? undefined : await cachedScorer(model);
+    await reportSupport(scorer);
+    await reportInflation(scorer);
+  },
+  seeded: reportSeeded,
+};
+
+if (!hasSharedData) throw new Error("the benchmark needs the labelled sets in ../shared/data/claims");
+if (only !== undefined && !(only in parts)) throw new Error(`--only takes ${Object.keys(parts).join(", ")}`);
+for (const [name, part] of Object.entries(parts)) if (name === (only ?? name)) await part();

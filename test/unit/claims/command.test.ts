@@ -1,0 +1,124 @@
+// `handoff check` and the gateway's route.
+import { beforeAll, describe, expect, test } from "vitest";
+import { checkRun } from "../../../services/analysis/claims/check-run.js";
+import { openLedger } from "../../../services/index.js";
+import { fileWith, handoff, scratch } from "../../support/cli.js";
+import { tokensFile } from "../../support/connections.js";
+import { project } from "../../support/files.js";
+import { startService } from "../../support/ledgers.js";
+
+const CLAIM = "Churn fell 12% in March.";
+const WRONG = "Churn fell 21% in March.";
+const eventsOf = (run, text) => [
+  { type: "run.started", run, actor: "user", objective: "Report" },
+  { type: "finding", run, id: "f1", actor: "scout", claim: CLAIM, provenance: "observed" },
+  { type: "draft", run, id: "d1", actor: "writer", text },
+];
+
+test("--file --json prints a line for each draft, as checkRun gives it", async () => {
+  const events = [
+    ...eventsOf("a", "# Churn\n\nIn March, churn dropped twelve percent."),
+    ...eventsOf("b", WRONG),
+  ];
+  const { status, lines } = await handoff(["check", "--file", fileWith(events), "--json"]);
+  expect(status).toBe(1);
+  expect(lines()).toEqual([
+    {
+      run: "a",
+      draft: "d1",
+      verdict: "pass",
+      sentences: [{ text: "In March, churn dropped twelve percent.", findings: ["f1"], flags: [] }],
+    },
+    {
+      run: "b",
+      draft: "d1",
+      verdict: "block",
+      sentences: [
+        {
+          text: WRONG,
+          findings: ["f1"],
+          flags: [{ code: "signal-corruption", message: expect.stringContaining(CLAIM) }],
+        },
+      ],
+    },
+  ]);
+  expect([...project(events).runs.values()].flatMap(checkRun)).toEqual(lines());
+});
+
+test.each([
+  [["absent.md", "--run", "a"], "neither a file nor a draft"],
+  [["d1"], "several runs"],
+  [["--model", "./absent"], "neither a name"],
+])("check %j cannot run, and says why", async (args, why) => {
+  const file = fileWith([...eventsOf("a", CLAIM), ...eventsOf("b", CLAIM)]);
+  expect(await handoff(["check", "--file", file, ...args])).toMatchObject({
+    status: 2,
+    stdout: "",
+    stderr: expect.stringContaining(why),
+  });
+});
+
+describe("on a ledger", () => {
+  const store = { ledger: scratch() };
+  const tokenOf = (who) => `the-token-of-the-${who}`;
+  let url;
+  const post = async (who, body) => {
+    const response = await fetch(`${url}/v1/runs/r/check`, {
+      method: "POST",
+      headers: { authorization: `Bearer ${tokenOf(who)}`, "content-type": "application/json" },
+      body: JSON.stringify(body),
+    });
+    return { status: response.status, ...(await response.json()) };
+  };
+
+  beforeAll(async () => {
+    const ledger = await openLedger(store);
+    await ledger.append(eventsOf("r", WRONG));
+    const scout = ledger.run("r").agent("scout");
+    await scout.handoff({ to: "writer", shape: "pipeline" });
+    await scout.finding({ claim: "Refunds tripled.", provenance: "observed" });
+    await ledger.close();
+    const tokens = ["writer", "rival"].map((who) => ({
+      token: tokenOf(who),
+      actors: [who],
+      roles: ["receive"],
+    }));
+    const flags = ["--tokens", tokensFile([...tokens, { token: tokenOf("auditor"), roles: ["audit"] }])];
+    ({ url } = await startService("serve", store, flags));
+  });
+
+  test("the command reads a draft from a file, and routes its flags", async () => {
+    const draft = fileWith(`${WRONG}\n\nShoppers loved it.\n`, "report.md");
+    const { status, stdout } = await handoff(["check", draft, "--run", "r", "--route", "--person", "ana"], {
+      where: store,
+    });
+    expect(status).toBe(1);
+    expect(stdout).toMatch(/^block: .* 2 of 2 claims flagged\n/);
+    expect(stdout).toMatch(/question \S+ to "ana"\n.*question \S+ to "scout"\n$/);
+  });
+
+  test("the gateway checks a text or a logged draft", async () => {
+    expect(await post("auditor", { draft: "d1" })).toMatchObject({
+      status: 200,
+      draft: "d1",
+      verdict: "block",
+    });
+    expect(await post("writer", { actor: "writer", text: CLAIM })).toMatchObject({
+      draft: null,
+      verdict: "pass",
+    });
+    expect(await post("auditor", {})).toMatchObject({ status: 400 });
+    const { questions } = await post("writer", { actor: "writer", text: "Prices rose.", route: true });
+    expect(questions).toMatchObject([{ to: "scout" }]);
+  });
+
+  test("a token learns no more from a check than it could fetch", async () => {
+    expect(await post("auditor", { text: "Refunds tripled." })).toMatchObject({ verdict: "pass" });
+    expect(await post("writer", { actor: "writer", text: "Refunds tripled." })).toMatchObject({
+      verdict: "review",
+    });
+    for (const body of [{}, { actor: "writer" }, { actor: "rival" }])
+      expect(await post("rival", { text: WRONG, ...body })).toMatchObject({ status: 403 });
+    expect(await post("auditor", { text: WRONG, route: true })).toMatchObject({ status: 403 });
+  });
+});
