@@ -8,7 +8,7 @@ import type { Rule } from "../ledger/policy.js";
 export const RUN_FILTERS = ["all", "live", "finished", "violations"] as const;
 export const PAGE_SIZE = 25;
 
-export type RunStatus = "live" | "idle" | "success" | "failure" | "abandoned";
+export type RunStatus = "live" | "idle" | "imported" | "success" | "failure" | "abandoned";
 
 export interface Page<Row> {
   rows: Row[];
@@ -93,7 +93,12 @@ export interface Arrow {
 }
 
 /** In an imported run, `at` is the transcript's own time, which an event may lack. */
-export type EventRow = Mention & { at: number | undefined; handoff?: string | undefined };
+export type EventRow = Mention & {
+  at: number | undefined;
+  /** What a turn mainly is: "call", "result" or "turn". For other events, their type. */
+  kind: string;
+  handoff?: string | undefined;
+};
 
 export interface Timeline {
   objective: string | undefined;

@@ -1,10 +1,14 @@
 // Asks the gateway, with the token if there is one, and keeps a view's answer fresh.
 import { useEffect, useState } from "preact/hooks";
 import { HOME, type Query, queryText } from "./address.js";
+import { OVERRIDES, visible } from "./format.js";
 
 const TOKEN = "handoff-token";
 const RETRY_MS = 3000;
-export const LIVE_MS = 2000;
+const LIVE_MS = 2000;
+/** A page that is costly to answer waits this many times as long before it asks again. */
+const REST = 10;
+const LONGEST_MS = 15_000;
 
 export class Failure extends Error {
   constructor(
@@ -33,11 +37,17 @@ export const token = {
   },
 };
 
+/** Ids and names stay as they are, since addresses are made from them. */
+const PROSE = ["gist", "message", "objective", "objection", "claim"];
+const legible = (key: string, value: unknown): unknown =>
+  typeof value === "string" && PROSE.includes(key) ? visible(value) : value;
+
 export async function ask<Value>(topic: string, query: Query, signal: AbortSignal): Promise<Value> {
   const bearer = token.get();
   const headers: HeadersInit = bearer ? { authorization: `Bearer ${bearer}` } : {};
   const response = await fetch(`${HOME}api/${topic}${queryText(query)}`, { headers, signal });
-  const body = await response.json();
+  const text = await response.text();
+  const body = JSON.parse(text, text.search(OVERRIDES) < 0 ? undefined : legible);
   if (!response.ok) throw new Failure(body.code, body.message);
   return body;
 }
@@ -70,11 +80,12 @@ export function useAnswer<Value>(
       timer = setTimeout(() => (document.hidden ? later(ms) : void refresh()), ms);
     };
     const refresh = async (): Promise<void> => {
+      const started = Date.now();
       try {
         last = await (load ? load(signal, last) : ask<Value>(topic, query, signal));
         if (signal.aborted) return;
         setAnswer({ value: last });
-        if (live?.(last)) later(LIVE_MS);
+        if (live?.(last)) later(Math.min(LONGEST_MS, Math.max(LIVE_MS, REST * (Date.now() - started))));
       } catch (error) {
         if (signal.aborted) return;
         const failure =

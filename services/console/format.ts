@@ -43,3 +43,9 @@ export const sentence = (text: string): string =>
 
 /** "anthropic/claude-haiku-4-5" without its provider. */
 export const modelName = (model: string): string => model.slice(model.lastIndexOf("/") + 1);
+
+/** Characters that reverse the text after them could make an event read as its opposite. */
+export const OVERRIDES = /[\u202a-\u202e\u2066-\u2069]/g;
+
+export const visible = (text: string): string =>
+  text.replace(OVERRIDES, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);

@@ -10,6 +10,13 @@ function textOfPart(part: Part): string {
   return "text" in part && part.text ? part.text : `(${part.kind})`;
 }
 
+/** A run calls one tool many times, and only the arguments tell the calls apart. */
+function gistOfPart(part: Part): string {
+  const given =
+    part.kind === "call" ? Object.values(part.arguments).filter((it) => typeof it !== "object") : [];
+  return given.length > 0 ? `${textOfPart(part)}: ${given.join(", ")}` : textOfPart(part);
+}
+
 /** What an event mainly says. */
 export function mainText(event: RunEvent): string {
   switch (event.type) {
@@ -54,7 +61,8 @@ export function isRedacted(run: Run, entry: Entry): boolean {
 export function mention(run: Run, entry: Entry): Mention {
   const { id, seq, type, actor, event } = entry;
   if (!event || isRedacted(run, entry)) return { id, seq, type, actor, gist: null };
-  const text = mainText(event).replace(/\s+/g, " ").trim();
+  const whole = event.type === "turn" ? event.parts.map(gistOfPart).join(" ") : mainText(event);
+  const text = whole.replace(/\s+/g, " ").trim();
   const gist = text.length > GIST_LENGTH ? `${text.slice(0, GIST_LENGTH - 1).toWellFormed()}…` : text;
   return { id, seq, type, actor, gist };
 }

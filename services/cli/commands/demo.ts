@@ -13,7 +13,7 @@ import type { Run } from "../../ledger/run.js";
 import { connect } from "../../runtime/open-ledger.js";
 import { readRun } from "../../storage/history.js";
 import { DEMO_RUN, tellStory } from "../demo-story.js";
-import { plural, print, stopSignal } from "../output.js";
+import { plural, print } from "../output.js";
 
 function gistOfPart(part: Part): string {
   if (part.kind === "call") return `${part.tool}(${Object.values(part.arguments).join(", ")})`;
@@ -90,7 +90,9 @@ async function describeStory({ backend }: DirectConnection, envelopes: Envelope[
 
 export async function demo({ serve, port }: { serve?: boolean; port?: string }): Promise<void> {
   const serves = !process.env.CI && (serve ?? process.stdout.isTTY);
-  const signal = stopSignal();
+  const stopping = new AbortController();
+  // One Ctrl-C under npm arrives twice, and the second must not keep the folder from being removed.
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => stopping.abort());
   const folder = await mkdtemp(join(tmpdir(), "handoff-demo-"));
   const where = { ledger: folder, keys: join(folder, "keys") };
   try {
@@ -106,7 +108,7 @@ export async function demo({ serve, port }: { serve?: boolean; port?: string }):
     } finally {
       await connection.close();
     }
-    if (serves) await (await import("../demo-console.js")).serveDemo(where, port, signal);
+    if (serves) await (await import("../demo-console.js")).serveDemo(where, port, stopping.signal);
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

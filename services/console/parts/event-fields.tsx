@@ -1,14 +1,17 @@
 // One event in full, fetched when it is wanted.
 import type { ComponentChild } from "preact";
+import type { Part } from "../../ledger/events.js";
 import { to } from "../address.js";
 import type { EventDetail } from "../answers.js";
 import { useAnswer } from "../api.js";
+import { visible } from "../format.js";
 import { Facts } from "./layout.js";
 import { Loaded } from "./states.js";
+import { TurnParts } from "./turn-parts.js";
 
 /** Shown elsewhere, or of use only in the JSON. */
 const UNLISTED =
-  "type run id actor seq time loggedAt salt signature redacted included withheld estimator".split(" ");
+  "type run parts id actor seq time loggedAt salt signature redacted included withheld estimator".split(" ");
 const CITING = "under parent basedOn supersedes target question checked draft item focus objectiveFrom".split(
   " ",
 );
@@ -22,12 +25,11 @@ function drawn(value: unknown): ComponentChild {
         {drawn(element)}
       </div>
     ));
-  if (typeof value !== "object" || value === null) return String(value);
-  if ("kind" in value && value.kind === "text" && "text" in value) return String(value.text);
+  if (typeof value !== "object" || value === null) return visible(String(value));
   return Object.entries(value).map(([field, inner]) => (
     <div key={field}>
       <span class="muted">{spaced(field)} </span>
-      {typeof inner === "object" ? <code>{JSON.stringify(inner)}</code> : String(inner)}
+      {typeof inner === "object" ? <code>{JSON.stringify(inner)}</code> : drawn(inner)}
     </div>
   ));
 }
@@ -68,7 +70,8 @@ function Fields({ run, id }: Omit<Props, "redacted">) {
                 CITING.includes(field) ? links(run, value) : drawn(value),
               ])}
           />
-          <details class="json">
+          {event.type === "turn" && subject.gist !== null && <TurnParts parts={event.parts as Part[]} />}
+          <details>
             <summary>JSON</summary>
             <pre>{JSON.stringify(event, null, 2)}</pre>
           </details>

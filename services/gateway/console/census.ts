@@ -1,16 +1,15 @@
 // A line for each run, and totals over all of them. It sees events after the fold, so repeats and forgeries do not count.
 import { DECLARES } from "../../analysis/qualify/declaration.js";
-import type { DraftRow, Fleet, RunRow, RunStatus } from "../../console/answers.js";
+import type { DraftRow, Fleet, RunRow } from "../../console/answers.js";
 import { DIRECTIONS, type Direction, INTERFACES, type Interface } from "../../ledger/fields.js";
 import { LEDGER_ACTOR } from "../../ledger/names.js";
 import type { Step } from "../../storage/partition/service.js";
-import { tokensOf } from "./summaries.js";
+import { tokensOf, type Vitals } from "./summaries.js";
 
 const MOST_AGENTS = 12;
 const MOST_CHARACTERS = 300;
 
-export interface RunLine extends Omit<RunRow, "status" | "violations"> {
-  outcome: RunStatus | undefined;
+export interface RunLine extends Omit<RunRow, "status" | "violations">, Vitals {
   /** The `routeBit` of each of its seals. */
   routes: number;
   /** What a search looks in. */
@@ -62,6 +61,7 @@ export class Census {
     }
     if (event.type === "run.started" && run.start?.seq === run.seq) {
       const pairs = Object.entries(labels).map(([name, value]) => `${name}=${value}`);
+      line.imported = event.imported !== undefined;
       line.objective = clipped(event.objective);
       line.words += `\n${line.objective}\n${clipped(pairs.join(" "))}`.toLowerCase();
     } else if (event.type === "run.finished") {
@@ -98,6 +98,7 @@ export class Census {
       held: 0,
       lastAt: 0,
       outcome: undefined,
+      imported: false,
       routes: 0,
       words: run.toLowerCase(),
     };

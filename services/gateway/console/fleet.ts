@@ -45,7 +45,7 @@ export async function fleetOf(
   );
 
   const now = Date.now();
-  const statusOf = (line: RunLine) => runStatus(line.outcome, line.lastAt, now);
+  const statusOf = (line: RunLine) => runStatus(line, now);
   const shows: Record<FleetQuery["show"], (line: RunLine) => boolean> = {
     all: () => true,
     live: (line) => statusOf(line) === "live",
@@ -60,7 +60,7 @@ export async function fleetOf(
     query.page,
   );
   const rowOf = (line: RunLine): RunRow => {
-    const { outcome: _outcome, routes: _routes, words: _words, ...row } = line;
+    const { outcome: _outcome, imported: _imported, routes: _routes, words: _words, ...row } = line;
     return { ...row, status: statusOf(line), violations: byRun.get(line.run) ?? 0 };
   };
   const { ledger: id, partitions } = backend.log.created;

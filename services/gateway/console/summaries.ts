@@ -9,8 +9,15 @@ import { statusOf } from "../../projector/service.js";
 /** A run that has not finished counts as live for this long after its last event. */
 const LIVE_MS = 3_600_000;
 
-export function runStatus(outcome: RunStatus | undefined, lastAt: number, now: number): RunStatus {
-  return outcome ?? (now - lastAt < LIVE_MS ? "live" : "idle");
+export interface Vitals {
+  outcome: RunStatus | undefined;
+  imported: boolean;
+  lastAt: number;
+}
+
+export function runStatus({ outcome, imported, lastAt }: Vitals, now: number): RunStatus {
+  if (outcome || imported) return outcome ?? "imported";
+  return now - lastAt < LIVE_MS ? "live" : "idle";
 }
 
 export function tokensOf(run: Run, handoff: Handoff, seal: Seal): Tokens {

@@ -19,23 +19,25 @@ export function handoffNamedBy({ id, event }: Entry): string | undefined {
 const statedTime = ({ event }: Entry): number | undefined =>
   event?.time ? Date.parse(event.time) : undefined;
 
+function kindOf({ type, outline: { parts = [] } }: Entry): string {
+  return parts.every(({ kind }) => kind === "call" || kind === "result") ? (parts[0]?.kind ?? type) : type;
+}
+
 export function timelineOf({ run, entries, flags, lastRedaction }: Story, known: number): Timeline {
   const after = lastRedaction > known || known > run.seq ? 0 : known;
   const finish = entries[run.finishedAt - 1]?.event;
+  const outcome = finish?.type === "run.finished" ? finish.outcome : undefined;
   const imported = run.start?.event.imported !== undefined;
   const rowOf = (entry: Entry): EventRow => ({
     ...mention(run, entry),
+    kind: kindOf(entry),
     at: imported ? statedTime(entry) : entry.loggedAt,
     handoff: handoffNamedBy(entry),
   });
   return {
     objective: run.start?.event.objective,
     labels: run.start?.event.labels ?? {},
-    status: runStatus(
-      finish?.type === "run.finished" ? finish.outcome : undefined,
-      run.time ?? 0,
-      Date.now(),
-    ),
+    status: runStatus({ outcome, imported, lastAt: run.time ?? 0 }, Date.now()),
     after,
     events: entries.slice(after).map(rowOf),
     handoffs: run.handoffs.all.map((handoff) => arrowOf(run, handoff)),

@@ -75,7 +75,7 @@ describe.skipIf(!hasBrowser)("in a browser", () => {
     await textOf(".tile").toContain("Verified");
     await tabTo(".item summary");
     await press("Enter");
-    await textOf(".item[open] .facts").toContain("Find out why.");
+    await textOf(".item[open] .part").toContain("Find out why.");
 
     await page.goBack();
     await textOf("[aria-selected=true]").toContain("scout → expert");
@@ -113,7 +113,7 @@ describe.skipIf(!hasBrowser)("in a browser", () => {
     const agent = run.agent(MARKUP);
     await agent.finding({ id: "f", claim: MARKUP, provenance: "assumed" });
     await agent.draft({ id: "d", text: `${MARKUP}\n\nSales rose by 5% in May ${MARKUP}.` });
-    await agent.artifact({ uri: "javascript:alert(1)" });
+    await agent.artifact({ uri: "javascript:alert(1)\u202e" });
     await agent.action({ action: MARKUP, resource: MARKUP, under: "f" });
     await agent.handoff({ id: "a/b?c#%", to: "__proto__", shape: "pipeline", nextAction: MARKUP });
     const isInert = async () => {
@@ -133,6 +133,7 @@ describe.skipIf(!hasBrowser)("in a browser", () => {
       await isInert();
     }
     await page.goto(`${origin}/console/runs/~../handoffs/${encodeURIComponent("a/b?c#%")}`);
+    await textOf(".delivered").toContain("alert(1)\\u202e");
     await isInert();
     await page.goto(`${origin}/console/runs/~../drafts/d`);
     await isInert();

@@ -71,6 +71,18 @@ export function Lanes({ run, story, rows, selected, select }: Props) {
     element.scrollTop = Math.abs(nearest - scrollTop) > ROW_HEIGHT ? top - clientHeight / 2 : nearest;
   }, [index]);
 
+  const atEnd = useRef(false);
+  useLayoutEffect(() => {
+    // Someone who has scrolled to the end of a live run goes on seeing its end.
+    if (atEnd.current && index < 0) list.current?.scrollTo(0, rows.length * ROW_HEIGHT);
+  }, [story.events.length]);
+
+  const onScroll = (): void => {
+    const { scrollTop, clientHeight } = list.current as HTMLElement;
+    atEnd.current = scrollTop > 0 && scrollTop + clientHeight >= rows.length * ROW_HEIGHT - 1;
+    setBlock(Math.floor(scrollTop / ROW_HEIGHT / BLOCK));
+  };
+
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const move = (target: number) => () => select(rows[Math.max(0, Math.min(rows.length - 1, target))]?.id);
@@ -115,7 +127,9 @@ export function Lanes({ run, story, rows, selected, select }: Props) {
       <div class={lane < NAMED_LANE ? "names narrow" : "names"}>
         {story.lanes.map((name, at) => (
           <span key={at} title={name} style={{ color: colourOf(at) }}>
-            <bdi>{name}</bdi>
+            {(lane < NAMED_LANE ? [name] : name.split(/(?=#)/, 2)).map((line) => (
+              <bdi key={line}>{line}</bdi>
+            ))}
           </span>
         ))}
       </div>
@@ -129,7 +143,7 @@ export function Lanes({ run, story, rows, selected, select }: Props) {
         }
         tabIndex={0}
         onKeyDown={onKeyDown}
-        onScroll={({ currentTarget }) => setBlock(Math.floor(currentTarget.scrollTop / ROW_HEIGHT / BLOCK))}
+        onScroll={onScroll}
       >
         <div class="reach" style={{ height: `${rows.length * ROW_HEIGHT}px` }}>
           {drawn.map((row, at) => (

@@ -84,7 +84,7 @@ export const Row = memo(({ run, story, row, place, count, selected, select }: Pr
           {flag && "!"}
         </i>
       </span>
-      <Kind of={isRequest ? "handoff" : row.type} />
+      <Kind of={isRequest ? "handoff" : row.kind} />
       <Words run={run} row={row} arrow={arrow} />
       {flag && (
         <a class={`badge ${toneOf(flag)}`} tabIndex={-1} href={to.violation(flag.key)}>

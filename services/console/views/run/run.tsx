@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { type Address, go, to, withQuery } from "../../address.js";
 import type { EventRow } from "../../answers.js";
 import { duration, number, percent, plural, sum } from "../../format.js";
@@ -50,7 +50,7 @@ function Totals({ story: { events, handoffs, flags, span } }: { story: Story }) 
 
 function Run({ run, story, query }: { run: string; story: Story; query: Address["query"] }) {
   const [cursor, setCursor] = useState(query.event);
-  useEffect(() => setCursor(query.event), [query.event]);
+  useLayoutEffect(() => setCursor(query.event), [query.event]);
   useEffect(() => {
     if (cursor === query.event) return;
     const timer = setTimeout(() => go(withQuery({ event: cursor }), "replace"), SETTLE_MS);
@@ -77,7 +77,9 @@ function Run({ run, story, query }: { run: string; story: Story; query: Address[
       <Status of={story.status} />
       {Object.entries(story.labels).map(([name, value]) => (
         <Badge key={name}>
-          {name}: {value}
+          <span class="clipped" title={value}>
+            {name}: {value}
+          </span>
         </Badge>
       ))}
     </>
