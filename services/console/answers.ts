@@ -140,6 +140,7 @@ export interface Proof {
 
 export interface HandoffDetail {
   arrow: Arrow;
+  imported: boolean;
   objective: string | undefined;
   done: string[];
   nextAction: string | undefined;

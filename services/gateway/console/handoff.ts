@@ -1,8 +1,7 @@
 import { deliveryOf } from "../../analysis/explain/deliveries.js";
 import type { Mention } from "../../analysis/explain/explanation.js";
-import { envelopeIn, handoffIn } from "../../client/direct/lookups.js";
-import { RENDER_FORMATS, type RenderFormat, render } from "../../client/render/index.js";
-import type { HandoffDetail, ModelText, Proof } from "../../console/answers.js";
+import { handoffIn } from "../../client/direct/lookups.js";
+import type { HandoffDetail, Proof } from "../../console/answers.js";
 import { keysOf } from "../../ledger/control.js";
 import { envelopeDigest } from "../../ledger/envelope.js";
 import type { EventOf } from "../../ledger/events.js";
@@ -15,7 +14,7 @@ import type { Story } from "./stories.js";
 import { arrowOf } from "./summaries.js";
 import { handoffNamedBy } from "./timeline.js";
 
-function acceptanceOf(run: Run, { settlement }: Handoff): EventOf<"handoff.accepted"> | undefined {
+export function acceptanceOf(run: Run, { settlement }: Handoff): EventOf<"handoff.accepted"> | undefined {
   const event = settlement && run.entries.get(settlement.id)?.event;
   return event?.type === "handoff.accepted" ? event : undefined;
 }
@@ -56,6 +55,7 @@ export async function handoffOf(story: Story, id: string, proofs: Proofs): Promi
   });
   return {
     arrow: arrowOf(run, handoff),
+    imported: run.start?.event.imported !== undefined,
     objective: delivery?.envelope.objective ?? request.objective,
     done: request.done ?? [],
     nextAction: request.nextAction,
@@ -69,23 +69,5 @@ export async function handoffOf(story: Story, id: string, proofs: Proofs): Promi
     delivered: delivery?.delivered.map((item) => ({ ...weighed(item), note: notes.get(item.id) })) ?? [],
     withheld: delivery?.withheld.map(weighed) ?? [],
     proof: await proofOf(story, handoff, proofs),
-  };
-}
-
-/** The log holds only the digest of what a model was sent, so the text is made again and compared. */
-export function modelTextOf(run: Run, id: string, wanted: RenderFormat | undefined): ModelText {
-  const handoff = handoffIn(run, id);
-  const envelope = envelopeIn(run, handoff);
-  const recorded = acceptanceOf(run, handoff)?.rendered;
-  const format = wanted ?? RENDER_FORMATS.find((it) => it === recorded?.format) ?? "markdown";
-  const plain = render(envelope, { format });
-  const isRecorded = plain.rendered.digest === recorded?.digest;
-  const { body, rendered } = isRecorded ? plain : render(envelope, { format, model: handoff.toModel });
-  return {
-    format,
-    formats: RENDER_FORMATS,
-    recorded: recorded?.format,
-    matches: rendered.digest === recorded?.digest,
-    text: typeof body === "string" ? body : JSON.stringify(body, null, 2),
   };
 }

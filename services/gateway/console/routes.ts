@@ -6,7 +6,8 @@ import { count, DIRECTIONS, INTERFACES, name, text } from "../../ledger/fields.j
 import { type Route, route } from "../route.js";
 import { draftOf, draftsOf } from "./drafts.js";
 import { fleetOf } from "./fleet.js";
-import { handoffOf, modelTextOf } from "./handoff.js";
+import { handoffOf } from "./handoff.js";
+import { modelTextOf } from "./model-text.js";
 import type { ConsoleSources } from "./sources.js";
 import { eventIn, timelineOf } from "./timeline.js";
 import { violationOf, violationsOf } from "./violations.js";

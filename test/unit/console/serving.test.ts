@@ -4,6 +4,8 @@ import { join } from "node:path";
 import Sqlite from "libsql";
 import { expect, onTestFinished, test } from "vitest";
 import { tellStory } from "../../../services/cli/demo-story.js";
+import { contextFor } from "../../../services/cli/hook/delivery.js";
+import { render } from "../../../services/client/render/index.js";
 import { consoleRoutes } from "../../../services/gateway/console/routes.js";
 import { openLedger } from "../../../services/index.js";
 import { handoff, scratch, start } from "../../support/cli.js";
@@ -64,6 +66,37 @@ test("a seal is proven only once a checkpoint covers it, and not after the log i
     charges: [{ code: "envelope-mismatch" }],
     checkpoint: { state: "contradicted" },
   });
+});
+
+test("a text that was cut to fit is made again under the hook's limit, and else shown without what was left out", async () => {
+  const where = { ledger: scratch() };
+  const ledger = await openLedger(where);
+  const run = await ledger.startRun({ run: "r", objective: "x" });
+  const lead = run.agent("lead");
+  for (let index = 0; index < 40; index += 1)
+    await lead.finding({ claim: `Claim ${index}. ${"Words. ".repeat(60)}`, provenance: "assumed" });
+  const sent = async (id, renderer) => {
+    const envelope = await lead.handoff({ id, to: id, shape: "delegate" });
+    const { body, rendered } = renderer(envelope);
+    await run.agent(id).accept(envelope, { rendered });
+    return body;
+  };
+  const text = await sent("hook", (envelope) => contextFor(envelope, {}));
+  await sent("other", (envelope) => render(envelope, { format: "markdown", maxCharacters: 3000 }));
+  await ledger.close();
+
+  const { ask } = await gatewayOn(where);
+  expect(text).not.toContain("Claim 10. Words");
+  expect(await ask("model-text", { run: "r", handoff: "hook" })).toMatchObject({ matches: true, text });
+  const other = await ask("model-text", { run: "r", handoff: "other" });
+  expect([other.matches, other.text.includes("Claim 39."), other.text.includes("Claim 20.")]).toEqual([
+    false,
+    true,
+    false,
+  ]);
+  expect((await ask("handoff", { run: "r", handoff: "other" })).delivered[20].note).toBe(
+    "not sent to the model",
+  );
 });
 
 test("the demo serves its story until it is stopped, and leaves nothing behind", async () => {

@@ -118,6 +118,12 @@ function Handoff({ run, handoff, format, detail }: Props & { detail: HandoffDeta
           This request has no outcome yet. If that lasts, see whether a projector is running.
         </Notice>
       )}
+      {detail.imported && (
+        <Notice tone="info">
+          This run was imported. The envelope is what the policy would have sent, not what the agent was
+          given.
+        </Notice>
+      )}
       <Tiles detail={detail} />
       {arrow.seal && (
         <div class="columns">

@@ -1,5 +1,6 @@
 import type { ModelText } from "../../answers.js";
 import { useAnswer } from "../../api.js";
+import { visible } from "../../format.js";
 import { Choices } from "../../parts/controls.js";
 import { Card } from "../../parts/layout.js";
 import { Loaded, Notice } from "../../parts/states.js";
@@ -30,8 +31,11 @@ function standingOf(
     ];
   const cause = redacted
     ? `${redacted} lost its text to a redaction`
-    : "it may have set a size limit or other options";
-  return ["warn", `This differs from the text whose digest the receiver logged: ${cause}.`];
+    : "the receiver may have set another size limit, or other options";
+  return [
+    "warn",
+    `This differs from the text whose digest the receiver logged: ${cause}. Items that it says it left out are left out here too.`,
+  ];
 }
 
 export function ModelTextCard({ run, handoff, format, redacted }: Props) {
@@ -53,7 +57,7 @@ export function ModelTextCard({ run, handoff, format, redacted }: Props) {
           return (
             <div class="body">
               <Notice tone={tone}>{words}</Notice>
-              <pre class="model-text">{text.text}</pre>
+              <pre class="model-text">{visible(text.text)}</pre>
             </div>
           );
         }}

@@ -1,0 +1,53 @@
+// The log holds only the digest of what a model was sent, so the text is made again and compared.
+import { envelopeIn, handoffIn } from "../../client/direct/lookups.js";
+import { RENDER_FORMATS, type RenderFormat, type Rendering, render } from "../../client/render/index.js";
+import type { ModelText } from "../../console/answers.js";
+import type { Envelope } from "../../ledger/envelope.js";
+import { hasCode } from "../../ledger/errors.js";
+import type { Run } from "../../ledger/run.js";
+import { ENVELOPE_LISTS } from "../schemas.js";
+import { acceptanceOf } from "./handoff.js";
+
+/** An acceptance does not state its size limit. This is the Claude Code hook's. */
+const USUAL_LIMIT = 9500;
+
+function without(envelope: Envelope, ids: string[]): Envelope {
+  const gone = new Set(ids);
+  const lists = ENVELOPE_LISTS.map((list) => [list, envelope[list].filter(({ id }) => !gone.has(id))]);
+  return { ...envelope, ...Object.fromEntries(lists) };
+}
+
+/** The rendering that has the logged digest, or else the envelope without what the receiver says it left out. */
+function asRecorded(
+  whole: Envelope,
+  { digest, omitted, altered = [] }: Rendering["rendered"],
+  { format, model }: { format: RenderFormat; model: string | undefined },
+): Rendering {
+  const envelope = without(whole, altered.find(({ how }) => how === "history-kept")?.ids ?? []);
+  for (const options of [{ model }, {}, { maxCharacters: USUAL_LIMIT }]) {
+    try {
+      const rendering = render(envelope, { format, ...options });
+      if (rendering.rendered.digest === digest) return rendering;
+    } catch (error) {
+      if (!hasCode(error, "over-budget")) throw error;
+    }
+  }
+  return render(without(envelope, omitted), { format, model });
+}
+
+export function modelTextOf(run: Run, id: string, wanted: RenderFormat | undefined): ModelText {
+  const handoff = handoffIn(run, id);
+  const envelope = envelopeIn(run, handoff);
+  const recorded = acceptanceOf(run, handoff)?.rendered;
+  const format = wanted ?? RENDER_FORMATS.find((it) => it === recorded?.format) ?? "markdown";
+  const options = { format, model: handoff.toModel };
+  const { body, rendered } =
+    recorded?.format === format ? asRecorded(envelope, recorded, options) : render(envelope, options);
+  return {
+    format,
+    formats: RENDER_FORMATS,
+    recorded: recorded?.format,
+    matches: rendered.digest === recorded?.digest,
+    text: typeof body === "string" ? body : JSON.stringify(body, null, 2),
+  };
+}
