@@ -33,6 +33,7 @@ export class Background {
 
 /** A reading stands for this many times as long as it took. */
 const REST = 20;
+const LONGEST_REST_MS = 30_000;
 
 /** Shares one reading among callers, and repeats a costly one seldom. */
 export function seldom<Value>(read: () => Promise<Value>): () => Promise<Value> {
@@ -45,7 +46,7 @@ export function seldom<Value>(read: () => Promise<Value>): () => Promise<Value> 
     last = read();
     last.then(
       () => {
-        freshUntil = Date.now() + (Date.now() - started) * REST;
+        freshUntil = Date.now() + Math.min(LONGEST_REST_MS, (Date.now() - started) * REST);
       },
       () => {
         freshUntil = 0;
