@@ -46,7 +46,9 @@ function loadPeer(): Transformers {
 async function open(peer: Transformers, name: string, options: object): Promise<Scorer> {
   const { id2label = {} } = await peer.AutoConfig.from_pretrained(name, options);
   const labels = Object.entries(id2label);
-  const entailment = labels.find(([, label]) => /^(?:entail|support)/i.test(label))?.[0];
+  const [entailment, contradiction] = [/^(?:entail|support)/i, /^(?:contradict|refute)/i].map(
+    (name) => labels.find(([, label]) => name.test(label))?.[0],
+  );
   if (entailment === undefined) {
     if (labels.length > 0) throw new Error('it is a classifier with no label "entailment"');
     const embed = await peer.pipeline("feature-extraction", name, options);
@@ -55,7 +57,7 @@ async function open(peer: Transformers, name: string, options: object): Promise<
       kind: "similarity",
       async score(premise, sentence) {
         const [one, other] = [await vectorOf(premise), await vectorOf(sentence)];
-        return one.reduce((sum, value, at) => sum + value * (other[at] ?? 0), 0);
+        return { support: one.reduce((sum, value, at) => sum + value * (other[at] ?? 0), 0), contradiction: 0 };
       },
     };
   }
@@ -66,7 +68,8 @@ async function open(peer: Transformers, name: string, options: object): Promise<
     async score(premise, sentence) {
       const inputs = tokenise(premise, { text_pair: sentence, truncation: true, max_length: MOST_TOKENS });
       const odds = Array.from((await classify(inputs)).logits.data, Math.exp);
-      return (odds[Number(entailment)] ?? 0) / odds.reduce((sum, value) => sum + value);
+      const chanceOf = (label: string | undefined): number => (odds[Number(label)] ?? 0) / odds.reduce((sum, value) => sum + value);
+      return { support: chanceOf(entailment), contradiction: chanceOf(contradiction) };
     },
   };
 }

@@ -11,7 +11,7 @@ import { overstated } from "./rules/overstated.js";
 import { citationMismatch, misattributed, referentialDrift } from "./rules/pointers.js";
 import type { Case, Raised, Rule } from "./rules/rule.js";
 import { unsupported, withdrawn } from "./rules/unsupported.js";
-import { heldBy, supportOf } from "./support.js";
+import { heldBy, supportOf, weigh } from "./support.js";
 
 /** The one fitted number of the rules. `npm run bench:claims` fits it again, and cross-validates it. */
 export const TOLERANCE = 0.5;
@@ -46,8 +46,10 @@ export function* examine(text: string, evidence: Evidence, tolerance = TOLERANCE
     previous = { claim, support };
     const raised = RULES.flatMap((rule) => [...rule(matter)]);
     // A changed number is also one that no finding has, and needs no second flag for that.
+    const words = support.missing.filter(({ kind }) => kind === "word");
     const isExplained =
-      support.missingShare <= 0.6 && raised.some(({ code }) => code === "signal-corruption");
+      raised.some(({ code }) => code === "signal-corruption") &&
+      weigh(words) <= tolerance * weigh(claim.phrase.terms);
     yield { ...matter, raised: isExplained ? raised : [...unsupported(matter), ...raised] };
   }
 }

@@ -35,14 +35,25 @@ export function isSameTerm(said: Term, found: Term): boolean {
 
 export function heldBy({ terms }: Phrase, evidence: Evidence): Map<Passage, Set<Term>> {
   const held = new Map<Passage, Set<Term>>();
-  const groups = [...terms.map((term): [string, Term[]] => [term.key, [term]]), ...spellingsIn(terms)];
-  for (const [key, group] of groups) {
+  const holdsOf = (passage: Passage): Set<Term> => {
+    let holds = held.get(passage);
+    if (!holds) {
+      holds = new Set();
+      held.set(passage, holds);
+    }
+    return holds;
+  };
+  for (const term of terms) {
+    for (const passage of evidence.holding(term.key)) {
+      const holds = holdsOf(passage);
+      if (!term.quantity) holds.add(term);
+    }
+  }
+  for (const [key, group] of spellingsIn(terms)) {
     for (const passage of evidence.holding(key)) {
       // Two names are not the same for having the same initials.
-      if (group.length > 1 && !passage.terms.some((term) => term.key === key)) continue;
-      const holds = held.get(passage) ?? new Set();
-      held.set(passage, holds);
-      for (const term of group) if (!term.quantity || group.length > 1) holds.add(term);
+      if (passage.terms.some((term) => term.key === key))
+        for (const term of group) holdsOf(passage).add(term);
     }
   }
   const quantities = terms.filter(({ quantity }) => quantity);

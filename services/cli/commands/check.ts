@@ -41,6 +41,7 @@ async function draftsFor({ draft }: Job, run: string, { drafts }: Grounds): Prom
   if (draft === "-" || existsSync(draft)) {
     const text = await readText(draft);
     if (text.includes("\0")) throw invalid(`${displayName(draft)}: this is not Markdown or plain text`);
+    if (text.trim() === "") throw invalid(`${displayName(draft)}: the draft is empty`);
     return [{ id: draft, text: textOf(text, run, { drafts }) }];
   }
   const logged = drafts.filter(({ id }) => id === draft);

@@ -22,7 +22,7 @@ import {
 const steps = (first: number, step: number, count: number): number[] =>
   Array.from({ length: count }, (_, at) => Number((first + at * step).toFixed(2)));
 const TOLERANCES = steps(0.3, 0.05, 7);
-const MERITS = { entailment: steps(-10, 1, 13), similarity: steps(0, 0.05, 14) };
+const MERITS = { entailment: steps(-14, 1, 13), similarity: steps(0, 0.05, 14) };
 
 async function measure({ document, faulty, draft, findings }: Row, scorer: Scorer | undefined) {
   const evidence = new Evidence(findings);

@@ -13,13 +13,13 @@ export async function cachedScorer(model: string): Promise<Scorer> {
   mkdirSync(folder, { recursive: true });
   const file = join(folder, sha256Hex(`${model} ${weights?.mtimeMs}`));
   const lines = existsSync(file) ? readFileSync(file, "utf8").trim().split("\n") : [];
-  const known = new Map(lines.map((line) => [line.slice(0, 64), Number(line.slice(65))]));
+  const known = new Map(lines.map((line) => [line.slice(0, 64), JSON.parse(line.slice(65))]));
   return {
     kind: scorer.kind,
     async score(premise, sentence) {
       const key = sha256Hex(JSON.stringify([premise, sentence]));
       const score = known.get(key) ?? (await scorer.score(premise, sentence));
-      if (!known.has(key)) appendFileSync(file, `${key} ${score}\n`);
+      if (!known.has(key)) appendFileSync(file, `${key} ${JSON.stringify(score)}\n`);
       known.set(key, score);
       return score;
     },

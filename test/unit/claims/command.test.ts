@@ -47,6 +47,7 @@ test("--file --json prints a line for each draft, as checkRun gives it", async (
 
 test.each([
   [["absent.md", "--run", "a"], "neither a file nor a draft"],
+  [["-", "--run", "a"], "the draft is empty"],
   [["d1"], "several runs"],
   [["--model", "./absent"], "neither a name"],
 ])("check %j cannot run, and says why", async (args, why) => {

@@ -29,7 +29,7 @@ async function judgeSaying(content) {
 
 test("a judge or a model that approves of everything removes no flag", async () => {
   const { assessors, prompts } = await judgeSaying('{"verdict": "supported"}');
-  const sure = assessorOf({ kind: "entailment", score: async () => 1 });
+  const sure = assessorOf({ kind: "entailment", score: async () => ({ support: 1, contradiction: 0 }) });
   const draft = `${FAITHFUL} ${INVENTED}`;
   expect(await check(draft, [sure, ...assessors])).toEqual(checkDraft(draft, FINDINGS));
   expect(prompts).toEqual([
@@ -48,8 +48,15 @@ test.each([
   });
 });
 
-test.each(["entailment", "similarity"])("a low %s asks for review", async (kind) => {
-  expect((await check(FAITHFUL, [assessorOf({ kind, score: async () => 0 })])).verdict).toBe("review");
+test.each([
+  ["entailment", { support: 0, contradiction: 0.1 }, "unsupported"],
+  ["entailment", { support: 0.01, contradiction: 0.98 }, "signal-corruption"],
+  ["similarity", { support: 0.1, contradiction: 0 }, "unsupported"],
+])("an %s of %j asks for review", async (kind, scores, code) => {
+  expect(await check(FAITHFUL, [assessorOf({ kind, score: async () => scores })])).toMatchObject({
+    verdict: "review",
+    sentences: [{ flags: [{ code }] }],
+  });
 });
 
 function hasPeer() {

@@ -19,7 +19,7 @@ const UNIVERSAL =
   anyOf(`(?<!\\b(?:not|at|after|above|of) )(?:all|every)(?![- ](?:time|but|cause|day|night|morning|evening|week|month|year|\\d|the way)),
   (?<!not )(?:always|every(?:one|body|where)), any(?:one|body|where), universal(?:ly)?, worldwide, globally, in general, across the board, invariably, without exception`);
 const ALSO_UNIVERSAL = anyOf(
-  "(?<!not )(?:all|every\\w*|always), each, any\\w*, universal\\w*, world\\w*, global\\w*, entire, whole, both, none, 100 ?%, throughout",
+  "(?<!not )(?:all|every\\w*|always), each, any\\w*, universal\\w*, world\\w*, global\\w*, entire, whole, both, none, 100 ?%, throughout, in general, across the board, invariably, without exception",
 );
 const PARTIAL = anyOf(
   "some(?! \\d), a few, a (?:minority|subset|handful) of, sometimes, occasionally, in certain",

@@ -28,7 +28,11 @@ export function* citationMismatch(matter: Case): Generator<Raised> {
     const alone = supportAmong(matter, (it) => cited.has(it));
     if (isBacked(alone, tolerance) && alone.missingShare <= support.missingShare + 0.2) continue;
     // A finding may name the source in its own words.
-    if (support.findings.some(({ finding }) => `${finding.claim} ${finding.evidence}`.includes(target)))
+    if (
+      support.findings.some(({ finding }) =>
+        `${finding.claim} ${finding.evidence}`.includes(target.replace(/[.,;)]$/, "")),
+      )
+    )
       continue;
     const [other] = cited;
     const problem = other ? `which is ${nameOf(other)} and does not say this` : "which no finding comes from";

@@ -10,7 +10,7 @@ const ASSOCIATION =
 
 const CAUSE =
   anyOf(`(?<!all[- ])caus(?:e|es|ed|ing|al|ally)(?! of death| mortality), (?:leads?|led|leading) to, result(?:s|ed|ing)? (?:in|from), as a result,
-  due to(?! be\\b), because(?: of)?, thanks to, owing to, responsible for(?! \\w+ing\\b), contribut(?:e|es|ed|ing) to, (?:driven|explained|determined|influenced|affected|triggered|shaped|controlled|improved|prevented) by, attribut(?:able|ed) to, to blame,
+  due to(?! be\\b), because(?: of)?, thanks to, owing to, responsible for(?! \\w+ing\\b), contribut(?:e|es|ed|ing) to, (?:driven|explained|determined|influenced|affected|triggered|shaped|generated|produced|induced|controlled|improved|prevented) by, attribut(?:able|ed) to, to blame,
   (?:effects?|impacts?|influence) (?:of|on|in), effective, efficacious, (?:beneficial|protective|harmful), (?:role|key) (?:in|to), (?:essential|crucial|vital) (?:for|to), the (?:reason|culprit), explains? (?:why|the), good for, bad for`);
 
 /** These state a cause when they have an object. */

@@ -7,17 +7,19 @@ export interface Term {
   key: string;
   text: string;
   kind: "word" | "name" | "quantity";
-  quantity?: Quantity;
+  quantity: Quantity | undefined;
   weight: number;
   /** Counts the commas, brackets and contrasting words before it. */
   clause: number;
   /** The negation that it follows in its clause. */
-  negation?: string | undefined;
+  negation: string | undefined;
   /** The token just before it. */
   lead: string;
   /** Whether only a space or a hyphen parts it from the term before. */
   isJoined: boolean;
 }
+
+type Word = Pick<Term, "key" | "weight">;
 
 export interface Phrase {
   text: string;
@@ -27,7 +29,7 @@ export interface Phrase {
 }
 
 const BREAK = /^(?:[,;:()—]|but|while|whereas|although|though|however|yet|which|because)$/;
-const NOT_NEGATING = /^(?:only|just|least|merely|more|less|fewer|later|longer|doubt|until)$/;
+const NOT_NEGATING = /^(?:only|just|least|merely|more|less|fewer|later|doubt|until)$/;
 
 /** "Up 12%" and "went down" are an increase and a decrease. */
 function directionOf(tokens: Token[], at: number): string | undefined {
@@ -84,64 +86,69 @@ export function spellingsIn(terms: Term[]): [key: string, terms: Term[]][] {
 
 /** Stemming is most of the cost of reading, and findings repeat their words. */
 export class Reader {
-  private readonly known = new Map<string, { key: string; weight: number }>();
+  private readonly known = new Map<string, Word>();
 
   read(text: string): Phrase {
     const tokens = tokensOf(text);
     const terms: Term[] = [];
     const isTitle = isTitleCase(tokens);
-    let clause = 0;
+    let [at, next, clause, lastEnd] = [0, 0, 0, -1];
     let negation: string | undefined;
-    let lastEnd = -1;
-    for (let at = 0; at < tokens.length; ) {
+    const add = (kind: Term["kind"], { key, weight }: Word, written: string, quantity?: Quantity): void => {
+      const lead = tokens[at - 1]?.plain ?? "";
+      const isJoined = lastEnd === (lead === "-" ? at - 1 : at);
+      terms.push({ key, text: written, kind, quantity, weight, clause, negation, lead, isJoined });
+      lastEnd = next;
+    };
+    for (; at < tokens.length; at = next) {
       const token = tokens[at] as Token;
       const { plain } = token;
-      const lead = tokens[at - 1]?.plain ?? "";
-      const place = { clause, negation, lead, isJoined: lastEnd === (lead === "-" ? at - 1 : at) };
-      const count = terms.length;
       const reading = readQuantity(tokens, at);
-      const next = reading?.next ?? at + 1;
+      next = reading?.next ?? at + 1;
       const following = tokens[next]?.plain ?? "";
       const direction = directionOf(tokens, at);
-      if (at === 0 && following === "," && reading?.quantities[0]?.dimension === "ordinal") {
-        // "First, …" orders the text, and counts nothing.
-      } else if (direction) {
-        terms.push({ ...this.word(direction), text: token.text, kind: "word", ...place });
+      // "First, …" orders the text, and counts nothing.
+      if (at === 0 && following === "," && reading?.quantities[0]?.dimension === "ordinal") continue;
+      if (direction) {
+        add("word", this.word(direction), token.text);
       } else if (reading) {
         const written = text.slice(token.start, tokens[next - 1]?.end);
         for (const quantity of reading.quantities) {
           const isNamed = /^(?:month|weekday|quarter)$/.test(quantity.dimension);
           const key = `#${isNamed ? quantity.dimension : ""}${quantity.written}`;
-          terms.push({ key, text: written, kind: "quantity", quantity, weight: 1, ...place });
+          add("quantity", { key, weight: 1 }, written, quantity);
         }
       } else if (BREAK.test(plain)) {
         [clause, negation] = [clause + 1, undefined];
       } else if (NEGATIONS.has(plain)) {
-        const isIdiom = NOT_NEGATING.test(following) && following !== "longer";
-        if (!isIdiom && !(plain === "no" && /^\d/.test(following))) negation = token.text;
+        const isIdiom = NOT_NEGATING.test(following) || (plain === "no" && /^\d/.test(following));
+        if (!isIdiom) negation = token.text;
       } else if (plain === "and") {
         negation = undefined;
-      } else if (this.isContent(token, at) && !(following === "than" && readQuantity(tokens, next + 1))) {
-        const kind = isName(token, at === 0 || lead === ":" || isTitle) ? "name" : "word";
-        terms.push({ ...this.word(plain === "us" ? "usa" : plain), text: token.text, kind, ...place });
+      } else if (
+        this.isContent(token, tokens[at - 1]) &&
+        !(following === "than" && readQuantity(tokens, next + 1))
+      ) {
+        const kind = isName(token, at === 0 || tokens[at - 1]?.plain === ":" || isTitle) ? "name" : "word";
+        add(kind, this.word(plain === "us" ? "usa" : plain), token.text);
       }
-      if (terms.length > count) lastEnd = next;
-      at = next;
     }
-    return {
-      text,
-      terms,
-      keys: new Set([...terms.map(({ key }) => key), ...spellingsIn(terms).map(([key]) => key)]),
-    };
+    const keys = new Set(terms.map(({ key }) => key));
+    for (const [key] of spellingsIn(terms)) keys.add(key);
+    return { text, terms, keys };
   }
 
   /** "US", "WHO" and the "A" of "vitamin A" are no function words. */
-  private isContent({ text, plain }: Token, at: number): boolean {
+  private isContent({ text, plain }: Token, before: Token | undefined): boolean {
     if (!/^[\p{L}\d]/u.test(plain)) return false;
-    return !FUNCTION_WORDS.has(plain) || /^[A-Z][A-Z.]+$/.test(text) || (text === "A" && at > 0);
+    return (
+      !FUNCTION_WORDS.has(plain) ||
+      /^[A-Z][A-Z.]+$/.test(text) ||
+      (text === "A" && /^\p{L}/u.test(before?.text ?? ""))
+    );
   }
 
-  private word(plain: string): { key: string; weight: number } {
+  private word(plain: string): Word {
     const word = this.known.get(plain) ?? { key: keyOf(plain), weight: weightOf(plain) };
     this.known.set(plain, word);
     return word;

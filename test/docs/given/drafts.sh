@@ -1,0 +1,1 @@
+echo "The cohort was followed for fourteen years." > report.md
