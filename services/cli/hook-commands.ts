@@ -13,7 +13,8 @@ export function addHookCommands(program: Command): void {
     program,
     "hook",
     "record a Claude Code session and give its agents their envelopes; Claude Code runs it",
-    "handoff hook settings > .claude/settings.local.json",
+    "handoff hook settings > handoff-hooks.json",
+    "claude --settings handoff-hooks.json",
     "claude mcp add handoff-hook -- npx handoff hook tools",
   )
     .addOption(
