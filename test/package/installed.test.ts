@@ -72,7 +72,18 @@ const SOURCES = {
 
 function typeCheck(project, source, ...flags) {
   writeFileSync(join(project, "use.ts"), source);
-  const options = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", "--types", "node"];
+  const options = [
+    "--noEmit",
+    "--strict",
+    "--module",
+    "nodenext",
+    "--target",
+    "es2022",
+    "--lib",
+    "es2023",
+    "--types",
+    "node",
+  ];
   return run(
     project,
     process.execPath,
@@ -99,27 +110,39 @@ const importing = (project, entry) =>
     `console.log(Object.keys(await import("${entry}")).join())`,
   );
 
-describe.concurrent.each(Object.keys(SOURCES))("installed from %s", (source) => {
-  const project = scratch();
+const projects = Object.fromEntries(Object.keys(SOURCES).map((source) => [source, scratch()]));
+
+async function install(source, project) {
+  writeFileSync(join(project, "package.json"), '{ "private": true, "type": "module" }');
+  await run(project, "npm", "install", ...QUIETLY, await SOURCES[source]());
+  borrow(project, "@types/node");
+}
+
+// Side by side: the git install takes longest, since npm fetches every devDependency to build it.
+const installs = Object.fromEntries(
+  Object.entries(projects).map(([source, project]) => [source, install(source, project)]),
+);
+for (const installing of Object.values(installs)) installing.catch(() => {});
+
+describe.each(Object.entries(projects))("installed from %s", (source, project) => {
   const installed = join(project, "node_modules/handoff-ledger");
   const handoff = join(project, "node_modules/.bin/handoff");
+  // Both ways build the same declarations, and a search of them all for missing types is slow.
+  const isThorough = source === "a tarball";
 
-  beforeAll(async () => {
-    writeFileSync(join(project, "package.json"), '{ "private": true, "type": "module" }');
-    await run(project, "npm", "install", ...QUIETLY, await SOURCES[source]());
-  });
+  beforeAll(() => installs[source]);
 
-  test.sequential("it holds the build and the licence, and brings no optional peer", () => {
+  test("it holds the build and the licence, and brings no optional peer", () => {
     const files = readdirSync(installed).filter((name) => name !== "node_modules");
     expect(files.sort()).toEqual(["LICENSE", "README.md", "dist", "package.json", "schemas"]);
     expect(PEERS.filter((peer) => existsSync(join(project, "node_modules", peer)))).toEqual([]);
   });
 
-  test.sequential("the demo runs", async () => {
+  test("the demo runs", async () => {
     expect(await run(project, handoff, "demo")).toMatch(/escalation.*downshift.*text-as-authority/s);
   });
 
-  test.sequential("the library hands off, and serve shows that run in its console", async () => {
+  test("the library hands off, and serve shows that run in its console", async () => {
     cpSync(join(root, "examples/first-handoff.mjs"), join(project, "first-handoff.mjs"));
     expect(await run(project, process.execPath, "first-handoff.mjs")).toContain("It fails 3 runs in 20");
     const server = spawn(handoff, ["serve", "--port", "0"], { cwd: project, env });
@@ -138,16 +161,14 @@ describe.concurrent.each(Object.keys(SOURCES))("installed from %s", (source) => 
       const files = Array.from((await get("/")).matchAll(/(?:src|href)="(.+?)"/g), ([, path]) => path);
       expect(files).toContain("main.js");
       for (const path of files) expect(await get(path)).not.toBe("");
-      await expect
-        .poll(() => get("api/fleet"), { timeout: 30_000 })
-        .toContain("flaky checkout test");
+      await expect.poll(() => get("api/fleet"), { timeout: 30_000 }).toContain("flaky checkout test");
     } finally {
       server.kill();
       await closed;
     }
   });
 
-  test.sequential("every entry loads, but for an adapter, which names the framework that it lacks", async () => {
+  test("every entry loads, but for an adapter, which names the framework that it lacks", async () => {
     for (const entry of ENTRIES) {
       const outcome = await importing(project, entry).catch(({ message }) => message);
       if (ADAPTERS.includes(entry)) expect(PEERS).toContain(/Cannot find package '(.+?)'/.exec(outcome)?.[1]);
@@ -155,8 +176,7 @@ describe.concurrent.each(Object.keys(SOURCES))("installed from %s", (source) => 
     }
   });
 
-  test.sequential("its types stand without the peers, and catch a mistake", async () => {
-    borrow(project, "@types/node");
+  test("its types stand without the peers, and catch a mistake", async () => {
     const imports = ENTRIES.filter((entry) => !ADAPTERS.includes(entry)).map(
       (entry) => `import {} from "${entry}";`,
     );
@@ -166,10 +186,16 @@ describe.concurrent.each(Object.keys(SOURCES))("installed from %s", (source) => 
       const envelope: Envelope = await agent.handoff({ to: "b", shape: "delegate" });
       // @ts-expect-error
       await agent.finding({ claim: envelope.objective, provenance: "rumoured" });`;
-    expect(await typeCheck(project, imports.join("\n") + use)).toBe("");
+    expect(
+      await typeCheck(
+        project,
+        imports.join("\n") + use,
+        isThorough ? "--skipDefaultLibCheck" : "--skipLibCheck",
+      ),
+    ).toBe("");
   });
 
-  test.sequential("each adapter loads once its framework is there, and has its types", async () => {
+  test("each adapter loads once its framework is there, and has its types", async () => {
     for (const peer of PEERS) borrow(project, peer);
     for (const entry of ADAPTERS) expect(await importing(project, entry)).toContain("createAdapter");
     const uses = ADAPTERS.map(
