@@ -57,7 +57,10 @@ async function open(peer: Transformers, name: string, options: object): Promise<
       kind: "similarity",
       async score(premise, sentence) {
         const [one, other] = [await vectorOf(premise), await vectorOf(sentence)];
-        return { support: one.reduce((sum, value, at) => sum + value * (other[at] ?? 0), 0), contradiction: 0 };
+        return {
+          support: one.reduce((sum, value, at) => sum + value * (other[at] ?? 0), 0),
+          contradiction: 0,
+        };
       },
     };
   }
@@ -68,7 +71,8 @@ async function open(peer: Transformers, name: string, options: object): Promise<
     async score(premise, sentence) {
       const inputs = tokenise(premise, { text_pair: sentence, truncation: true, max_length: MOST_TOKENS });
       const odds = Array.from((await classify(inputs)).logits.data, Math.exp);
-      const chanceOf = (label: string | undefined): number => (odds[Number(label)] ?? 0) / odds.reduce((sum, value) => sum + value);
+      const chanceOf = (label: string | undefined): number =>
+        (odds[Number(label)] ?? 0) / odds.reduce((sum, value) => sum + value);
       return { support: chanceOf(entailment), contradiction: chanceOf(contradiction) };
     },
   };

@@ -18,9 +18,15 @@ export const LEAST_MERIT = { entailment: -8, similarity: 0.2 };
 const SURE_CONTRADICTION = 0.95;
 
 /** The more words the findings lack, the surer the model must be. */
-export function meritOf(kind: Scorer["kind"], { support, contradiction }: Scores, { missingShare }: Inquiry): number {
+export function meritOf(
+  kind: Scorer["kind"],
+  { support, contradiction }: Scores,
+  { missingShare }: Inquiry,
+): number {
   if (contradiction >= SURE_CONTRADICTION) return -Infinity;
-  return kind === "similarity" ? support - missingShare / 2 : Math.log(support / (1 - support)) - 12 * missingShare;
+  return kind === "similarity"
+    ? support - missingShare / 2
+    : Math.log(support / (1 - support)) - 12 * missingShare;
 }
 
 export function assessorOf(scorer: Scorer): Assessor {
@@ -30,7 +36,13 @@ export function assessorOf(scorer: Scorer): Assessor {
     if (meritOf(kind, scores, inquiry) >= LEAST_MERIT[kind]) return undefined;
     const { support, contradiction } = scores;
     return contradiction >= SURE_CONTRADICTION
-      ? { code: "signal-corruption", message: `the model reads this as contradicted (${contradiction.toFixed(2)})` }
-      : { code: "unsupported", message: `the model doubts that the findings say this (${kind} ${support.toFixed(2)})` };
+      ? {
+          code: "signal-corruption",
+          message: `the model reads this as contradicted (${contradiction.toFixed(2)})`,
+        }
+      : {
+          code: "unsupported",
+          message: `the model doubts that the findings say this (${kind} ${support.toFixed(2)})`,
+        };
   };
 }

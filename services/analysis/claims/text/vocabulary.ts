@@ -135,7 +135,9 @@ export function keyOf(plain: string): string {
     .replace(/(?<=\w{3})is(?=e[sdr]?$|ing$|ations?$)/, "iz")
     .replace(/(?<=\w{3})our(?=s?$|ed$|ite|al$)/, "or")
     .replace(/(?<=\w{2}t)re(?=s?$)/, "er");
-  return canonical.get(stem(plain)) ?? stem(american).replace(/(?<=\w{4}a)n$|(?<=\w{5})(?:ist|or|er|ar)$/, "");
+  return (
+    canonical.get(stem(plain)) ?? stem(american).replace(/(?<=\w{4}a)n$|(?<=\w{5})(?:ist|or|er|ar)$/, "")
+  );
 }
 
 /** Each two words of each group, in both orders. */
