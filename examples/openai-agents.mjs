@@ -1,6 +1,6 @@
 // A junior agent hands off to a senior one. Both models are scripted, so no key is needed.
 import { Agent, run, setTraceProcessors, setTracingDisabled } from "@openai/agents";
-import { assistantMessage, functionCall, ScriptedModel } from "@openai/agents-core/testing";
+import { assistantMessage, functionCall, ScriptedModel } from "@openai/agents/testing";
 import { openLedger } from "handoff-ledger";
 import { createAdapter } from "handoff-ledger/openai-agents";
 

@@ -4,7 +4,7 @@ import { openLedger } from "handoff-ledger";
 const FRAMEWORKS = {
   async "openai-agents"() {
     const { Agent, run, setTracingDisabled } = await import("@openai/agents");
-    const { assistantMessage, ScriptedModel } = await import("@openai/agents-core/testing");
+    const { assistantMessage, ScriptedModel } = await import("@openai/agents/testing");
     setTracingDisabled(true);
     return {
       run,

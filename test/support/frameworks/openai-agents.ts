@@ -1,5 +1,5 @@
 import { Agent, run, setTraceProcessors, setTracingDisabled, tool, Usage } from "@openai/agents";
-import { assistantMessage, functionCall, modelResponder, ScriptedModel } from "@openai/agents-core/testing";
+import { assistantMessage, functionCall, modelResponder, ScriptedModel } from "@openai/agents/testing";
 import { createAdapter } from "../../../services/client/adapters/openai-agents.js";
 import { ANY_INPUT, chatReply, chatResult, USAGE } from "./script.js";
 

@@ -7,7 +7,7 @@ import {
   RunState,
   run as runAgent,
 } from "@openai/agents";
-import { assistantMessage, ScriptedModel } from "@openai/agents-core/testing";
+import { assistantMessage, ScriptedModel } from "@openai/agents/testing";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { createAdapter } from "../../../services/client/adapters/openai-agents.js";
