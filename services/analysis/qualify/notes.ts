@@ -9,6 +9,9 @@ import type { ArmReport } from "./report-types.js";
 import type { Sample } from "./sample.js";
 import { signTest } from "./statistics.js";
 
+const counted = (counts: [string, number][]): string[] =>
+  counts.flatMap(([what, count]) => (count > 0 ? [`${what}: ${count}.`] : []));
+
 function aboutBaselines({ groups: [cheap, strong] }: Sample, tasks: string[], arms: ArmReport[]): string[] {
   const [{ qrec, costRetention }, best] = arms as [ArmReport, ArmReport];
   const notes = Object.entries({ "Quality recovery": qrec, "Cost retention": costRetention }).flatMap(
@@ -62,13 +65,13 @@ export function notesOn(
     const { allRuns = [] } = groups[index] ?? {};
     if (allRuns.length === 0) return [`The arm ${quote(name)} has no runs.`];
     const others = allRuns.filter((run) => planned && run.switch && run.switch.interface !== planned).length;
-    return others > 0
-      ? [`Runs of ${quote(name)} that were not sealed with ${planned}, as planned: ${others}.`]
-      : [];
+    return counted([
+      [`Runs of ${quote(name)} that were not sealed with ${planned}, as planned`, others],
+      [
+        `Runs of ${quote(name)} that had no summary, so that their envelopes carried the turns`,
+        allRuns.filter((run) => run.switch?.lacksSummary).length,
+      ],
+    ]);
   });
-  return [
-    ...aboutBaselines(sample, tasks, arms),
-    ...aboutArms,
-    ...counts.flatMap(([what, count]) => (count > 0 ? [`${what}: ${count}.`] : [])),
-  ];
+  return [...aboutBaselines(sample, tasks, arms), ...aboutArms, ...counted(counts)];
 }

@@ -114,6 +114,6 @@ export function layOutPlot({ arms }: Section): Plot | undefined {
         bars: `${upright}${level}M${cx} ${cy}L${markX} ${markY}`,
       };
     }),
-    caption: `Up and to the left is better. Bars are 95% intervals, and cross at the figure.${mix ? aboutMix : ""}`,
+    caption: `Up and to the left is better. Bars are 95% intervals, and cross at the measured value.${mix ? aboutMix : ""}`,
   };
 }

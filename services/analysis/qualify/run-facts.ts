@@ -24,6 +24,8 @@ export interface Switch {
   to: string;
   fromModel: string | undefined;
   toModel: string | undefined;
+  /** Nobody wrote the summary that a `compact-*` interface needs, so the receiver worked from the turns. */
+  lacksSummary: boolean;
 }
 
 export interface RunFacts {
@@ -110,12 +112,14 @@ function factorsOf(entries: Entry[], objective: string, handoff: Handoff | undef
   return factors;
 }
 
-function switchOf(handoff: Handoff | undefined): Switch | undefined {
+function switchOf(run: Run, handoff: Handoff | undefined): Switch | undefined {
   const seal = handoff && sealOf(handoff);
   if (!handoff || !seal) return undefined;
   const poolOf = (actor: string): string => namesFor(actor).at(-1) ?? actor;
   const { from, request, fromModel, toModel } = handoff;
   const { direction, interface: style } = seal;
+  const isSummarisedLater =
+    style === "compact-suf" && run.items.some(({ type, seq }) => type === "summary" && seq > handoff.seq);
   return {
     direction,
     interface: style,
@@ -124,6 +128,7 @@ function switchOf(handoff: Handoff | undefined): Switch | undefined {
     to: poolOf(request.to),
     fromModel,
     toModel,
+    lacksSummary: !isSummarisedLater && seal.advice.some(({ code }) => code === "no-summary"),
   };
 }
 
@@ -169,7 +174,7 @@ export function factsOf(
     outcome,
     costUsd:
       ends.map(({ event }) => event.costUsd).find((it) => it !== undefined) ?? usageOf(entries, "costUsd"),
-    switch: switchOf(handoff),
+    switch: switchOf(run, handoff),
     measures,
     factors: factorsOf(entries, start.event.objective, handoff),
     violations,

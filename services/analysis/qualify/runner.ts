@@ -2,7 +2,7 @@
 import { z } from "zod";
 import type { Ledger, RunHandle } from "../../client/ledger.js";
 import { isObject } from "../../ledger/canonical.js";
-import { messageOf } from "../../ledger/errors.js";
+import { LedgerError, messageOf } from "../../ledger/errors.js";
 import { describeProblem, problemsIn } from "../../ledger/problems.js";
 import { TRIAL_IDS } from "./run-facts.js";
 import type { Due, Trial } from "./trials.js";
@@ -42,6 +42,8 @@ export interface RunnerOptions {
   onProgress?(progress: TrialProgress): void;
 }
 
+/** If a new experiment's first runs all crash, the agent is broken, and the rest would only cost time. */
+const OPENING_RUNS = 5;
 const HOUR_MS = 3_600_000;
 /** A timer that is set for longer fires at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -85,6 +87,8 @@ export async function runTrials(
   { concurrency = 1, timeoutMs = HOUR_MS, signal: stop, onProgress }: RunnerOptions,
 ): Promise<void> {
   let done = total - due.length;
+  const opening = new Set(done === 0 ? due.slice(0, OPENING_RUNS).map(({ trial }) => trial) : []);
+  let openingCrashes = 0;
   const runOne = async ({ trial, labels }: Due): Promise<void> => {
     const objective = trial.task.objective ?? trial.task.id;
     const run = await ledger.startRun({
@@ -115,6 +119,12 @@ export async function runTrials(
       outcome: result.outcome,
       ...(crash !== undefined && { crash }),
     });
+    if (crash !== undefined && opening.has(trial) && ++openingCrashes === opening.size)
+      throw new LedgerError(
+        "invalid-input",
+        `the first ${opening.size} runs all crashed. They count against their arms, so mend the agent and name ` +
+          `a new ledger, or go on with this one by starting again. The last crash: ${crash}`,
+      );
   };
 
   const queue = due.values();

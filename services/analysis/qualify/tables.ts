@@ -126,6 +126,7 @@ export function tablesOf({ arms }: Section, control: string): { tables: Table[];
     return { title, head: ["Arm", ...kept.map(([name]) => name)], rows: kept.length > 0 ? cells : [] };
   };
   const difficulties = arms[0]?.figures.byDifficulty.map(({ difficulty }) => difficulty) ?? [];
+  const isCompared = arms.some(({ figures }) => Object.values(figures.debtVersusTrajDrop).some(Boolean));
   const tables = [
     {
       title: "Quality and cost",
@@ -134,7 +135,7 @@ export function tablesOf({ arms }: Section, control: string): { tables: Table[];
     },
     measured("Means for a run", MEASURES, arms),
     measured(
-      "Handoff debt, and its change against traj-drop",
+      isCompared ? "Handoff debt, and its change against traj-drop" : "Handoff debt",
       DEBTS,
       arms.filter(({ arm }) => !isBaseline(arm)),
     ),

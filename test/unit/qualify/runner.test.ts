@@ -47,6 +47,10 @@ it("gives each arm its own envelope, a few runs at a time, and the log alone giv
     declaration: { status: "before-runs" },
     varied: [],
   });
+  expect(report.notes.filter((it) => it.includes("no summary"))).toEqual([
+    expect.stringContaining('"compact-pre"'),
+    expect.stringContaining('"compact-suf"'),
+  ]);
   expect(report.arms.map(({ qrec }) => qrec.value)).toEqual([0, ...Array(7).fill(100)]);
   expect(await withBackend({ ledger }, "read", ({ log }) => listExperiments(log))).toEqual([
     { experiment: "e", runs: 8, declaredAt: expect.any(String), report },
@@ -85,6 +89,31 @@ it("counts every kind of crash against its arm, and does not run it again", asyn
     boasts: "after all",
   });
   expect(await runExperiment(crashing, { ledger, agent: passing })).toEqual(report);
+});
+
+it("stops a new experiment whose first runs all crash, and goes on when asked again", async () => {
+  const ledger = scratch();
+  let calls = 0;
+  const agent = () => Promise.reject(new Error(`typo ${++calls}`));
+  await expect(runExperiment(plan, { ledger, agent })).rejects.toThrow(/first 5 runs all crashed.*typo 5/);
+  const { notes } = await runExperiment(plan, { ledger, agent });
+  expect(notes).toContain("Runs that crashed or were abandoned, counted as not passed: 8.");
+});
+
+it("takes no note of summaries where the sender or the receiver wrote one", async () => {
+  const summarise = () => "So far";
+  const agent = async (trial, { run }) => {
+    if (!trial.switch) return passing();
+    const sender = run.agent("first");
+    await sender.turn({ role: "assistant", text: "A guess" });
+    const envelope = await sender.handoff({ to: "second", shape: "escalation" }, { summarise });
+    await run.agent("second").receive(envelope, { summarise });
+    return passing();
+  };
+  const compact = planWith({ tasks: ["a"], arms: ["compact-pre", "compact-suf"] });
+  const { notes, arms } = await runExperiment(compact, { ledger: scratch(), agent });
+  expect(arms.map(({ passRate }) => passRate)).toEqual(Array(5).fill(100));
+  expect(notes.join()).not.toContain("no summary");
 });
 
 it("resumes with the run that a stop cut short, and none that was done", async () => {
