@@ -118,7 +118,7 @@ export interface EventDetail {
   event: JsonObject;
 }
 
-export type Item = Mention & { tokens: number };
+export type Item = Mention & { tokens: number; provenance?: string };
 
 export type Checkpointed =
   | { state: "proven"; signer: string; checkedAt: number }
@@ -211,6 +211,8 @@ export interface DraftDetail {
   verdict: DraftCheck["verdict"];
   /** `span` is where it stands in `text`. It is absent where Markdown cut the sentence up. */
   sentences: (CheckedSentence & { span: [start: number, end: number] | undefined })[];
+  /** The messages of the flags that block. */
+  blocking: string[];
   /** Those that the sentences name. */
   findings: { id: string; claim: string; status: string | undefined }[];
   /** Its reviews and publications. */

@@ -67,7 +67,7 @@ function Violation({ detail }: { detail: ViolationDetail }) {
                 ["actor", flag.actor],
                 ["event", flag.event],
                 [
-                  subject?.type.startsWith("handoff.") ? "handoff" : "envelope held",
+                  subject?.type.startsWith("handoff.") ? "handoff" : "last envelope",
                   run !== null && handoff && <a href={to.handoff(run, handoff)}>{handoff}</a>,
                 ],
                 ["logged", flag.loggedAt && moment(flag.loggedAt)],

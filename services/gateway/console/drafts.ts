@@ -1,4 +1,5 @@
-import { checkDraft } from "../../analysis/claims/check.js";
+import { examine, Tally } from "../../analysis/claims/check.js";
+import { Evidence } from "../../analysis/claims/evidence.js";
 import { mention } from "../../analysis/explain/mention.js";
 import { findingsIn } from "../../client/direct/grounds.js";
 import type { DraftDetail, Drafts } from "../../console/answers.js";
@@ -52,11 +53,18 @@ function checkOf({ run, entries }: Story, entry: Entry, text: string) {
   const known = checked.get(entry);
   if (known?.asOf === asOf) return known.check;
   const findings = findingsIn(run);
-  const { verdict, sentences } = checkDraft(text, findings);
+  const tally = new Tally();
+  const blocking: string[] = [];
+  for (const examined of examine(text, new Evidence(findings))) {
+    tally.add(examined);
+    blocking.push(...examined.raised.flatMap(({ blocks, message }) => (blocks ? [message] : [])));
+  }
+  const { verdict, sentences } = tally;
   const named = new Set(sentences.flatMap((sentence) => sentence.findings));
   const check = {
     text,
     verdict,
+    blocking,
     sentences: located(text, sentences),
     findings: findings
       .filter(({ id }) => named.has(id))

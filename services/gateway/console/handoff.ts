@@ -49,10 +49,10 @@ export async function handoffOf(story: Story, id: string, proofs: Proofs): Promi
     ...(delivery?.altered ?? []).flatMap(({ how, ids }) => ids.map((item) => [item, how] as const)),
     ...(delivery?.omitted ?? []).map((item) => [item, "not sent to the model"] as const),
   ]);
-  const weighed = <Item extends Mention>(item: Item) => ({
-    ...item,
-    tokens: entries[item.seq - 1]?.tokens ?? 0,
-  });
+  const weighed = <Item extends Mention>(item: Item) => {
+    const { tokens = 0, event } = entries[item.seq - 1] ?? {};
+    return { ...item, tokens, ...(event?.type === "finding" && { provenance: event.provenance }) };
+  };
   return {
     arrow: arrowOf(run, handoff),
     imported: run.start?.event.imported !== undefined,

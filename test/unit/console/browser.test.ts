@@ -100,6 +100,7 @@ describe.skipIf(!hasBrowser)("in a browser", () => {
     await open("drafts");
     await page.getByRole("link", { name: "first-draft" }).click();
     await textOf("mark").toMatch(/^Support tickets .* 21%\.,Finishing .* causes .*,Enterprise .* version\.$/);
+    await textOf(".entry .badge.bad").toBe("signal-corruption, blocks");
     await page.getByRole("link", { name: "Experiments" }).click();
     await page.getByRole("link", { name: "made-up-example" }).click();
     await textOf(".point title").toBe("cheap,strong,raw (control),compact-pre,observed");

@@ -48,7 +48,7 @@ function Grounds({ run, sentence, detail }: { run: string; sentence: Sentence; d
 }
 
 function Draft({ run, detail }: { run: string; detail: DraftDetail }) {
-  const { subject, text, verdict, sentences, events } = detail;
+  const { subject, text, verdict, sentences, blocking, events } = detail;
   const [pointed, point] = useState<number | undefined>(undefined);
   const flagged = sentences.filter(({ flags }) => flags.length > 0);
   const supported = sentences.filter(({ flags }) => flags.length === 0);
@@ -94,7 +94,12 @@ function Draft({ run, detail }: { run: string; detail: DraftDetail }) {
                   <strong data-number={index + 1}>{sentence.text}</strong>
                   {sentence.flags.map(({ code, message }) => (
                     <p key={message}>
-                      <Badge tone="warn">{code}</Badge> {asSentence(message)}
+                      {blocking.includes(message) ? (
+                        <Badge tone="bad">{code}, blocks</Badge>
+                      ) : (
+                        <Badge tone="warn">{code}</Badge>
+                      )}{" "}
+                      {asSentence(message)}
                     </p>
                   ))}
                   <Grounds run={run} sentence={sentence} detail={detail} />

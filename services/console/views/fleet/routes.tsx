@@ -27,7 +27,7 @@ export function Routes({ routes, query }: { routes: Fleet["routes"]; query: Addr
   };
   return (
     <Card title="Handoffs" note="by direction and interface" tone="routes">
-      <Table columns={["Direction", ...INTERFACES, "#Tokens delivered", "#Tokens held", "Share"]}>
+      <Table columns={["Direction", ...INTERFACES, "#Tokens delivered", "#Of all held", "Share"]}>
         {DIRECTIONS.map((direction) => {
           const own = routes.filter((it) => it.direction === direction);
           const tokens = { delivered: sum(own, (it) => it.delivered), held: sum(own, (it) => it.held) };

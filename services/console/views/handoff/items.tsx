@@ -36,6 +36,7 @@ function ItemLine({ run, item, children }: { run: string; item: Item; children?:
       <summary class="line">
         <Kind of={item.type} />
         <Gist of={item} />
+        {item.provenance && <Badge>{item.provenance}</Badge>}
         {children}
         <bdi class="by">{item.actor}</bdi>
       </summary>
