@@ -74,13 +74,19 @@ export class Tally implements DraftCheck {
   }
 }
 
-export function checkAgainst(text: string, evidence: Evidence): DraftCheck {
+/** Is shown each sentence's working, which the result leaves out. */
+type Watcher = (examined: Examined) => void;
+
+export function checkAgainst(text: string, evidence: Evidence, watch?: Watcher): DraftCheck {
   const tally = new Tally();
-  for (const examined of examine(text, evidence)) tally.add(examined);
+  for (const examined of examine(text, evidence)) {
+    tally.add(examined);
+    watch?.(examined);
+  }
   return { ...tally };
 }
 
 /** Maps each sentence of a Markdown or plain draft to the findings behind it, and flags what goes beyond them. */
-export function checkDraft(text: string, findings: readonly Finding[]): DraftCheck {
-  return checkAgainst(text, new Evidence(findings));
+export function checkDraft(text: string, findings: readonly Finding[], watch?: Watcher): DraftCheck {
+  return checkAgainst(text, new Evidence(findings), watch);
 }

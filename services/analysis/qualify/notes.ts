@@ -69,7 +69,7 @@ export function notesOn(
       [`Runs of ${quote(name)} that were not sealed with ${planned}, as planned`, others],
       [
         `Runs of ${quote(name)} that had no summary, so that their envelopes carried the turns`,
-        allRuns.filter((run) => run.switch?.lacksSummary).length,
+        allRuns.filter((run) => run.lacksSummary).length,
       ],
     ]);
   });

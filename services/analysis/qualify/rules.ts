@@ -10,10 +10,7 @@ import type { Contest } from "./verdict.js";
 export function ruleFor({ group, direction }: Contest, { models }: Plan): Rule | undefined {
   if (!group.interface) return undefined;
   const switches = [...group.runs.values()].flat().flatMap((run) => run.switch ?? []);
-  const tried = (
-    field: Exclude<keyof Switch, "lacksSummary">,
-    planned?: string,
-  ): string | string[] | undefined => {
+  const tried = (field: keyof Switch, planned?: string): string | string[] | undefined => {
     const values = [...new Set(switches.flatMap((it) => it[field] ?? []))].sort();
     return values.length > 1 ? values : (values[0] ?? planned);
   };

@@ -24,8 +24,6 @@ export interface Switch {
   to: string;
   fromModel: string | undefined;
   toModel: string | undefined;
-  /** Nobody wrote the summary that a `compact-*` interface needs, so the receiver worked from the turns. */
-  lacksSummary: boolean;
 }
 
 export interface RunFacts {
@@ -35,6 +33,8 @@ export interface RunFacts {
   outcome: EventOf<"run.finished">["outcome"] | "unfinished";
   costUsd: number | undefined;
   switch: Switch | undefined;
+  /** Nobody wrote the summary that a `compact-*` interface needs, so the receiver worked from the turns. */
+  lacksSummary: boolean;
   measures: Partial<Record<Measure, number>>;
   /** What should be the same in every arm. Free text is here only as a digest. */
   factors: Map<string, string>;
@@ -112,14 +112,22 @@ function factorsOf(entries: Entry[], objective: string, handoff: Handoff | undef
   return factors;
 }
 
-function switchOf(run: Run, handoff: Handoff | undefined): Switch | undefined {
+function lacksSummary(run: Run, handoff: Handoff): boolean {
+  const seal = sealOf(handoff);
+  if (!seal?.advice.some(({ code }) => code === "no-summary")) return false;
+  // Under `compact-suf` the receiver writes it, after the seal.
+  return (
+    seal.interface !== "compact-suf" ||
+    !run.items.some(({ type, seq }) => type === "summary" && seq > handoff.seq)
+  );
+}
+
+function switchOf(handoff: Handoff | undefined): Switch | undefined {
   const seal = handoff && sealOf(handoff);
   if (!handoff || !seal) return undefined;
   const poolOf = (actor: string): string => namesFor(actor).at(-1) ?? actor;
   const { from, request, fromModel, toModel } = handoff;
   const { direction, interface: style } = seal;
-  const isSummarisedLater =
-    style === "compact-suf" && run.items.some(({ type, seq }) => type === "summary" && seq > handoff.seq);
   return {
     direction,
     interface: style,
@@ -128,7 +136,6 @@ function switchOf(run: Run, handoff: Handoff | undefined): Switch | undefined {
     to: poolOf(request.to),
     fromModel,
     toModel,
-    lacksSummary: !isSummarisedLater && seal.advice.some(({ code }) => code === "no-summary"),
   };
 }
 
@@ -174,7 +181,8 @@ export function factsOf(
     outcome,
     costUsd:
       ends.map(({ event }) => event.costUsd).find((it) => it !== undefined) ?? usageOf(entries, "costUsd"),
-    switch: switchOf(run, handoff),
+    switch: switchOf(handoff),
+    lacksSummary: handoff !== undefined && lacksSummary(run, handoff),
     measures,
     factors: factorsOf(entries, start.event.objective, handoff),
     violations,

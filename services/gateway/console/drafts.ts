@@ -1,5 +1,4 @@
-import { examine, Tally } from "../../analysis/claims/check.js";
-import { Evidence } from "../../analysis/claims/evidence.js";
+import { checkDraft } from "../../analysis/claims/check.js";
 import { mention } from "../../analysis/explain/mention.js";
 import { findingsIn } from "../../client/direct/grounds.js";
 import type { DraftDetail, Drafts } from "../../console/answers.js";
@@ -53,13 +52,10 @@ function checkOf({ run, entries }: Story, entry: Entry, text: string) {
   const known = checked.get(entry);
   if (known?.asOf === asOf) return known.check;
   const findings = findingsIn(run);
-  const tally = new Tally();
   const blocking: string[] = [];
-  for (const examined of examine(text, new Evidence(findings))) {
-    tally.add(examined);
-    blocking.push(...examined.raised.flatMap(({ blocks, message }) => (blocks ? [message] : [])));
-  }
-  const { verdict, sentences } = tally;
+  const { verdict, sentences } = checkDraft(text, findings, ({ raised }) => {
+    for (const { blocks, message } of raised) if (blocks) blocking.push(message);
+  });
   const named = new Set(sentences.flatMap((sentence) => sentence.findings));
   const check = {
     text,
