@@ -127,8 +127,6 @@ for (const installing of Object.values(installs)) installing.catch(() => {});
 describe.each(Object.entries(projects))("installed from %s", (source, project) => {
   const installed = join(project, "node_modules/handoff-ledger");
   const handoff = join(project, "node_modules/.bin/handoff");
-  // Both ways build the same declarations, and a search of them all for missing types is slow.
-  const isThorough = source === "a tarball";
 
   beforeAll(() => installs[source]);
 
@@ -186,13 +184,7 @@ describe.each(Object.entries(projects))("installed from %s", (source, project) =
       const envelope: Envelope = await agent.handoff({ to: "b", shape: "delegate" });
       // @ts-expect-error
       await agent.finding({ claim: envelope.objective, provenance: "rumoured" });`;
-    expect(
-      await typeCheck(
-        project,
-        imports.join("\n") + use,
-        isThorough ? "--skipDefaultLibCheck" : "--skipLibCheck",
-      ),
-    ).toBe("");
+    expect(await typeCheck(project, imports.join("\n") + use, "--skipDefaultLibCheck")).toBe("");
   });
 
   test("each adapter loads once its framework is there, and has its types", async () => {
