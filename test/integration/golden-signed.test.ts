@@ -1,0 +1,91 @@
+// The golden ledgers with checkpoints, keys, cuts and garbage. Today's code must say of them what release 1 said.
+import { readFileSync } from "node:fs";
+import { beforeAll, describe, expect, test } from "vitest";
+import { openLedger } from "../../services/index.js";
+import { alteredBuild } from "../support/altered-build.js";
+import { fileWith, handoff, scratch } from "../support/cli.js";
+import { restoreGolden } from "../support/golden.js";
+import { BACKENDS, eventually, liveViolations, startService } from "../support/ledgers.js";
+import { parseLines } from "../support/scenarios.js";
+
+const json = async (running) => JSON.parse((await running).stdout);
+const isOutcome = ({ type }) => type === "handoff.sealed" || type === "handoff.refused";
+
+describe.each(BACKENDS)("the signed %s ledger of format 1", (kind) => {
+  let golden;
+  let where;
+  beforeAll(async () => {
+    golden = await restoreGolden(1, kind);
+    ({ where } = golden);
+  });
+
+  test("replays, audits and verifies as it did", async () => {
+    expect((await handoff(["replay"], { where })).lines()).toEqual(parseLines(golden.read("replay.jsonl")));
+    expect(await json(handoff(["audit", "--json"], { where }))).toEqual(
+      JSON.parse(golden.read("audit.json")),
+    );
+    const verified = handoff(["verify", "--json", "--checkpoints", golden.path("checkpoints")], { where });
+    expect(await json(verified)).toEqual(JSON.parse(golden.read("verify.json")));
+  });
+
+  test.each(["bundle", "bundle-of-one-run"])("its %s verifies", async (name) => {
+    const args = ["verify", golden.path(name), "--checkpoints", golden.path("checkpoints"), "--json"];
+    expect(await json(handoff(args))).toMatchObject({ ok: true, violations: [] });
+  });
+
+  test("exports the lines and proofs that it did", async () => {
+    const out = scratch();
+    expect((await handoff(["export", "--out", out], { where })).status).toBe(0);
+    const digestsIn = ({ bundle, events, proofs, partitions }) => ({ bundle, events, proofs, partitions });
+    expect(digestsIn(JSON.parse(readFileSync(`${out}/manifest.json`, "utf8")))).toEqual(
+      digestsIn(JSON.parse(golden.read("bundle/manifest.json"))),
+    );
+  });
+
+  test("today's projector cuts as release 1 did", async () => {
+    const lines = parseLines(golden.read("replay.jsonl")).filter(({ run }) =>
+      /^(budgets-|return-\d)/.test(run),
+    );
+    const { rules, grants } = JSON.parse(golden.read("policy.yaml"));
+    const policy = fileWith(JSON.stringify({ rules, grants }), "policy.yaml");
+    const projected = await handoff(["project", fileWith(lines), "--policy", policy]);
+    // The policy lacks the keys here, so its digest differs, and with it the envelope's.
+    const decisions = (all) =>
+      all.filter(isOutcome).map(({ policy: _, digest: _1, signature: _2, loggedAt: _3, ...rest }) => rest);
+    expect(decisions(projected.lines())).toEqual(decisions(lines));
+  });
+
+  test("the services give its envelopes again, and find and log nothing new", async () => {
+    const service = await startService("serve", where);
+    const ledger = await openLedger(where);
+    for (const envelope of parseLines(golden.read("envelopes.jsonl")))
+      await eventually(() => ledger.envelope(envelope.run, envelope.handoff)).toEqual(envelope);
+    await ledger.close();
+    await service.stop();
+    expect(await liveViolations(where)).toEqual(JSON.parse(golden.read("audit.json")).violations);
+    expect((await handoff(["replay"], { where })).lines()).toEqual(parseLines(golden.read("replay.jsonl")));
+  });
+});
+
+describe("a change to what format 1 fixes is noticed", () => {
+  test("the order of cuts, reversed for projector and auditor alike", async () => {
+    const { where, read } = await restoreGolden(1, "embedded");
+    const reversed = "function cutTier(...given) { return -tier(...given); }\nfunction tier(";
+    const altered = alteredBuild(["tiers.js", "function cutTier(", reversed]);
+    const { violations } = await json(altered.handoff(["audit", "--json"], { where }));
+    const isFalseReason = ({ code }) => code === "false-reason";
+    expect(JSON.parse(read("audit.json")).violations.filter(isFalseReason)).toEqual([]);
+    expect(violations.filter(isFalseReason).length).toBeGreaterThan(20);
+  });
+
+  test.each([
+    ["an event's", '`"event","', '`"event", "'],
+    ["an unreadable record's", '`"unreadable",', '`"garbage",'],
+  ])("the encoding of %s leaf", async (_, text, replacement) => {
+    const { where, path } = await restoreGolden(1, "embedded");
+    const altered = alteredBuild(["leaf.js", text, replacement]);
+    const rewritten = { ok: false, violations: [{ code: "history-rewritten" }] };
+    expect(await json(altered.handoff(["verify", "--json"], { where }))).toMatchObject(rewritten);
+    expect(await json(altered.handoff(["verify", path("bundle"), "--json"]))).toMatchObject(rewritten);
+  });
+});
