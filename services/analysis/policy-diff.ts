@@ -1,4 +1,8 @@
 // What another policy would have made of each logged request. It reads the log alone, and stores nothing.
+
+import { scanPartition } from "../engine/scan.js";
+import { noSuchRun, type OnProgress, scopedRanges } from "../engine/scoped-scan.js";
+import type { Step } from "../engine/service.js";
 import { digestOf } from "../ledger/canonical.js";
 import type { Regime } from "../ledger/control.js";
 import type { Entry } from "../ledger/entry.js";
@@ -12,9 +16,6 @@ import { Run } from "../ledger/run.js";
 import { inWindow, type Scope } from "../ledger/scope.js";
 import { decide } from "../projector/decide.js";
 import type { Log } from "../storage/log.js";
-import { scanPartition } from "../storage/partition/scan.js";
-import type { Step } from "../storage/partition/service.js";
-import { noSuchRun, type OnProgress, scopedRanges } from "../storage/scoped-scan.js";
 
 export type Decision =
   { rule: string; interface: Interface; tokens: number } | { refused: string; tokens: 0 };

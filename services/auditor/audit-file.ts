@@ -1,10 +1,10 @@
+import { noSuchRun } from "../engine/scoped-scan.js";
 import { isObject } from "../ledger/canonical.js";
 import { FileFold, type FileLine, readLine } from "../ledger/file-fold.js";
 import { quote } from "../ledger/names.js";
 import type { Policy } from "../ledger/policy.js";
 import type { Run } from "../ledger/run.js";
 import { inWindow, type Scope } from "../ledger/scope.js";
-import { noSuchRun } from "../storage/scoped-scan.js";
 import { Advisor } from "./advisories/advisor.js";
 import { Judge } from "./judge.js";
 import { type AuditReport, gapIn, Tally } from "./report.js";

@@ -1,11 +1,12 @@
 // One partition's share of a bundle: each line as it is shown, with its place in the tree.
+
+import type { LogRecord } from "../engine/records.js";
+import { type Replayed, replayPartition } from "../engine/replay.js";
+import type { ScanRange } from "../engine/scan.js";
 import type { JsonObject } from "../ledger/canonical.js";
 import { LedgerError } from "../ledger/errors.js";
 import { Prover } from "../ledger/merkle-proofs.js";
 import type { Log } from "../storage/log.js";
-import type { ScanRange } from "../storage/partition/scan.js";
-import type { LogRecord } from "../storage/records.js";
-import { type Replayed, replayPartition } from "../storage/replay.js";
 import { toBase64 } from "./bundle-format.js";
 import type { Checkpoint } from "./checkpoint-store.js";
 import { bytesDigest, leafOf, PartitionTree, signatureOf } from "./partition-tree.js";

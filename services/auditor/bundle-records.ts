@@ -1,10 +1,10 @@
 // Checks a bundle's events and proofs, line by line, against the trees that its manifest signs.
 import { join } from "node:path";
+import { readJsonRecords } from "../io/event-file.js";
 import type { FileLine } from "../ledger/file-fold.js";
 import { IdentityTally } from "../ledger/identity.js";
 import { MerkleTree } from "../ledger/merkle.js";
 import { provesInclusion } from "../ledger/merkle-proofs.js";
-import { readJsonRecords } from "../storage/event-file.js";
 import { BadLine, BundleFold } from "./bundle-fold.js";
 import { BUNDLE, LinesDigest, type Manifest, type Proof, policyFile, proofSchema } from "./bundle-format.js";
 

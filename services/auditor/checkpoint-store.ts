@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, readdir, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { readText } from "../io/text-file.js";
 import { sha256Hex } from "../ledger/canonical.js";
 import { checkpointText, type Origin, originOf, parseCheckpoint, parseOrigin } from "../ledger/checkpoint.js";
 import { LedgerError, messageOf } from "../ledger/errors.js";
@@ -9,7 +10,6 @@ import { quote } from "../ledger/names.js";
 import { parseNote, signerOf, signNote } from "../ledger/note.js";
 import { parseVerifierKey, type Signer } from "../ledger/signature.js";
 import type { Log } from "../storage/log.js";
-import { readText } from "../storage/text-file.js";
 
 const SLOTS_PER_DOUBLING = 8;
 

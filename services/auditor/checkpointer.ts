@@ -1,10 +1,11 @@
 // Signs one partition's tree as it grows, and never a tree that contradicts a published checkpoint.
+
+import type { LogRecord } from "../engine/records.js";
 import { messageOf } from "../ledger/errors.js";
 import { isTreeState, rootOver } from "../ledger/merkle.js";
 import type { Signer } from "../ledger/signature.js";
 import type { Logger } from "../storage/backend.js";
 import type { Log } from "../storage/log.js";
-import type { LogRecord } from "../storage/records.js";
 import { type Checkpoint, fileCheckpoint, publishCheckpoint } from "./checkpoint-store.js";
 import { PartitionTree, replacedLedgers, type TreeProgress } from "./partition-tree.js";
 import type { Violation } from "./violation.js";

@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { appendFile, mkdir, readdir, rename, rm, rmdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { type ScanRange, scanRanges } from "../engine/scan.js";
 import { Control } from "../ledger/control.js";
 import { LedgerError, messageOf } from "../ledger/errors.js";
 import { isControl } from "../ledger/events.js";
@@ -9,7 +10,6 @@ import { quote } from "../ledger/names.js";
 import { signNote } from "../ledger/note.js";
 import type { Signer } from "../ledger/signature.js";
 import type { Log } from "../storage/log.js";
-import { type ScanRange, scanRanges } from "../storage/partition/scan.js";
 import { BUNDLE, LinesDigest, manifestStatement, policyFile, toBase64 } from "./bundle-format.js";
 import { PartitionLines } from "./bundle-lines.js";
 import { type Checkpoint, fileCheckpoint } from "./checkpoint-store.js";

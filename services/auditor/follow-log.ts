@@ -1,11 +1,12 @@
 // Judges a ledger from its first record and on as it grows. It reads the log alone, and stores nothing.
+
+import { RunMemory } from "../engine/memory.js";
+import { MEMORY_BYTES, scanRanges, scratchOwnership } from "../engine/scan.js";
+import { PartitionWorker } from "../engine/worker.js";
+import { pause } from "../io/waiting.js";
 import { hasCode } from "../ledger/errors.js";
 import type { Scope } from "../ledger/scope.js";
 import type { Log } from "../storage/log.js";
-import { RunMemory } from "../storage/partition/memory.js";
-import { MEMORY_BYTES, scanRanges, scratchOwnership } from "../storage/partition/scan.js";
-import { PartitionWorker } from "../storage/partition/worker.js";
-import { pause } from "../storage/waiting.js";
 import { AdvisedAudit } from "./partition-audit.js";
 import { type Flag, isInScope } from "./report.js";
 

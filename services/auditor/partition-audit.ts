@@ -1,8 +1,8 @@
+import type { LogRecord } from "../engine/records.js";
+import type { PartitionService, Step } from "../engine/service.js";
 import type { ControlResult } from "../ledger/control.js";
 import type { ControlRecord } from "../ledger/events.js";
 import type { Identity } from "../ledger/identity.js";
-import type { PartitionService, Step } from "../storage/partition/service.js";
-import type { LogRecord } from "../storage/records.js";
 import { Advisor } from "./advisories/advisor.js";
 import { Judge } from "./judge.js";
 import type { Flag } from "./report.js";

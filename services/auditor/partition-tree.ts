@@ -1,4 +1,6 @@
 // A partition's Merkle tree, held against the checkpoints that were signed over it as it passes their sizes.
+
+import { type LogRecord, readRecords } from "../engine/records.js";
 import { sha256Hex } from "../ledger/canonical.js";
 import type { Origin } from "../ledger/checkpoint.js";
 import type { LogEvent } from "../ledger/events.js";
@@ -6,7 +8,6 @@ import { eventLeaf, unreadableLeaf } from "../ledger/leaf.js";
 import { MerkleTree, type TreeState } from "../ledger/merkle.js";
 import { quote } from "../ledger/names.js";
 import type { Log } from "../storage/log.js";
-import { type LogRecord, readRecords } from "../storage/records.js";
 import type { Checkpoint, Head } from "./checkpoint-store.js";
 import { type Place, type Violation, violation } from "./violation.js";
 

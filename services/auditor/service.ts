@@ -1,10 +1,10 @@
 // The auditor on one partition of a live ledger.
 import { existsSync } from "node:fs";
+import type { LogRecord } from "../engine/records.js";
+import { Runner, type RunnerSettings } from "../engine/runner.js";
+import type { Step } from "../engine/service.js";
 import type { Backend } from "../storage/backend.js";
 import type { Log } from "../storage/log.js";
-import { Runner, type RunnerSettings } from "../storage/partition/runner.js";
-import type { Step } from "../storage/partition/service.js";
-import type { LogRecord } from "../storage/records.js";
 import { authenticate, type Checkpoint, collectFeed, collectFolder } from "./checkpoint-store.js";
 import { Checkpointer, type SavedTrees, type Signing } from "./checkpointer.js";
 import { PartitionAudit } from "./partition-audit.js";

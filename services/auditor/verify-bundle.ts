@@ -2,12 +2,12 @@
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
+import { readText } from "../io/text-file.js";
 import { hasCode, LedgerError } from "../ledger/errors.js";
 import { type Identity, jointIdentity } from "../ledger/identity.js";
 import { provesConsistency } from "../ledger/merkle-proofs.js";
 import { quote } from "../ledger/names.js";
 import { parseNote, signerOf } from "../ledger/note.js";
-import { readText } from "../storage/text-file.js";
 import { BUNDLE, type Manifest, manifestSchema, manifestStatement } from "./bundle-format.js";
 import { BundleFault, BundleRecords } from "./bundle-records.js";
 import { type Authenticated, authenticate, type Checkpoint, collectFolder } from "./checkpoint-store.js";

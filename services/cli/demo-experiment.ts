@@ -5,9 +5,9 @@ import { checkPlan } from "../analysis/qualify/plan.js";
 import { runTrials, type TrialAgent } from "../analysis/qualify/runner.js";
 import { stillDue, trialsOf } from "../analysis/qualify/trials.js";
 import type { Ledger } from "../client/ledger.js";
+import { defaultPolicy } from "../io/bundled.js";
 import { applyPolicy } from "../runtime/policy-admin.js";
 import type { Backend } from "../storage/backend.js";
-import { defaultPolicy } from "../storage/bundled.js";
 import { take } from "./demo-story.js";
 
 const TASKS = 24;

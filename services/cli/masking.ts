@@ -1,9 +1,9 @@
 // Masking in the commands. In `import` it runs after ids are made, so they are the same with masking and without.
 import type { Located } from "../client/publish.js";
+import { readRun } from "../engine/history.js";
 import type { Run } from "../ledger/run.js";
 import { describeKinds, maskSecrets } from "../ledger/secrets.js";
 import type { Backend } from "../storage/backend.js";
-import { readRun } from "../storage/history.js";
 import { listProblems, warn } from "./output.js";
 
 /** Masks in place if `mask`, and reports by file either way. Returns the events that held secrets. */

@@ -1,4 +1,6 @@
 // Appends whole runs, as `publish` and `import` do: only what is new, and each request's outcome before what follows.
+
+import { type History, readHistory } from "../engine/history.js";
 import { hasCode, LedgerError } from "../ledger/errors.js";
 import type { RunEvent } from "../ledger/events.js";
 import { MAX_RUN_EVENTS } from "../ledger/limits.js";
@@ -6,7 +8,6 @@ import { quote } from "../ledger/names.js";
 import { readable } from "../ledger/reading.js";
 import type { Run } from "../ledger/run.js";
 import type { Backend } from "../storage/backend.js";
-import { type History, readHistory } from "../storage/history.js";
 import type { Connection } from "./connection.js";
 import type { Writer } from "./writer.js";
 

@@ -1,7 +1,8 @@
 // Other tools' transcripts as events. The format of each file is recognised by its content.
+
+import { defaultPolicy } from "../io/bundled.js";
 import { messageOf } from "../ledger/errors.js";
 import type { Policy } from "../ledger/policy.js";
-import { defaultPolicy } from "../storage/bundled.js";
 import { append, at } from "../vendors/json.js";
 import { distinctRuns, type LoggedEvents } from "./distinct.js";
 import { type Format, type ImportedRun, type PassedOver, Report } from "./format.js";

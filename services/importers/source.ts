@@ -1,7 +1,7 @@
 // Splits a file into records: the lines of JSON Lines, the entries of an array, or whole documents.
 import { isUtf8 } from "node:buffer";
 import { parse as parseYaml } from "yaml";
-import { displayName, MAX_WHOLE_FILE_BYTES, NOT_UTF8, readChunks } from "../storage/text-file.js";
+import { displayName, MAX_WHOLE_FILE_BYTES, NOT_UTF8, readChunks } from "../io/text-file.js";
 import { BrokenLog } from "../vendors/json.js";
 
 export interface SourceRecord {

@@ -1,11 +1,12 @@
 // A projector's seat, which it takes only while it can sign as the policy asks.
+
+import { PolicyWatch } from "../engine/policy-watch.js";
+import { pause } from "../io/waiting.js";
 import { keysOf } from "../ledger/control.js";
 import { messageOf } from "../ledger/errors.js";
 import { LEDGER_ACTOR } from "../ledger/names.js";
 import type { Keyring } from "../ledger/signature.js";
 import type { Backend, Logger, Membership } from "../storage/backend.js";
-import { PolicyWatch } from "../storage/policy-watch.js";
-import { pause } from "../storage/waiting.js";
 
 const RECHECK_MS = 1000;
 

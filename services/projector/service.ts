@@ -1,4 +1,6 @@
 // The projector on one partition: logs an outcome for each request, and stores the envelopes of logged seals.
+
+import type { PartitionService, Step } from "../engine/service.js";
 import type { Regime } from "../ledger/control.js";
 import { assembleEnvelope } from "../ledger/envelope.js";
 import { isOutcome, type Outcome } from "../ledger/events.js";
@@ -6,7 +8,6 @@ import { type Handoff, sealOf } from "../ledger/handoffs.js";
 import { jsonBytes } from "../ledger/json-bytes.js";
 import { within } from "../ledger/ranges.js";
 import type { Run } from "../ledger/run.js";
-import type { PartitionService, Step } from "../storage/partition/service.js";
 import type { HandoffChange, HandoffStatus } from "../storage/state.js";
 import { decide } from "./decide.js";
 

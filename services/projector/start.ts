@@ -1,3 +1,4 @@
+import { Runner, type RunnerSettings } from "../engine/runner.js";
 import { keysOf } from "../ledger/control.js";
 import { LedgerError, messageOf } from "../ledger/errors.js";
 import { hashEvent } from "../ledger/hash.js";
@@ -5,7 +6,6 @@ import { LEDGER_ACTOR } from "../ledger/names.js";
 import { type Keyring, signEvent } from "../ledger/signature.js";
 import type { Backend } from "../storage/backend.js";
 import { Batcher } from "../storage/batcher.js";
-import { Runner, type RunnerSettings } from "../storage/partition/runner.js";
 import { KeyHolder } from "./key-holder.js";
 import { Projector, type ProjectorOutput } from "./service.js";
 

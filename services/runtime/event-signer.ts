@@ -1,11 +1,11 @@
 // Signs a writer's events with whichever key in the folder the policy lists for their actor.
 import type { Connection } from "../client/connection.js";
+import { pause } from "../io/waiting.js";
 import { keysOf } from "../ledger/control.js";
 import { hashEvent } from "../ledger/hash.js";
 import { quote } from "../ledger/names.js";
 import type { Policy } from "../ledger/policy.js";
 import { signEvent } from "../ledger/signature.js";
-import { pause } from "../storage/waiting.js";
 import type { KeyFolder } from "./keys.js";
 
 const POLL_MS = 1000;

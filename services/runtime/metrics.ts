@@ -1,9 +1,9 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import { FAMILY_OF, type Violation } from "../auditor/violation.js";
+import type { Runner } from "../engine/runner.js";
+import type { Step } from "../engine/service.js";
 import { isOutcome } from "../ledger/events.js";
 import type { Backend } from "../storage/backend.js";
-import type { Runner } from "../storage/partition/runner.js";
-import type { Step } from "../storage/partition/service.js";
 import type { ServiceName } from "../storage/state.js";
 
 /** A scrape must answer during an outage too, which is when it is wanted most. */

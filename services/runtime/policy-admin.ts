@@ -1,4 +1,7 @@
 // Reads and changes the policy, which every partition logs for itself.
+
+import { readHistory } from "../engine/history.js";
+import { retrying } from "../io/waiting.js";
 import { digestOf } from "../ledger/canonical.js";
 import { type Adoption, adoptionOf, type Control } from "../ledger/control.js";
 import { LedgerError } from "../ledger/errors.js";
@@ -7,8 +10,6 @@ import type { Policy } from "../ledger/policy.js";
 import { readable } from "../ledger/reading.js";
 import { type Keyring, signEvent } from "../ledger/signature.js";
 import type { Backend } from "../storage/backend.js";
-import { readHistory } from "../storage/history.js";
-import { retrying } from "../storage/waiting.js";
 
 const PATIENCE_MS = 6000;
 

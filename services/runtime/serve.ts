@@ -2,12 +2,12 @@
 import { once } from "node:events";
 import { isIPv6 } from "node:net";
 import { startAuditor } from "../auditor/service.js";
+import type { Runner } from "../engine/runner.js";
+import { backoff, pause } from "../io/waiting.js";
 import { LedgerError, messageOf } from "../ledger/errors.js";
 import { startProjector } from "../projector/start.js";
 import type { Backend, Logger } from "../storage/backend.js";
-import type { Runner } from "../storage/partition/runner.js";
 import type { ServiceName } from "../storage/state.js";
-import { backoff, pause } from "../storage/waiting.js";
 import { createGateway, DEFAULT_PORT, type GatewayServerSettings } from "./gateway-settings.js";
 import { KeyFolder } from "./keys.js";
 import { Metrics } from "./metrics.js";

@@ -1,5 +1,5 @@
+import type { RunnerSettings } from "../engine/runner.js";
 import type { Logger } from "../storage/backend.js";
-import type { RunnerSettings } from "../storage/partition/runner.js";
 import { numberSetting } from "./settings.js";
 
 export interface ServiceSettings {

@@ -1,9 +1,9 @@
 import { fileSignerKey } from "../auditor/checkpoint-store.js";
 import type { Signing } from "../auditor/checkpointer.js";
+import { PolicyWatch } from "../engine/policy-watch.js";
 import { messageOf } from "../ledger/errors.js";
 import { forgeable } from "../ledger/identity.js";
 import type { Backend, Logger } from "../storage/backend.js";
-import { PolicyWatch } from "../storage/policy-watch.js";
 import { KeyFolder } from "./keys.js";
 import type { ServiceSettings } from "./service-settings.js";
 import { badSetting, type LedgerSettings, setting } from "./settings.js";

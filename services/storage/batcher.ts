@@ -1,7 +1,8 @@
 // Batches appends, with one in flight for each partition so that retries cannot reorder a run.
+
+import { backoff, pause } from "../io/waiting.js";
 import { LedgerError, messageOf } from "../ledger/errors.js";
 import type { Log, Outgoing } from "./log.js";
-import { backoff, pause } from "./waiting.js";
 
 const BATCH_BYTES = 512 * 1024;
 const RECORD_OVERHEAD = 32;

@@ -1,7 +1,7 @@
+import { defaultPolicy } from "../io/bundled.js";
 import { adoptionOf } from "../ledger/control.js";
 import type { ControlRecord } from "../ledger/events.js";
 import { LEDGER_ACTOR } from "../ledger/names.js";
-import { defaultPolicy } from "./bundled.js";
 import type { Log } from "./log.js";
 
 /** The first records of a partition. */

@@ -1,7 +1,7 @@
 // Agents that log and hand off, and workers that accept, all through the library. Every send's fate is recorded.
 import { setTimeout as sleep } from "node:timers/promises";
 import { openLedger } from "../../services/index.js";
-import { retrying } from "../../services/storage/waiting.js";
+import { retrying } from "../../services/io/waiting.js";
 import { seeded } from "./world.js";
 
 const AGENTS = 8;

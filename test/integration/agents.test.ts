@@ -1,10 +1,10 @@
 // The gate, questions, notices and fetches, on every way to a ledger.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { auditLog } from "../../services/auditor/audit-log.js";
+import { readRun } from "../../services/engine/history.js";
 import { openLedger } from "../../services/index.js";
 import type { JsonObject } from "../../services/ledger/canonical.js";
 import { withBackend } from "../../services/runtime/open-backend.js";
-import { readRun } from "../../services/storage/history.js";
 import { CONNECTIONS, servedLedger } from "../support/connections.js";
 
 const deploy = { action: "deploy", resource: "prod", arguments: { version: 7 } };

@@ -1,7 +1,8 @@
 // Envelopes straight from events, with no ledger.
+
+import { defaultPolicy } from "../../services/io/bundled.js";
 import { assembleEnvelope } from "../../services/ledger/envelope.js";
 import { projectFile } from "../../services/projector/project-file.js";
-import { defaultPolicy } from "../../services/storage/bundled.js";
 
 const bundled = defaultPolicy();
 

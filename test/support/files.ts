@@ -1,8 +1,8 @@
 // The projector and the auditor on plain lists of events.
 import { auditFile } from "../../services/auditor/audit-file.js";
+import { defaultPolicy } from "../../services/io/bundled.js";
 import { parsePolicy } from "../../services/ledger/policy-file.js";
 import { projectFile } from "../../services/projector/project-file.js";
-import { defaultPolicy } from "../../services/storage/bundled.js";
 
 export const asFileLines = (values) =>
   values.map((value, index) => ({ line: index + 1, ordinal: index + 1, raw: JSON.stringify(value), value }));

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { auditFile } from "../../services/auditor/audit-file.js";
+import { defaultPolicy } from "../../services/io/bundled.js";
 import { adoptionOf } from "../../services/ledger/control.js";
 import { schemasByType } from "../../services/ledger/events.js";
 import { readEvent } from "../../services/ledger/reading.js";
 import { projectFile } from "../../services/projector/project-file.js";
-import { defaultPolicy } from "../../services/storage/bundled.js";
 import { audit, project } from "../support/files.js";
 import { finding, play, redact, request, start, verdicts } from "../support/histories.js";
 import { randomRun } from "../support/random-runs.js";

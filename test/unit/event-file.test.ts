@@ -3,9 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterAll, expect, test } from "vitest";
+import { readAllJsonRecords } from "../../services/io/event-file.js";
+import { readText } from "../../services/io/text-file.js";
 import { readLine } from "../../services/ledger/file-fold.js";
-import { readAllJsonRecords } from "../../services/storage/event-file.js";
-import { readText } from "../../services/storage/text-file.js";
 import { asFileLines } from "../support/files.js";
 import { start, turn } from "../support/histories.js";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { explainInLines } from "../../services/analysis/explain/witness.js";
 import { describeExplanation } from "../../services/cli/reports/explanation.js";
-import { defaultPolicy } from "../../services/storage/bundled.js";
+import { defaultPolicy } from "../../services/io/bundled.js";
 import { fileWith, handoff } from "../support/cli.js";
 import { policyWith, project } from "../support/files.js";
 import { incident, WARNING } from "../support/incident.js";

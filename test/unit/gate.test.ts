@@ -1,9 +1,9 @@
 // The gate at the moments that a test of the whole cannot choose: between its look and its append, and in an outage.
 import { afterEach, expect, test, vi } from "vitest";
 import { Ledger } from "../../services/client/ledger.js";
+import { readRun } from "../../services/engine/history.js";
 import { LedgerError, openLedger } from "../../services/index.js";
 import { connect } from "../../services/runtime/open-ledger.js";
-import { readRun } from "../../services/storage/history.js";
 import { scratch } from "../support/cli.js";
 
 const deploy = { action: "deploy", resource: "prod", arguments: { version: 7 } };

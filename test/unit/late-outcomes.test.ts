@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { defaultPolicy } from "../../services/io/bundled.js";
 import { adoptionOf } from "../../services/ledger/control.js";
 import { FileFold } from "../../services/ledger/file-fold.js";
 import { decide } from "../../services/projector/decide.js";
-import { defaultPolicy } from "../../services/storage/bundled.js";
 import { asFileLines, audit, policyWith } from "../support/files.js";
 import {
   accept,

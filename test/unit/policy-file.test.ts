@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { defaultPolicy } from "../../services/io/bundled.js";
 import { parsePolicy } from "../../services/ledger/policy-file.js";
-import { defaultPolicy } from "../../services/storage/bundled.js";
 
 const read = (...lines) => parsePolicy(lines.join("\n"), "p.yaml", defaultPolicy());
 const rule = (...lines) => [

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { defaultPolicy } from "../../services/io/bundled.js";
 import { adoptionOf } from "../../services/ledger/control.js";
-import { defaultPolicy } from "../../services/storage/bundled.js";
 import { audit } from "../support/files.js";
 import {
   accept,

@@ -1,5 +1,11 @@
 // Gathers experiments' runs and declarations from a log or a file, and has the auditor judge those runs.
 import { Judge } from "../../auditor/judge.js";
+import { scanPartition } from "../../engine/scan.js";
+import { type OnProgress, scopedRanges } from "../../engine/scoped-scan.js";
+import type { PartitionService } from "../../engine/service.js";
+import { defaultPolicy } from "../../io/bundled.js";
+import { readAllJsonRecords } from "../../io/event-file.js";
+import { displayName } from "../../io/text-file.js";
 import { isObject } from "../../ledger/canonical.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { RunEvent } from "../../ledger/events.js";
@@ -8,13 +14,7 @@ import type { Policy } from "../../ledger/policy.js";
 import { readable } from "../../ledger/reading.js";
 import type { Applied, Run } from "../../ledger/run.js";
 import { decide } from "../../projector/decide.js";
-import { defaultPolicy } from "../../storage/bundled.js";
-import { readAllJsonRecords } from "../../storage/event-file.js";
 import type { Log } from "../../storage/log.js";
-import { scanPartition } from "../../storage/partition/scan.js";
-import type { PartitionService } from "../../storage/partition/service.js";
-import { type OnProgress, scopedRanges } from "../../storage/scoped-scan.js";
-import { displayName } from "../../storage/text-file.js";
 import { policyFor } from "./arms.js";
 import { DECLARES, type Declaration, declarationIn } from "./declaration.js";
 import type { Plan } from "./plan.js";

@@ -1,7 +1,7 @@
 // The policy rule that would adopt an arm.
 import { Document, visit } from "yaml";
+import { defaultPolicy } from "../../io/bundled.js";
 import type { Rule } from "../../ledger/policy.js";
-import { defaultPolicy } from "../../storage/bundled.js";
 import type { Plan } from "./plan.js";
 import type { Switch } from "./run-facts.js";
 import type { Contest } from "./verdict.js";

@@ -1,11 +1,12 @@
 // How large each interface's envelope would be, had a transcript been handed over part of the way through.
+
+import { defaultPolicy } from "../../io/bundled.js";
 import type { Regime } from "../../ledger/control.js";
 import type { EventOf, RunEvent } from "../../ledger/events.js";
 import { INTERFACES, type Interface } from "../../ledger/fields.js";
 import { readable } from "../../ledger/reading.js";
 import { Run } from "../../ledger/run.js";
 import { decide } from "../../projector/decide.js";
-import { defaultPolicy } from "../../storage/bundled.js";
 import { quantile } from "./statistics.js";
 
 const PERCENTILES = [5, 10, 15, 20, 25, 30, 35, 40, 45, 50];

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { auditLog } from "../../auditor/audit-log.js";
 import type { DirectConnection } from "../../client/direct/connection.js";
 import { Ledger } from "../../client/ledger.js";
+import { readRun } from "../../engine/history.js";
 import type { Entry } from "../../ledger/entry.js";
 import type { Envelope } from "../../ledger/envelope.js";
 import type { Part } from "../../ledger/events.js";
@@ -11,7 +12,6 @@ import { sealOf } from "../../ledger/handoffs.js";
 import { within } from "../../ledger/ranges.js";
 import type { Run } from "../../ledger/run.js";
 import { connect } from "../../runtime/open-ledger.js";
-import { readRun } from "../../storage/history.js";
 import { DEMO_RUN, tellStory } from "../demo-story.js";
 import { plural, print } from "../output.js";
 

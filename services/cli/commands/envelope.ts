@@ -2,6 +2,7 @@ import { coldRead } from "../../analysis/cold-read.js";
 import { envelopeIn, handoffIn } from "../../client/direct/lookups.js";
 import { HandoffRefusedError } from "../../client/errors.js";
 import { type RenderFormat, render } from "../../client/render/index.js";
+import { readRun } from "../../engine/history.js";
 import type { Envelope } from "../../ledger/envelope.js";
 import { hasCode, LedgerError } from "../../ledger/errors.js";
 import { quote } from "../../ledger/names.js";
@@ -9,7 +10,6 @@ import { chatModel } from "../../runtime/chat-model.js";
 import { gatewayOf } from "../../runtime/gateway-settings.js";
 import { withBackend } from "../../runtime/open-backend.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
-import { readRun } from "../../storage/history.js";
 import { print, Refused } from "../output.js";
 import { projectWithWarnings } from "./project.js";
 

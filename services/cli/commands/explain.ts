@@ -1,7 +1,7 @@
 import { explainInLines, explainInLog } from "../../analysis/explain/witness.js";
+import { defaultPolicy } from "../../io/bundled.js";
 import { withBackend } from "../../runtime/open-backend.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
-import { defaultPolicy } from "../../storage/bundled.js";
 import { print } from "../output.js";
 import { withProgress } from "../progress.js";
 import { describeExplanation } from "../reports/explanation.js";

@@ -1,10 +1,10 @@
+import { readRun } from "../../engine/history.js";
 import { type ImportOptions, importPaths } from "../../importers/index.js";
 import { hasCode } from "../../ledger/errors.js";
 import { openBackend } from "../../runtime/open-backend.js";
 import { currentPolicy } from "../../runtime/policy-admin.js";
 import { isGateway } from "../../runtime/settings.js";
 import type { Backend } from "../../storage/backend.js";
-import { readRun } from "../../storage/history.js";
 import { leaveOutHooked } from "../hook/reimport.js";
 import { keepLoggedForms, maskImported } from "../masking.js";
 import { EXIT, listProblems, plural, print, Refused, warn } from "../output.js";

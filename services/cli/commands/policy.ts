@@ -1,4 +1,5 @@
 import { Document, isCollection, visit } from "yaml";
+import { defaultPolicy } from "../../io/bundled.js";
 import { digestOf } from "../../ledger/canonical.js";
 import { type Adoption, adoptionOf } from "../../ledger/control.js";
 import { hasCode } from "../../ledger/errors.js";
@@ -7,7 +8,6 @@ import { KeyFolder } from "../../runtime/keys.js";
 import { withBackend } from "../../runtime/open-backend.js";
 import { applyPolicy, currentPolicy } from "../../runtime/policy-admin.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
-import { defaultPolicy } from "../../storage/bundled.js";
 import { plural, print, Refused, warn } from "../output.js";
 import { readPolicy } from "../policy-input.js";
 

@@ -1,8 +1,8 @@
+import { defaultPolicy } from "../../io/bundled.js";
+import { readAllJsonRecords } from "../../io/event-file.js";
+import { displayName } from "../../io/text-file.js";
 import type { Projection } from "../../projector/project-file.js";
 import { projectFile } from "../../projector/project-file.js";
-import { defaultPolicy } from "../../storage/bundled.js";
-import { readAllJsonRecords } from "../../storage/event-file.js";
-import { displayName } from "../../storage/text-file.js";
 import { EXIT, listProblems, print, warn } from "../output.js";
 import { readPolicy } from "../policy-input.js";
 

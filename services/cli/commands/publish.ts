@@ -1,6 +1,8 @@
 import { newSalt } from "../../client/ids.js";
 import type { Located, PublishCounts } from "../../client/publish.js";
 import { Writer } from "../../client/writer.js";
+import { readJsonRecords } from "../../io/event-file.js";
+import { displayName } from "../../io/text-file.js";
 import { hasCode } from "../../ledger/errors.js";
 import { isRedactable, type RunEvent } from "../../ledger/events.js";
 import { completeLine } from "../../ledger/file-fold.js";
@@ -9,8 +11,6 @@ import { quote } from "../../ledger/names.js";
 import { checkEvent, reservedPart } from "../../ledger/validate.js";
 import { connectAnywhere } from "../../runtime/open-ledger.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
-import { readJsonRecords } from "../../storage/event-file.js";
-import { displayName } from "../../storage/text-file.js";
 import { warnOfUnmaskedTerms } from "../masking.js";
 import { listProblems, plural, print, Refused } from "../output.js";
 

@@ -1,4 +1,7 @@
 import { mainText } from "../../analysis/explain/mention.js";
+import { readRun } from "../../engine/history.js";
+import { noSuchRun } from "../../engine/scoped-scan.js";
+import { pause } from "../../io/waiting.js";
 import type { Entry } from "../../ledger/entry.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { isRedactable } from "../../ledger/events.js";
@@ -11,9 +14,6 @@ import { withBackend } from "../../runtime/open-backend.js";
 import { openLedger } from "../../runtime/open-ledger.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
 import type { Backend } from "../../storage/backend.js";
-import { readRun } from "../../storage/history.js";
-import { noSuchRun } from "../../storage/scoped-scan.js";
-import { pause } from "../../storage/waiting.js";
 import { plural, print, Refused, warn } from "../output.js";
 
 interface Options extends LedgerSettings {

@@ -1,10 +1,10 @@
+import { type Replayed, replayPartition } from "../../engine/replay.js";
+import { noSuchRun, scopedRanges } from "../../engine/scoped-scan.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { hasWindow, inWindow, type Scope, statedScope } from "../../ledger/scope.js";
 import { withBackend } from "../../runtime/open-backend.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
 import type { Log } from "../../storage/log.js";
-import { type Replayed, replayPartition } from "../../storage/replay.js";
-import { noSuchRun, scopedRanges } from "../../storage/scoped-scan.js";
 import { print } from "../output.js";
 import { type Progress, withProgress } from "../progress.js";
 

@@ -1,11 +1,11 @@
 // The constraints and grants with which every session starts.
 
 import { USER } from "../../importers/transcript.js";
+import { readJsonRecords } from "../../io/event-file.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { RunEvent } from "../../ledger/events.js";
 import { completeLine } from "../../ledger/file-fold.js";
 import { checkEvent } from "../../ledger/validate.js";
-import { readJsonRecords } from "../../storage/event-file.js";
 import { asObject } from "../../vendors/json.js";
 
 export async function readTerms(file: string, run: string): Promise<RunEvent[]> {

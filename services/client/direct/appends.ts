@@ -1,6 +1,7 @@
 // Wakes those who wait on a run when it gets a record. A partition is followed once, and only while someone waits.
+
+import { Listeners } from "../../io/waiting.js";
 import type { Log } from "../../storage/log.js";
-import { Listeners } from "../../storage/waiting.js";
 
 export class Appends {
   private readonly listeners = new Listeners();

@@ -1,10 +1,12 @@
 // A connection to the log and the state store themselves.
+
+import { RunViews } from "../../engine/run-view.js";
+import { Bell } from "../../io/waiting.js";
 import type { Grounds } from "../../ledger/draft-check.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { EventOf } from "../../ledger/events.js";
 import { type Forecast, forecast } from "../../projector/forecast.js";
 import type { Backend } from "../../storage/backend.js";
-import { Bell } from "../../storage/waiting.js";
 import type { Authorisation, Item, Notice } from "../answers.js";
 import {
   type Connection,
@@ -29,7 +31,6 @@ import { groundsIn } from "./grounds.js";
 import { takeLeases } from "./inboxes.js";
 import { readableItem } from "./lookups.js";
 import { noticesFor } from "./notices.js";
-import { RunViews } from "./run-view.js";
 import { watchInbox } from "./watch-inbox.js";
 
 const [FIRST_POLL_MS, LONGEST_POLL_MS] = [250, 2000];

@@ -1,4 +1,7 @@
 // Answers "may I?" before a tool runs. Only the log's own verdict on the logged action can say yes.
+
+import type { ReadOn, RunState } from "../../engine/run-view.js";
+import { backoff, pause } from "../../io/waiting.js";
 import { NO_ARGUMENTS } from "../../ledger/authority.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { EventOf } from "../../ledger/events.js";
@@ -6,10 +9,8 @@ import { quote } from "../../ledger/names.js";
 import { isPrincipal } from "../../ledger/policy.js";
 import { readable } from "../../ledger/reading.js";
 import type { Applied } from "../../ledger/run.js";
-import { backoff, pause } from "../../storage/waiting.js";
 import type { Authorisation } from "../answers.js";
 import type { Writer } from "../writer.js";
-import type { ReadOn, RunState } from "./run-view.js";
 
 type Action = EventOf<"action">;
 type Objection = { code: Extract<Authorisation, { allowed: false }>["code"]; why: string };

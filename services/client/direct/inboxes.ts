@@ -1,7 +1,8 @@
 // A receiver has an inbox in each partition, under its own name and under its pool's.
+
+import { Bell } from "../../io/waiting.js";
 import { namesFor } from "../../ledger/names.js";
 import type { Backend } from "../../storage/backend.js";
-import { Bell } from "../../storage/waiting.js";
 import type { Ending, Lease } from "../connection.js";
 import { nothingOnOutage } from "../errors.js";
 

@@ -1,4 +1,6 @@
 // What in a run concerns one actor: questions to it, answers to its own, declines and revocations.
+
+import type { RunState } from "../../engine/run-view.js";
 import type { Entry } from "../../ledger/entry.js";
 import type { EventOf } from "../../ledger/events.js";
 import { chainOf } from "../../ledger/grants.js";
@@ -6,7 +8,6 @@ import { logLine } from "../../ledger/lines.js";
 import { names } from "../../ledger/names.js";
 import type { Run } from "../../ledger/run.js";
 import type { Notice } from "../answers.js";
-import type { RunState } from "./run-view.js";
 
 /** Without `to`, a question about a handoff is for its sender. */
 function isAskedOf(run: Run, { to, handoff }: EventOf<"question">, actor: string): boolean {

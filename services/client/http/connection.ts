@@ -1,4 +1,6 @@
 // A connection to a gateway. Events travel in the writer's batches, so they keep their order and their retries.
+
+import { backoff, pause, retrying } from "../../io/waiting.js";
 import type { Grounds } from "../../ledger/draft-check.js";
 import type { Envelope } from "../../ledger/envelope.js";
 import { hasCode, LedgerError } from "../../ledger/errors.js";
@@ -6,7 +8,6 @@ import type { EventOf, RunEvent } from "../../ledger/events.js";
 import type { Policy } from "../../ledger/policy.js";
 import type { Forecast } from "../../projector/forecast.js";
 import type { HandoffStatus } from "../../storage/state.js";
-import { backoff, pause, retrying } from "../../storage/waiting.js";
 import type { Authorisation, Item, Notice } from "../answers.js";
 import {
   type Connection,

@@ -1,6 +1,7 @@
 // Publishes files of any size through a gateway, in as few requests as its limit on a body allows.
+
+import { retrying } from "../../io/waiting.js";
 import { hasCode, LedgerError } from "../../ledger/errors.js";
-import { retrying } from "../../storage/waiting.js";
 import type { Connection } from "../connection.js";
 import type { Located, PublishCounts } from "../publish.js";
 import { MAX_BODY_BYTES, MAX_WAIT_MS } from "./access.js";

@@ -1,9 +1,9 @@
 // A line for each run, and totals over all of them. It sees events after the fold, so repeats and forgeries do not count.
 import { DECLARES } from "../../analysis/qualify/declaration.js";
 import type { DraftRow, Fleet, RunRow } from "../../console/answers.js";
+import type { Step } from "../../engine/service.js";
 import { DIRECTIONS, type Direction, INTERFACES, type Interface } from "../../ledger/fields.js";
 import { LEDGER_ACTOR } from "../../ledger/names.js";
-import type { Step } from "../../storage/partition/service.js";
 import { tokensOf, type Vitals } from "./summaries.js";
 
 const MOST_AGENTS = 12;

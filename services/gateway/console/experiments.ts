@@ -9,10 +9,10 @@ import type {
   ExperimentRow,
   Experiments,
 } from "../../console/answers.js";
+import { Background, seldom } from "../../io/background.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { quote } from "../../ledger/names.js";
 import type { Log } from "../../storage/log.js";
-import { Background, seldom } from "./background.js";
 import type { Survey } from "./survey.js";
 
 function rowOf({ report, ...listing }: ExperimentListing): ExperimentRow {

@@ -1,7 +1,7 @@
 import type { Fleet, RUN_FILTERS, RunRow } from "../../console/answers.js";
+import { pause } from "../../io/waiting.js";
 import type { Direction, Interface } from "../../ledger/fields.js";
 import type { Backend } from "../../storage/backend.js";
-import { pause } from "../../storage/waiting.js";
 import { type RunLine, routeBit } from "./census.js";
 import { pageOf, searchFor } from "./paging.js";
 import { largestOf } from "./published.js";

@@ -1,8 +1,8 @@
 // The console's files. They hold nothing of the ledger, so they need no token.
 import { readFile } from "node:fs/promises";
 import type { FastifyInstance } from "fastify";
+import { bundledPath } from "../../io/bundled.js";
 import { LedgerError } from "../../ledger/errors.js";
-import { bundledPath } from "../../storage/bundled.js";
 
 const FILES = {
   "main.js": "text/javascript; charset=utf-8",

@@ -1,9 +1,9 @@
 // Whether a signed checkpoint covers a record, found by hashing its partition as `handoff verify` does.
 import { PartitionTree, type TreeProgress } from "../../auditor/partition-tree.js";
 import type { Checkpointed } from "../../console/answers.js";
+import { readRecords } from "../../engine/records.js";
+import { Background } from "../../io/background.js";
 import type { Log } from "../../storage/log.js";
-import { readRecords } from "../../storage/records.js";
-import { Background } from "./background.js";
 import { largestOf, type Published } from "./published.js";
 
 /** After this, a partition is hashed from its start again, since old records may have been altered since. */

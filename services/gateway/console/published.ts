@@ -3,8 +3,8 @@ import { authenticate, type Checkpoint, collectFeed } from "../../auditor/checkp
 import type { Flag as Charged } from "../../auditor/report.js";
 import type { Violation } from "../../auditor/violation.js";
 import type { Flag } from "../../console/answers.js";
+import { seldom } from "../../io/background.js";
 import type { Log } from "../../storage/log.js";
-import { seldom } from "./background.js";
 
 /** The code is part of it, since an advisory or `history-rewritten` may share a record with a violation. */
 export const FLAG_KEY = /^(\d{1,9})-(\d{1,15})-([a-z-]+)$/;

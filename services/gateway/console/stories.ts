@@ -4,12 +4,12 @@ import { permissionFor } from "../../analysis/explain/permission.js";
 import { Advisor } from "../../auditor/advisories/advisor.js";
 import { Judge } from "../../auditor/judge.js";
 import type { Flag } from "../../auditor/report.js";
-import { RunViews } from "../../client/direct/run-view.js";
+import { RunViews } from "../../engine/run-view.js";
+import { noSuchRun } from "../../engine/scoped-scan.js";
+import type { Step } from "../../engine/service.js";
 import type { Entry } from "../../ledger/entry.js";
 import type { Run } from "../../ledger/run.js";
 import type { Backend } from "../../storage/backend.js";
-import type { Step } from "../../storage/partition/service.js";
-import { noSuchRun } from "../../storage/scoped-scan.js";
 
 const NONE_SIGNED: ReadonlySet<string> = new Set();
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { JSON_LINES, ROLES } from "../../client/http/access.js";
+import { PolicyWatch } from "../../engine/policy-watch.js";
 import { count, text } from "../../ledger/fields.js";
 import { completeLine } from "../../ledger/file-fold.js";
-import { PolicyWatch } from "../../storage/policy-watch.js";
 import { eventIn, eventsIn, withIdAndSalt } from "../bodies.js";
 import { route } from "../route.js";
 import { batch, draftOf, waitMs } from "../schemas.js";

@@ -1,6 +1,6 @@
 // Recorded traffic with a model API: a VCR cassette, or request and response bodies as JSON.
 import { gunzipSync } from "node:zlib";
-import { MAX_WHOLE_FILE_BYTES } from "../../storage/text-file.js";
+import { MAX_WHOLE_FILE_BYTES } from "../../io/text-file.js";
 import { modelOf, timeOf, usageOf } from "../../vendors/facts.js";
 import { asObject, asText, at, isObject, type JsonObject, objectsIn, unpacked } from "../../vendors/json.js";
 import { textPart } from "../../vendors/parts.js";

@@ -1,5 +1,5 @@
+import { retrying } from "../../io/waiting.js";
 import type { Access, Backend } from "../backend.js";
-import { retrying } from "../waiting.js";
 import { Changes } from "./changes.js";
 import { Database } from "./database.js";
 import { Election } from "./election.js";

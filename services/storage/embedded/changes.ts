@@ -1,4 +1,4 @@
-import { Listeners } from "../waiting.js";
+import { Listeners } from "../../io/waiting.js";
 import type { Database } from "./database.js";
 
 const [SOONEST_MS, LATEST_MS] = [2, 50];

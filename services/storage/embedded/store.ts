@@ -1,5 +1,5 @@
+import { pause } from "../../io/waiting.js";
 import type { Claim, HandoffAddress, Ownership, ServiceName, StateStore, Topic } from "../state.js";
-import { pause } from "../waiting.js";
 import type { Changes } from "./changes.js";
 import { blob, type Database } from "./database.js";
 import { EmbeddedOwnership, readProgress, readStub, topicName } from "./ownership.js";

@@ -1,5 +1,5 @@
 import { readdirSync } from "node:fs";
-import { bundledPath, readBundled } from "../bundled.js";
+import { bundledPath, readBundled } from "../../io/bundled.js";
 
 export type AvroSchema = string | AvroSchema[] | AvroComplex;
 

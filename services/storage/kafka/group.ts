@@ -1,8 +1,8 @@
 // A consumer group that only shares out the partitions. Its topic is paused, so it heartbeats however busy we are.
 import type { Consumer } from "kafkajs";
+import { Bell, backoff, pause } from "../../io/waiting.js";
 import { messageOf } from "../../ledger/errors.js";
 import type { Logger, Membership } from "../backend.js";
-import { Bell, backoff, pause } from "../waiting.js";
 import { createKafka } from "./connection.js";
 import type { KafkaSettings } from "./settings.js";
 

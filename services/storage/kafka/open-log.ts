@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
+import { retrying } from "../../io/waiting.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { FORMAT } from "../../ledger/limits.js";
 import type { Access, Logger } from "../backend.js";
 import { genesis } from "../genesis.js";
 import type { Log } from "../log.js";
-import { retrying } from "../waiting.js";
 import { AvroCodec } from "./codec.js";
 import { KafkaConnection } from "./connection.js";
 import { findCreation, KafkaLog } from "./kafka-log.js";

@@ -1,8 +1,9 @@
 // Follows partitions with one long poll for each broker.
+
+import { Bell, backoff, pause } from "../../io/waiting.js";
 import { hasCode, messageOf } from "../../ledger/errors.js";
 import type { Logger } from "../backend.js";
 import type { Batch, Follower } from "../log.js";
-import { Bell, backoff, pause } from "../waiting.js";
 import { type KafkaConnection, kafkaErrorType } from "./connection.js";
 import { lostRecords } from "./topic-reader.js";
 

@@ -1,6 +1,6 @@
+import { retrying } from "../../io/waiting.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { Batch } from "../log.js";
-import { retrying } from "../waiting.js";
 import { type KafkaConnection, kafkaErrorType } from "./connection.js";
 
 /** With one more attempt of at most five seconds, a command still fails within 15. */

@@ -1,8 +1,8 @@
 // The connections to Redis, single or clustered.
 import type { ConnectionOptions } from "node:tls";
 import { Cluster, Redis, type RedisOptions } from "ioredis";
+import { type Listener, Listeners } from "../../io/waiting.js";
 import { LedgerError, messageOf } from "../../ledger/errors.js";
-import { type Listener, Listeners } from "../waiting.js";
 import { SCRIPTS, type ScriptName } from "./scripts.js";
 
 export interface RedisSettings {

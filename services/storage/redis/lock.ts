@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { pause } from "../../io/waiting.js";
 import { LedgerError } from "../../ledger/errors.js";
-import { pause } from "../waiting.js";
 import type { RedisLink } from "./link.js";
 
 const KEY = "handoff:setting-up";

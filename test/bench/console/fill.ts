@@ -1,10 +1,10 @@
 // Writes a fleet of short runs and one long run straight to the log, sealed as the projector would.
 import { setImmediate as yieldToOthers } from "node:timers/promises";
+import { defaultPolicy } from "../../../services/io/bundled.js";
 import { adoptionOf } from "../../../services/ledger/control.js";
 import { readable } from "../../../services/ledger/reading.js";
 import { Run } from "../../../services/ledger/run.js";
 import { decide } from "../../../services/projector/decide.js";
-import { defaultPolicy } from "../../../services/storage/bundled.js";
 
 export const LONG_RUN = "long-run";
 const MODELS = ["anthropic/claude-haiku-4-5", "anthropic/claude-sonnet-4-6", "anthropic/claude-opus-4-7"];

@@ -2,8 +2,8 @@
 import { randomUUID } from "node:crypto";
 import { expect } from "vitest";
 import { auditLog } from "../../../services/auditor/audit-log.js";
+import { readHistory } from "../../../services/engine/history.js";
 import { withBackend } from "../../../services/runtime/open-backend.js";
-import { readHistory } from "../../../services/storage/history.js";
 import { providerProblems } from "../provider-rules.js";
 import { Script } from "./script.js";
 

@@ -4,9 +4,9 @@ import { dirname, join } from "node:path";
 import { auditLog } from "../../../services/auditor/audit-log.js";
 import { answerCall } from "../../../services/cli/hook/answer.js";
 import { readCall } from "../../../services/cli/hook/call.js";
+import { replayPartition } from "../../../services/engine/replay.js";
+import { scopedRanges } from "../../../services/engine/scoped-scan.js";
 import { withBackend } from "../../../services/runtime/open-backend.js";
-import { replayPartition } from "../../../services/storage/replay.js";
-import { scopedRanges } from "../../../services/storage/scoped-scan.js";
 import { fileWith, root, scratch } from "../../support/cli.js";
 import { parseLines } from "../../support/scenarios.js";
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
+import { defaultPolicy } from "../../../services/io/bundled.js";
 import { parsePolicy } from "../../../services/ledger/policy-file.js";
-import { defaultPolicy } from "../../../services/storage/bundled.js";
 import { project } from "../../support/files.js";
 import { armOf, baselines, handoffEvents, planWith, reportFrom, runOf } from "./experiments.js";
 

@@ -1,12 +1,12 @@
 // Folds one partition for one service, and commits the results with the offset.
-import { Control, type ControlState } from "../../ledger/control.js";
-import { isControl } from "../../ledger/events.js";
-import type { Range } from "../../ledger/ranges.js";
-import { Run } from "../../ledger/run.js";
-import type { Batch, Log, RawRecord } from "../log.js";
-import { type LogRecord, RECORDS_AT_ONCE, readRecords, runsOf } from "../records.js";
-import type { Ownership, RunChange, Stub } from "../state.js";
+import { Control, type ControlState } from "../ledger/control.js";
+import { isControl } from "../ledger/events.js";
+import type { Range } from "../ledger/ranges.js";
+import { Run } from "../ledger/run.js";
+import type { Batch, Log, RawRecord } from "../storage/log.js";
+import type { Ownership, RunChange, Stub } from "../storage/state.js";
 import type { RunMemory, Slot } from "./memory.js";
+import { type LogRecord, RECORDS_AT_ONCE, readRecords, runsOf } from "./records.js";
 import { Reloader } from "./reloader.js";
 import type { PartitionService, ServiceFactory } from "./service.js";
 import { extendSpans } from "./spans.js";

@@ -3,9 +3,9 @@ import { isObject, type JsonObject } from "../ledger/canonical.js";
 import { UNREADABLE_TYPE } from "../ledger/file-fold.js";
 import { logLine } from "../ledger/lines.js";
 import { type Readable, shown } from "../ledger/reading.js";
-import type { Log } from "./log.js";
-import { type ScanRange, scanPartition } from "./partition/scan.js";
+import type { Log } from "../storage/log.js";
 import type { LogRecord } from "./records.js";
+import { type ScanRange, scanPartition } from "./scan.js";
 
 export interface Replayed {
   record: LogRecord;

@@ -1,7 +1,7 @@
 // Folds a partition once, in bounded memory, and stores nothing: for replay, audit and verify.
-import type { Range } from "../../ledger/ranges.js";
-import type { Log } from "../log.js";
-import type { Ownership } from "../state.js";
+import type { Range } from "../ledger/ranges.js";
+import type { Log } from "../storage/log.js";
+import type { Ownership } from "../storage/state.js";
 import { RunMemory } from "./memory.js";
 import type { PartitionService } from "./service.js";
 import { PartitionWorker } from "./worker.js";

@@ -1,7 +1,7 @@
-import type { Range } from "../../ledger/ranges.js";
-import type { Run } from "../../ledger/run.js";
-import type { RawRecord } from "../log.js";
-import type { LogRecord } from "../records.js";
+import type { Range } from "../ledger/ranges.js";
+import type { Run } from "../ledger/run.js";
+import type { RawRecord } from "../storage/log.js";
+import type { LogRecord } from "./records.js";
 
 /** A run in a worker's memory. */
 export interface Slot {

@@ -2,8 +2,8 @@
 import { LedgerError } from "../ledger/errors.js";
 import { quote } from "../ledger/names.js";
 import { hasWindow, inWindow, type Scope } from "../ledger/scope.js";
-import type { Log } from "./log.js";
-import { type ScanRange, scanRanges } from "./partition/scan.js";
+import type { Log } from "../storage/log.js";
+import { type ScanRange, scanRanges } from "./scan.js";
 
 /** Told how many of the log's offsets have been passed. */
 export type OnProgress = (done: number, total: number) => void;

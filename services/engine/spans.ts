@@ -1,4 +1,4 @@
-import type { Range } from "../../ledger/ranges.js";
+import type { Range } from "../ledger/ranges.js";
 
 /** Reading past this many of other runs' records costs about as much as one more fetch. */
 const GAP = 2000;

@@ -1,5 +1,5 @@
 // Work that may take minutes, for requests that must answer at once with what there is so far.
-import { pause } from "../../storage/waiting.js";
+import { pause } from "./waiting.js";
 
 /** Long enough that a small ledger is always shown whole. */
 const PATIENCE_MS = 500;

@@ -3,10 +3,10 @@ import { Control } from "../ledger/control.js";
 import { isControl } from "../ledger/events.js";
 import { mergeRanges } from "../ledger/ranges.js";
 import { Run } from "../ledger/run.js";
-import type { Backend } from "./backend.js";
-import type { Step } from "./partition/service.js";
-import type { Snapshot } from "./partition/worker.js";
+import type { Backend } from "../storage/backend.js";
 import { readRecords } from "./records.js";
+import type { Step } from "./service.js";
+import type { Snapshot } from "./worker.js";
 
 export interface History {
   control: Control;

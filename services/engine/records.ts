@@ -1,7 +1,7 @@
 import { isControl } from "../ledger/events.js";
 import { quote } from "../ledger/names.js";
 import { type Reading, readEvent } from "../ledger/reading.js";
-import type { Log, RawRecord } from "./log.js";
+import type { Log, RawRecord } from "../storage/log.js";
 
 export interface LogRecord extends RawRecord {
   reading: Reading;

@@ -2,9 +2,9 @@
 import { Control } from "../ledger/control.js";
 import { isControl } from "../ledger/events.js";
 import type { Policy } from "../ledger/policy.js";
-import type { Backend } from "./backend.js";
-import type { Snapshot } from "./partition/worker.js";
+import type { Backend } from "../storage/backend.js";
 import { readRecords } from "./records.js";
+import type { Snapshot } from "./worker.js";
 
 export class PolicyWatch {
   private control = new Control();

@@ -1,9 +1,9 @@
 // Brings back the history of runs that left memory: from their journal where it is whole, else from the log.
 import { setImmediate as yieldToOthers } from "node:timers/promises";
-import { mergeRanges, type Range } from "../../ledger/ranges.js";
-import type { Log, RawRecord } from "../log.js";
-import { type LogRecord, RECORDS_AT_ONCE, readRecords } from "../records.js";
-import type { Ownership } from "../state.js";
+import { mergeRanges, type Range } from "../ledger/ranges.js";
+import type { Log, RawRecord } from "../storage/log.js";
+import type { Ownership } from "../storage/state.js";
+import { type LogRecord, RECORDS_AT_ONCE, readRecords } from "./records.js";
 
 interface Scan {
   spans: Range[];

@@ -1,8 +1,8 @@
-import type { ControlResult, Regime } from "../../ledger/control.js";
-import type { ControlRecord, RunEvent } from "../../ledger/events.js";
-import type { Applied, Run } from "../../ledger/run.js";
-import type { LogRecord } from "../records.js";
-import type { HandoffChange } from "../state.js";
+import type { ControlResult, Regime } from "../ledger/control.js";
+import type { ControlRecord, RunEvent } from "../ledger/events.js";
+import type { Applied, Run } from "../ledger/run.js";
+import type { HandoffChange } from "../storage/state.js";
+import type { LogRecord } from "./records.js";
 
 export interface Step {
   record: LogRecord;

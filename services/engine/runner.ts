@@ -1,8 +1,9 @@
 // Keeps a worker running on each partition that a service is assigned, and replaces one that breaks.
-import { hasCode, LedgerError, messageOf } from "../../ledger/errors.js";
-import type { Backend, Logger, Membership } from "../backend.js";
-import { Fenced, type ServiceName } from "../state.js";
-import { backoff, pause } from "../waiting.js";
+
+import { backoff, pause } from "../io/waiting.js";
+import { hasCode, LedgerError, messageOf } from "../ledger/errors.js";
+import type { Backend, Logger, Membership } from "../storage/backend.js";
+import { Fenced, type ServiceName } from "../storage/state.js";
 import { RunMemory } from "./memory.js";
 import type { ServiceFactory } from "./service.js";
 import { PartitionWorker } from "./worker.js";

@@ -1,10 +1,10 @@
 // A run as the log has it, kept between calls so that each reads only what was logged since.
-import type { Control } from "../../ledger/control.js";
-import type { Entry } from "../../ledger/entry.js";
-import type { Run } from "../../ledger/run.js";
-import type { Backend } from "../../storage/backend.js";
-import { type History, readHistory } from "../../storage/history.js";
-import type { Step } from "../../storage/partition/service.js";
+import type { Control } from "../ledger/control.js";
+import type { Entry } from "../ledger/entry.js";
+import type { Run } from "../ledger/run.js";
+import type { Backend } from "../storage/backend.js";
+import { type History, readHistory } from "./history.js";
+import type { Step } from "./service.js";
 
 const MOST_BYTES = 64 * 1024 * 1024;
 const VIEW_BYTES = 16 * 1024;
