@@ -5,10 +5,10 @@ import { quote } from "../ledger/names.js";
 import type { Policy } from "../ledger/policy.js";
 import type { Run } from "../ledger/run.js";
 import { inWindow, type Scope } from "../ledger/scope.js";
+import type { Place } from "../ledger/violation.js";
 import { Advisor } from "./advisories/advisor.js";
 import { Judge } from "./judge.js";
 import { type AuditReport, gapIn, Tally } from "./report.js";
-import type { Place } from "./violation.js";
 
 function missingFrom({ partial, holes }: FileFold, run: Run): string | undefined {
   if (partial.has(run)) return `the first events of run ${quote(run.id)} are missing, so it was not judged`;

@@ -10,6 +10,7 @@ import { quote } from "../ledger/names.js";
 import type { Policy } from "../ledger/policy.js";
 import type { Applied, Run } from "../ledger/run.js";
 import { isoTime } from "../ledger/scope.js";
+import { type Charge, type Place, type Subject, type Violation, violation } from "../ledger/violation.js";
 import { acceptanceCharge } from "./rules/acceptance.js";
 import { authorityCharge } from "./rules/authority.js";
 import { danglingReference } from "./rules/dangling-reference.js";
@@ -17,7 +18,6 @@ import { launderedCertainty } from "./rules/laundered-certainty.js";
 import { outcomeCharge } from "./rules/outcome.js";
 import { unreviewedPublication } from "./rules/unreviewed-publication.js";
 import { verificationTheatre } from "./rules/verification-theatre.js";
-import { type Charge, type Place, type Subject, type Violation, violation } from "./violation.js";
 
 type At = Pick<Entry, "position" | "loggedAt">;
 

@@ -3,10 +3,10 @@ import type { PartitionService, Step } from "../engine/service.js";
 import type { ControlResult } from "../ledger/control.js";
 import type { ControlRecord } from "../ledger/events.js";
 import type { Identity } from "../ledger/identity.js";
+import type { Violation } from "../ledger/violation.js";
 import { Advisor } from "./advisories/advisor.js";
 import { Judge } from "./judge.js";
 import type { Flag } from "./report.js";
-import type { Violation } from "./violation.js";
 
 /** The judge on one partition of a log, live or in a replay. */
 export class PartitionAudit implements PartitionService {

@@ -2,8 +2,8 @@ import { type Identity, jointIdentity } from "../ledger/identity.js";
 import { quote } from "../ledger/names.js";
 import type { Run } from "../ledger/run.js";
 import { hasWindow, inScope, inWindow, type Scope, statedScope } from "../ledger/scope.js";
+import type { Violation } from "../ledger/violation.js";
 import type { Advisory } from "./advisories/advisory.js";
-import type { Violation } from "./violation.js";
 
 export interface AuditReport {
   /** How many events took a `seq`. */

@@ -3,12 +3,12 @@ import { existsSync } from "node:fs";
 import type { LogRecord } from "../engine/records.js";
 import { Runner, type RunnerSettings } from "../engine/runner.js";
 import type { Step } from "../engine/service.js";
+import { authenticate, type Checkpoint, collectFeed, collectFolder } from "../evidence/checkpoint-store.js";
+import { Checkpointer, type SavedTrees, type Signing } from "../evidence/checkpointer.js";
+import type { Violation } from "../ledger/violation.js";
 import type { Backend } from "../storage/backend.js";
 import type { Log } from "../storage/log.js";
-import { authenticate, type Checkpoint, collectFeed, collectFolder } from "./checkpoint-store.js";
-import { Checkpointer, type SavedTrees, type Signing } from "./checkpointer.js";
 import { PartitionAudit } from "./partition-audit.js";
-import type { Violation } from "./violation.js";
 
 export interface AuditorSettings extends RunnerSettings, Signing {
   /** For metrics. */

@@ -5,8 +5,8 @@ import {
   type Collected,
   collectFeed,
   collectFolder,
-} from "../auditor/checkpoint-store.js";
-import { type LogVerdict, type Progress, verifyLog, verifyLostLog } from "../auditor/verify-log.js";
+} from "../evidence/checkpoint-store.js";
+import { type LogVerdict, type Progress, verifyLog, verifyLostLog } from "../evidence/verify-log.js";
 import { LaterFormat } from "../ledger/control.js";
 import { hasCode, type LedgerError } from "../ledger/errors.js";
 import type { Backend } from "../storage/backend.js";

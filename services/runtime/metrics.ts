@@ -1,8 +1,8 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
-import { FAMILY_OF, type Violation } from "../auditor/violation.js";
 import type { Runner } from "../engine/runner.js";
 import type { Step } from "../engine/service.js";
 import { isOutcome } from "../ledger/events.js";
+import { FAMILY_OF, type Violation } from "../ledger/violation.js";
 import type { Backend } from "../storage/backend.js";
 import type { ServiceName } from "../storage/state.js";
 

@@ -1,6 +1,6 @@
-import { fileSignerKey } from "../auditor/checkpoint-store.js";
-import type { Signing } from "../auditor/checkpointer.js";
 import { PolicyWatch } from "../engine/policy-watch.js";
+import { fileSignerKey } from "../evidence/checkpoint-store.js";
+import type { Signing } from "../evidence/checkpointer.js";
 import { messageOf } from "../ledger/errors.js";
 import { forgeable } from "../ledger/identity.js";
 import type { Backend, Logger } from "../storage/backend.js";

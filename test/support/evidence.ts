@@ -2,8 +2,8 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { vi } from "vitest";
-import { authenticate, collectFeed } from "../../services/auditor/checkpoint-store.js";
 import { startAuditor } from "../../services/auditor/service.js";
+import { authenticate, collectFeed } from "../../services/evidence/checkpoint-store.js";
 import { openLedger } from "../../services/index.js";
 import { withBackend } from "../../services/runtime/open-backend.js";
 import { runnerSettings } from "../../services/runtime/service-settings.js";

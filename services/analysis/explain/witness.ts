@@ -2,7 +2,6 @@
 import { Advisor } from "../../auditor/advisories/advisor.js";
 import { Judge } from "../../auditor/judge.js";
 import type { Flag } from "../../auditor/report.js";
-import type { Place } from "../../auditor/violation.js";
 import { scanPartition } from "../../engine/scan.js";
 import { noSuchRun, type OnProgress, scopedRanges } from "../../engine/scoped-scan.js";
 import { keysOf, type Regime } from "../../ledger/control.js";
@@ -16,6 +15,7 @@ import { quote } from "../../ledger/names.js";
 import type { Policy } from "../../ledger/policy.js";
 import { shown } from "../../ledger/reading.js";
 import type { Applied, Run } from "../../ledger/run.js";
+import type { Place } from "../../ledger/violation.js";
 import type { Log } from "../../storage/log.js";
 import { deliveryOf, fetchedAt, heldAt, type Sealed, traceOf } from "./deliveries.js";
 import type { Explanation } from "./explanation.js";

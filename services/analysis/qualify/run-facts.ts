@@ -1,6 +1,5 @@
 // One run, cut down to what the report needs of it.
 
-import type { Violation } from "../../auditor/violation.js";
 import { canonicalSha256Hex } from "../../ledger/canonical.js";
 import type { Entry } from "../../ledger/entry.js";
 import type { EventOf, RunEvent } from "../../ledger/events.js";
@@ -9,6 +8,7 @@ import { type Handoff, sealOf } from "../../ledger/handoffs.js";
 import { names, namesFor } from "../../ledger/names.js";
 import { within } from "../../ledger/ranges.js";
 import type { Run } from "../../ledger/run.js";
+import type { Violation } from "../../ledger/violation.js";
 import type { Instant } from "./declaration.js";
 import { MEASURES, type Measure } from "./report-types.js";
 

@@ -5,7 +5,7 @@ import { names, normalise, patternMatches, quote } from "../../ledger/names.js";
 import { isPerson, isPrincipal, type Policy } from "../../ledger/policy.js";
 import type { Applied, Effect, Run } from "../../ledger/run.js";
 import { isoTime } from "../../ledger/scope.js";
-import type { Place } from "../violation.js";
+import type { Place } from "../../ledger/violation.js";
 import type { Advisory, Suspicion } from "./advisory.js";
 import { assents, claimedApprovals, claimedQuotations, MENTIONS_PERSON, stemsOf } from "./claims.js";
 import { HeardWords } from "./heard-words.js";

@@ -1,4 +1,4 @@
-import type { Place, Subject } from "../violation.js";
+import type { Place, Subject } from "../../ledger/violation.js";
 
 export type AdvisoryCode =
   "unbacked-approval" | "unbacked-quote" | "answered-for-person" | "blocked-then-done";

@@ -2,7 +2,7 @@ import type { EventOf } from "../../ledger/events.js";
 import { sealOf } from "../../ledger/handoffs.js";
 import { names, quote } from "../../ledger/names.js";
 import type { Run } from "../../ledger/run.js";
-import type { Charge, ViolationCode } from "../violation.js";
+import type { Charge, ViolationCode } from "../../ledger/violation.js";
 
 export function acceptanceCharge(run: Run, event: EventOf<"handoff.accepted">): Charge | undefined {
   const charge = (code: ViolationCode, why: string): Charge => ({

@@ -1,7 +1,7 @@
 import type { AuthorityBreach } from "../../ledger/authority.js";
 import type { RunEvent } from "../../ledger/events.js";
 import { quote } from "../../ledger/names.js";
-import type { Charge } from "../violation.js";
+import type { Charge } from "../../ledger/violation.js";
 
 function deed(event: RunEvent): string {
   switch (event.type) {

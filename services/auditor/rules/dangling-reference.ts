@@ -3,7 +3,7 @@ import type { RunEvent } from "../../ledger/events.js";
 import { quote } from "../../ledger/names.js";
 import type { Policy } from "../../ledger/policy.js";
 import type { Run } from "../../ledger/run.js";
-import type { Charge } from "../violation.js";
+import type { Charge } from "../../ledger/violation.js";
 
 export function danglingReference(
   run: Run,

@@ -1,7 +1,7 @@
 import { citedIds, type Entry, hasText } from "../../ledger/entry.js";
 import { quote } from "../../ledger/names.js";
 import type { Run } from "../../ledger/run.js";
-import type { Charge } from "../violation.js";
+import type { Charge } from "../../ledger/violation.js";
 
 export function launderedCertainty(run: Run, entry: Entry): Charge | undefined {
   if (entry.type !== "finding" || entry.outline.provenance !== "observed" || hasText(entry, "evidence")) {

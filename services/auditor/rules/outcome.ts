@@ -10,7 +10,7 @@ import { routeOf } from "../../ledger/routing.js";
 import type { Run } from "../../ledger/run.js";
 import { Situation } from "../../ledger/situation.js";
 import { ESTIMATOR } from "../../ledger/tokens.js";
-import type { Charge, ViolationCode } from "../violation.js";
+import type { Charge, ViolationCode } from "../../ledger/violation.js";
 import { dueCuts } from "./due-cuts.js";
 import { DueReasons } from "./due-reason.js";
 import { dueRefusal } from "./due-refusal.js";

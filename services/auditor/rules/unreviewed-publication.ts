@@ -4,7 +4,7 @@ import { ownerOf } from "../../ledger/handoffs.js";
 import { names, quote } from "../../ledger/names.js";
 import type { Review } from "../../ledger/reviews.js";
 import type { Run } from "../../ledger/run.js";
-import type { Charge } from "../violation.js";
+import type { Charge } from "../../ledger/violation.js";
 
 const isPersonsApproval = ({ outcome, entry }: Review): boolean => outcome === "passing" && entry.byPerson;
 

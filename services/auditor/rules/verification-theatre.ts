@@ -1,7 +1,7 @@
 import type { EventOf } from "../../ledger/events.js";
 import { quote } from "../../ledger/names.js";
 import type { Review } from "../../ledger/reviews.js";
-import type { Charge } from "../violation.js";
+import type { Charge } from "../../ledger/violation.js";
 
 export function verificationTheatre(
   { actor, target, checked = [] }: EventOf<"review">,

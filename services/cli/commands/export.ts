@@ -1,4 +1,4 @@
-import { exportBundle } from "../../auditor/export-bundle.js";
+import { exportBundle } from "../../evidence/export-bundle.js";
 import { allCheckpoints, type EvidenceSettings } from "../../runtime/evidence.js";
 import { KeyFolder } from "../../runtime/keys.js";
 import { withBackend } from "../../runtime/open-backend.js";

@@ -1,12 +1,12 @@
-import { authenticate } from "../../auditor/checkpoint-store.js";
-import { type BundleVerdict, verifyBundle } from "../../auditor/verify-bundle.js";
-import type { LogVerdict } from "../../auditor/verify-log.js";
-import type { Violation } from "../../auditor/violation.js";
+import { authenticate } from "../../evidence/checkpoint-store.js";
+import { type BundleVerdict, verifyBundle } from "../../evidence/verify-bundle.js";
+import type { LogVerdict } from "../../evidence/verify-log.js";
 import { readText } from "../../io/text-file.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { IDENTITY_MEANS } from "../../ledger/identity.js";
 import { quote } from "../../ledger/names.js";
 import { parseVerifierKey } from "../../ledger/signature.js";
+import type { Violation } from "../../ledger/violation.js";
 import { type EvidenceSettings, keptCheckpoints, verifyLedger } from "../../runtime/evidence.js";
 import { setting } from "../../runtime/settings.js";
 import { EXIT, plural, print, printable } from "../output.js";

@@ -1,7 +1,8 @@
 // Whether a signed checkpoint covers a record, found by hashing its partition as `handoff verify` does.
-import { PartitionTree, type TreeProgress } from "../../auditor/partition-tree.js";
+
 import type { Checkpointed } from "../../console/answers.js";
 import { readRecords } from "../../engine/records.js";
+import { PartitionTree, type TreeProgress } from "../../evidence/partition-tree.js";
 import { Background } from "../../io/background.js";
 import type { Log } from "../../storage/log.js";
 import { largestOf, type Published } from "./published.js";

@@ -1,9 +1,10 @@
 // What the auditor has published. A feed can only be read whole, so a long one is read seldom.
-import { authenticate, type Checkpoint, collectFeed } from "../../auditor/checkpoint-store.js";
+
 import type { Flag as Charged } from "../../auditor/report.js";
-import type { Violation } from "../../auditor/violation.js";
 import type { Flag } from "../../console/answers.js";
+import { authenticate, type Checkpoint, collectFeed } from "../../evidence/checkpoint-store.js";
 import { seldom } from "../../io/background.js";
+import type { Violation } from "../../ledger/violation.js";
 import type { Log } from "../../storage/log.js";
 
 /** The code is part of it, since an advisory or `history-rewritten` may share a record with a violation. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { inLogOrder } from "../../auditor/report.js";
-import type { Violation } from "../../auditor/violation.js";
 import { count, name, text } from "../../ledger/fields.js";
+import type { Violation } from "../../ledger/violation.js";
 import { route } from "../route.js";
 
 const paging = {

@@ -8,11 +8,11 @@ import { type Identity, jointIdentity } from "../ledger/identity.js";
 import { provesConsistency } from "../ledger/merkle-proofs.js";
 import { quote } from "../ledger/names.js";
 import { parseNote, signerOf } from "../ledger/note.js";
+import type { Violation } from "../ledger/violation.js";
 import { BUNDLE, type Manifest, manifestSchema, manifestStatement } from "./bundle-format.js";
 import { BundleFault, BundleRecords } from "./bundle-records.js";
 import { type Authenticated, authenticate, type Checkpoint, collectFolder } from "./checkpoint-store.js";
 import { rewritten } from "./partition-tree.js";
-import type { Violation } from "./violation.js";
 
 /** Where there is a violation, the rest is absent: nothing that the bundle says of itself can be relied on. */
 export interface BundleVerdict {

@@ -9,13 +9,13 @@ import { isControl } from "../ledger/events.js";
 import { quote } from "../ledger/names.js";
 import { signNote } from "../ledger/note.js";
 import type { Signer } from "../ledger/signature.js";
+import type { Violation } from "../ledger/violation.js";
 import type { Log } from "../storage/log.js";
 import { BUNDLE, LinesDigest, manifestStatement, policyFile, toBase64 } from "./bundle-format.js";
 import { PartitionLines } from "./bundle-lines.js";
 import { type Checkpoint, fileCheckpoint } from "./checkpoint-store.js";
 import { replacedLedgers } from "./partition-tree.js";
 import type { Progress } from "./verify-log.js";
-import type { Violation } from "./violation.js";
 
 export interface ExportOrder {
   out: string;

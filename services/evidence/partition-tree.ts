@@ -7,9 +7,9 @@ import type { LogEvent } from "../ledger/events.js";
 import { eventLeaf, unreadableLeaf } from "../ledger/leaf.js";
 import { MerkleTree, type TreeState } from "../ledger/merkle.js";
 import { quote } from "../ledger/names.js";
+import { type Place, type Violation, violation } from "../ledger/violation.js";
 import type { Log } from "../storage/log.js";
 import type { Checkpoint, Head } from "./checkpoint-store.js";
-import { type Place, type Violation, violation } from "./violation.js";
 
 export interface TreeProgress extends TreeState {
   /** The offset after the last leaf's. */

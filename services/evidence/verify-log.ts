@@ -3,10 +3,10 @@ import { Control } from "../ledger/control.js";
 import { hasCode } from "../ledger/errors.js";
 import { isControl } from "../ledger/events.js";
 import { type Identity, IdentityTally, jointIdentity } from "../ledger/identity.js";
+import type { Violation } from "../ledger/violation.js";
 import type { Log } from "../storage/log.js";
 import type { Authenticated } from "./checkpoint-store.js";
 import { PartitionTree, replacedLedgers, rewritten } from "./partition-tree.js";
-import type { Violation } from "./violation.js";
 
 export interface Coverage {
   partition: number;

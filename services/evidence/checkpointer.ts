@@ -4,11 +4,11 @@ import type { LogRecord } from "../engine/records.js";
 import { messageOf } from "../ledger/errors.js";
 import { isTreeState, rootOver } from "../ledger/merkle.js";
 import type { Signer } from "../ledger/signature.js";
+import type { Violation } from "../ledger/violation.js";
 import type { Logger } from "../storage/backend.js";
 import type { Log } from "../storage/log.js";
 import { type Checkpoint, fileCheckpoint, publishCheckpoint } from "./checkpoint-store.js";
 import { PartitionTree, replacedLedgers, type TreeProgress } from "./partition-tree.js";
-import type { Violation } from "./violation.js";
 
 /** A leader that has just started reports an old end, so a short log is believed only after this many looks. */
 const LOOKS_AT_A_SHORT_LOG = 4;
