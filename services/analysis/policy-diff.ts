@@ -3,11 +3,11 @@
 import { scanPartition } from "../engine/scan.js";
 import { noSuchRun, type OnProgress, scopedRanges } from "../engine/scoped-scan.js";
 import type { Step } from "../engine/service.js";
-import { digestOf } from "../ledger/canonical.js";
 import type { Regime } from "../ledger/control.js";
 import type { Entry } from "../ledger/entry.js";
 import { isOutcome, type Outcome } from "../ledger/events.js";
 import type { Interface } from "../ledger/fields.js";
+import { digestOf } from "../ledger/format/canonical.js";
 import type { Handoff } from "../ledger/handoffs.js";
 import type { Policy } from "../ledger/policy.js";
 import { within } from "../ledger/ranges.js";

@@ -1,6 +1,6 @@
 import { noSuchRun } from "../engine/scoped-scan.js";
-import { isObject } from "../ledger/canonical.js";
 import { FileFold, type FileLine, readLine } from "../ledger/file-fold.js";
+import { isObject } from "../ledger/format/canonical.js";
 import { quote } from "../ledger/names.js";
 import type { Policy } from "../ledger/policy.js";
 import type { Run } from "../ledger/run.js";

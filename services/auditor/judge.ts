@@ -1,9 +1,9 @@
 // Gives each record its one violation, if it has one. Files and both kinds of log come through here.
 
-import { isObject } from "../ledger/canonical.js";
 import type { ControlResult } from "../ledger/control.js";
 import type { Entry } from "../ledger/entry.js";
 import { type ControlRecord, isOutcome, type RunEvent } from "../ledger/events.js";
+import { isObject } from "../ledger/format/canonical.js";
 import type { Handoff } from "../ledger/handoffs.js";
 import { IdentityTally } from "../ledger/identity.js";
 import { quote } from "../ledger/names.js";

@@ -3,7 +3,7 @@
 import { type History, readHistory } from "../engine/history.js";
 import { hasCode, LedgerError } from "../ledger/errors.js";
 import type { RunEvent } from "../ledger/events.js";
-import { MAX_RUN_EVENTS } from "../ledger/limits.js";
+import { MAX_RUN_EVENTS } from "../ledger/format/limits.js";
 import { quote } from "../ledger/names.js";
 import { readable } from "../ledger/reading.js";
 import type { Run } from "../ledger/run.js";

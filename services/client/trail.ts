@@ -1,9 +1,10 @@
 // Where an actor stands in a run. With it an adapter keeps no state, so any process can take the next step.
-import { digestOf, type JsonObject } from "../ledger/canonical.js";
+
 import type { Control } from "../ledger/control.js";
 import type { Entry } from "../ledger/entry.js";
 import { assembleEnvelope, type Envelope } from "../ledger/envelope.js";
 import type { Shape } from "../ledger/fields.js";
+import { digestOf, type JsonObject } from "../ledger/format/canonical.js";
 import { type Handoff, ownerOf, sealOf } from "../ledger/handoffs.js";
 import { familyOf } from "../ledger/policy.js";
 import type { Run } from "../ledger/run.js";

@@ -1,8 +1,9 @@
 // What the gateway tells the pages. Both sides ship together, so none of this is promised to anyone else.
-import type { JsonObject } from "../ledger/canonical.js";
+
 import type { CheckedSentence, DraftCheck } from "../ledger/draft-check.js";
 import type { Advice } from "../ledger/events.js";
 import type { Direction, Interface, Reason, Shape } from "../ledger/fields.js";
+import type { JsonObject } from "../ledger/format/canonical.js";
 import type { Rule } from "../ledger/policy.js";
 
 export const RUN_FILTERS = ["all", "live", "finished", "violations"] as const;

@@ -1,6 +1,7 @@
 // The log as lines: numbered, timed, and without the text of what was redacted.
-import { isObject, type JsonObject } from "../ledger/canonical.js";
+
 import { UNREADABLE_TYPE } from "../ledger/file-fold.js";
+import { isObject, type JsonObject } from "../ledger/format/canonical.js";
 import { logLine } from "../ledger/lines.js";
 import { type Readable, shown } from "../ledger/reading.js";
 import type { Log } from "../storage/log.js";

@@ -1,11 +1,12 @@
 // Reads a bundle's lines as the ledger read its records, to get back each leaf and to check what no leaf holds.
-import { isObject, type JsonObject } from "../ledger/canonical.js";
+
 import { Control } from "../ledger/control.js";
 import { NEVER } from "../ledger/entry.js";
 import { isControl } from "../ledger/events.js";
 import { UNREADABLE_TYPE } from "../ledger/file-fold.js";
+import { isObject, type JsonObject } from "../ledger/format/canonical.js";
+import { eventLeaf, type Position, unreadableLeaf } from "../ledger/format/leaf.js";
 import type { IdentityTally } from "../ledger/identity.js";
-import { eventLeaf, type Position, unreadableLeaf } from "../ledger/leaf.js";
 import { quote } from "../ledger/names.js";
 import { type Readable, readEvent, readOutline } from "../ledger/reading.js";
 import { Run } from "../ledger/run.js";

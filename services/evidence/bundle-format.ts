@@ -1,9 +1,9 @@
 // The files of an evidence bundle, which `export` writes and `verify` reads. See docs/evidence.md.
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { sha256Hex } from "../ledger/canonical.js";
 import type { Adoption } from "../ledger/control.js";
 import { count, digest, text, time } from "../ledger/fields.js";
+import { sha256Hex } from "../ledger/format/canonical.js";
 
 export const BUNDLE = {
   events: "events.jsonl",

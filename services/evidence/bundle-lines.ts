@@ -3,9 +3,9 @@
 import type { LogRecord } from "../engine/records.js";
 import { type Replayed, replayPartition } from "../engine/replay.js";
 import type { ScanRange } from "../engine/scan.js";
-import type { JsonObject } from "../ledger/canonical.js";
 import { LedgerError } from "../ledger/errors.js";
-import { Prover } from "../ledger/merkle-proofs.js";
+import type { JsonObject } from "../ledger/format/canonical.js";
+import { Prover } from "../ledger/format/merkle-proofs.js";
 import type { Log } from "../storage/log.js";
 import { toBase64 } from "./bundle-format.js";
 import type { Checkpoint } from "./checkpoint-store.js";

@@ -2,9 +2,9 @@
 import { join } from "node:path";
 import { readJsonRecords } from "../io/event-file.js";
 import type { FileLine } from "../ledger/file-fold.js";
+import { MerkleTree } from "../ledger/format/merkle.js";
+import { provesInclusion } from "../ledger/format/merkle-proofs.js";
 import { IdentityTally } from "../ledger/identity.js";
-import { MerkleTree } from "../ledger/merkle.js";
-import { provesInclusion } from "../ledger/merkle-proofs.js";
 import { BadLine, BundleFold } from "./bundle-fold.js";
 import { BUNDLE, LinesDigest, type Manifest, type Proof, policyFile, proofSchema } from "./bundle-format.js";
 

@@ -3,12 +3,18 @@ import { randomUUID } from "node:crypto";
 import { mkdir, readdir, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { readText } from "../io/text-file.js";
-import { sha256Hex } from "../ledger/canonical.js";
-import { checkpointText, type Origin, originOf, parseCheckpoint, parseOrigin } from "../ledger/checkpoint.js";
 import { LedgerError, messageOf } from "../ledger/errors.js";
+import { sha256Hex } from "../ledger/format/canonical.js";
+import {
+  checkpointText,
+  type Origin,
+  originOf,
+  parseCheckpoint,
+  parseOrigin,
+} from "../ledger/format/checkpoint.js";
+import { parseNote, signerOf, signNote } from "../ledger/format/note.js";
+import { parseVerifierKey, type Signer } from "../ledger/format/signature.js";
 import { quote } from "../ledger/names.js";
-import { parseNote, signerOf, signNote } from "../ledger/note.js";
-import { parseVerifierKey, type Signer } from "../ledger/signature.js";
 import type { Log } from "../storage/log.js";
 
 const SLOTS_PER_DOUBLING = 8;

@@ -2,8 +2,8 @@
 
 import type { LogRecord } from "../engine/records.js";
 import { messageOf } from "../ledger/errors.js";
-import { isTreeState, rootOver } from "../ledger/merkle.js";
-import type { Signer } from "../ledger/signature.js";
+import { isTreeState, rootOver } from "../ledger/format/merkle.js";
+import type { Signer } from "../ledger/format/signature.js";
 import type { Violation } from "../ledger/violation.js";
 import type { Logger } from "../storage/backend.js";
 import type { Log } from "../storage/log.js";

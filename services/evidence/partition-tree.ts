@@ -1,11 +1,11 @@
 // A partition's Merkle tree, held against the checkpoints that were signed over it as it passes their sizes.
 
 import { type LogRecord, readRecords } from "../engine/records.js";
-import { sha256Hex } from "../ledger/canonical.js";
-import type { Origin } from "../ledger/checkpoint.js";
 import type { LogEvent } from "../ledger/events.js";
-import { eventLeaf, unreadableLeaf } from "../ledger/leaf.js";
-import { MerkleTree, type TreeState } from "../ledger/merkle.js";
+import { sha256Hex } from "../ledger/format/canonical.js";
+import type { Origin } from "../ledger/format/checkpoint.js";
+import { eventLeaf, unreadableLeaf } from "../ledger/format/leaf.js";
+import { MerkleTree, type TreeState } from "../ledger/format/merkle.js";
 import { quote } from "../ledger/names.js";
 import { type Place, type Violation, violation } from "../ledger/violation.js";
 import type { Log } from "../storage/log.js";

@@ -3,9 +3,9 @@ import { isUtf8 } from "node:buffer";
 import { type Access, requireMayLog } from "../client/http/access.js";
 import { newEventId, newSalt } from "../client/ids.js";
 import type { Located } from "../client/publish.js";
-import { isObject, type JsonObject } from "../ledger/canonical.js";
 import { LedgerError } from "../ledger/errors.js";
 import { type EventOf, isRedactable, type RunEvent } from "../ledger/events.js";
+import { isObject, type JsonObject } from "../ledger/format/canonical.js";
 import { checkEvent, reservedPart } from "../ledger/validate.js";
 
 function textOf(bytes: Buffer): string {

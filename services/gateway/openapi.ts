@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { isObject, type JsonObject } from "../ledger/canonical.js";
 import { jsonObject, pattern } from "../ledger/fields.js";
+import { isObject, type JsonObject } from "../ledger/format/canonical.js";
 import { MEANINGS } from "./failures.js";
 import { paramsOf, type Route } from "./route.js";
 import { components, failure } from "./schemas.js";

@@ -3,12 +3,12 @@ import { type HandoffName, hasReached, type Stage, type Stored } from "../client
 import { envelopeIn, handoffIn } from "../client/direct/lookups.js";
 import { type Access, mayRead, speaksFor } from "../client/http/access.js";
 import { isWorkState } from "../ledger/advice.js";
-import { isObject } from "../ledger/canonical.js";
 import type { Envelope } from "../ledger/envelope.js";
 import { hasCode, LedgerError } from "../ledger/errors.js";
 import type { RunEvent } from "../ledger/events.js";
+import { isObject } from "../ledger/format/canonical.js";
+import { hashEvent, sameContent } from "../ledger/format/hash.js";
 import { sealOf } from "../ledger/handoffs.js";
-import { hashEvent, sameContent } from "../ledger/hash.js";
 import { quote } from "../ledger/names.js";
 import { statusOf } from "../projector/service.js";
 import type { HandoffStatus } from "../storage/state.js";

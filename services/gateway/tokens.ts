@@ -3,9 +3,9 @@ import { isNode, LineCounter, parseDocument } from "yaml";
 import { z } from "zod";
 import { type Access, ROLES } from "../client/http/access.js";
 import { displayName, readText } from "../io/text-file.js";
-import { sha256Hex } from "../ledger/canonical.js";
 import { LedgerError } from "../ledger/errors.js";
 import { name } from "../ledger/fields.js";
+import { sha256Hex } from "../ledger/format/canonical.js";
 import { describeProblem, type Problem, problemsIn } from "../ledger/problems.js";
 
 const entry = z.strictObject({

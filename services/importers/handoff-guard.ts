@@ -1,7 +1,7 @@
 // Foresees the ledger's refusals. The source's receiver did take over, but to accept a refused handoff is a
 // violation, so a handoff that the policy's limits would refuse is counted in the report and not logged.
 import type { Shape } from "../ledger/fields.js";
-import { MAX_RUN_EVENTS } from "../ledger/limits.js";
+import { MAX_RUN_EVENTS } from "../ledger/format/limits.js";
 import type { Policy } from "../ledger/policy.js";
 
 interface OpenDelegate {

@@ -1,7 +1,8 @@
 // One run under construction. Formats say what happened; this turns it into valid events with stable ids.
-import { canonicalJson, sha256Hex } from "../ledger/canonical.js";
+
 import type { EventOf, Part, RunEvent } from "../ledger/events.js";
 import type { Shape } from "../ledger/fields.js";
+import { canonicalJson, sha256Hex } from "../ledger/format/canonical.js";
 import { LEDGER_ACTOR, names } from "../ledger/names.js";
 import { familyOf, isPerson, type Policy } from "../ledger/policy.js";
 import { checkEvent } from "../ledger/validate.js";

@@ -1,7 +1,8 @@
 // Who may do what in one run. Projector, auditor and gate share it: which grants are live depends on every verdict.
-import { digestOf } from "./canonical.js";
+
 import { type Breach, type Entry, NEVER } from "./entry.js";
 import type { EventOf } from "./events.js";
+import { digestOf } from "./format/canonical.js";
 import {
   type Attempt,
   endGrant,

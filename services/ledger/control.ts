@@ -1,11 +1,12 @@
 // The fold over one partition's control records: which ledger it is, and which policy holds where.
-import { digestOf } from "./canonical.js";
+
 import { LedgerError } from "./errors.js";
 import type { ControlRecord, EventOf } from "./events.js";
-import { FORMAT } from "./limits.js";
+import { digestOf } from "./format/canonical.js";
+import { FORMAT } from "./format/limits.js";
+import { isSignedBy } from "./format/signature.js";
 import { LEDGER_ACTOR, names, quote } from "./names.js";
 import type { Policy } from "./policy.js";
-import { isSignedBy } from "./signature.js";
 
 export type Adoption = EventOf<"policy.adopted">;
 

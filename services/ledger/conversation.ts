@@ -1,7 +1,7 @@
 // What the fold remembers of a run's turns: calls and their results, the dialogue, models and news.
 import type { Entry } from "./entry.js";
 import type { EventOf } from "./events.js";
-import { type Hashed, resultDigests } from "./hash.js";
+import { type Hashed, resultDigests } from "./format/hash.js";
 import { namesFor } from "./names.js";
 
 export class Conversation {

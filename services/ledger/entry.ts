@@ -1,8 +1,8 @@
 import type { Regime } from "./control.js";
 import { isItemType, type RunEvent } from "./events.js";
-import { type Hashed, hashEvent, type Outline } from "./hash.js";
+import { type Hashed, hashEvent, type Outline } from "./format/hash.js";
+import { itemTokens } from "./format/tokens.js";
 import { isPerson } from "./policy.js";
-import { itemTokens } from "./tokens.js";
 
 export const NEVER = Number.POSITIVE_INFINITY;
 

@@ -1,10 +1,11 @@
 // Assembles an envelope from a logged seal. Selection never runs here.
-import { digestOf, type JsonObject } from "./canonical.js";
+
 import type { Entry } from "./entry.js";
 import type { Advice, EventOf, RunEvent, Seal } from "./events.js";
 import type { Direction, Interface, ItemType, Reason, Shape } from "./fields.js";
+import { digestOf, type JsonObject } from "./format/canonical.js";
+import { hashEvent } from "./format/hash.js";
 import type { Handoff } from "./handoffs.js";
-import { hashEvent } from "./hash.js";
 import { logLine } from "./lines.js";
 import { names } from "./names.js";
 import { within } from "./ranges.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { isObject, type JsonObject } from "./canonical.js";
-import { MAX_NAME_LENGTH } from "./limits.js";
+import { isObject, type JsonObject } from "./format/canonical.js";
+import { MAX_NAME_LENGTH } from "./format/limits.js";
 import { isPattern } from "./names.js";
 
 export const SHAPES = [

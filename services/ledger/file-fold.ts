@@ -1,10 +1,11 @@
 // Reads a file's lines as a log: which are whose, when each was logged, and under which policy.
-import { canonicalJson, isObject, type JsonObject, sha256Hex } from "./canonical.js";
+
 import { adoptionOf, Control, type ControlResult, type Regime } from "./control.js";
 import { type ControlRecord, isControl, type RunEvent } from "./events.js";
 import { time } from "./fields.js";
+import { canonicalJson, isObject, type JsonObject, sha256Hex } from "./format/canonical.js";
+import { toPublicForm } from "./format/public-form.js";
 import type { Policy } from "./policy.js";
-import { toPublicForm } from "./public-form.js";
 import { type Readable, type Reading, readable, readEvent, readOutline } from "./reading.js";
 import { type Applied, Run } from "./run.js";
 

@@ -1,6 +1,6 @@
-import { digestOf } from "./canonical.js";
 import { type Breach, NEVER } from "./entry.js";
 import type { EventOf } from "./events.js";
+import { digestOf } from "./format/canonical.js";
 import { names, patternMatches, patternWithin, quote } from "./names.js";
 import type { Policy, StandingGrant } from "./policy.js";
 

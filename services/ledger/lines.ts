@@ -1,4 +1,4 @@
-import type { JsonObject } from "./canonical.js";
+import type { JsonObject } from "./format/canonical.js";
 import { isoTime } from "./scope.js";
 
 export function logLine(form: JsonObject, seq: number | undefined, loggedAt: number | undefined): JsonObject {

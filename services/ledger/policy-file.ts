@@ -1,7 +1,7 @@
-import { isObject } from "./canonical.js";
+import { isObject } from "./format/canonical.js";
+import { toPublicForm } from "./format/public-form.js";
 import { type Policy, policySchema } from "./policy.js";
 import { problemsIn } from "./problems.js";
-import { toPublicForm } from "./public-form.js";
 import { parseYamlFile } from "./yaml-file.js";
 
 /** Reads YAML or JSON. A section or limit that the file omits is that of `defaults`. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { count, DIRECTIONS, INTERFACES, ITEM_TYPES, name, pattern, SHAPES, text } from "./fields.js";
+import { parseVerifierKey } from "./format/signature.js";
 import { globMatches, names, namesFor } from "./names.js";
-import { parseVerifierKey } from "./signature.js";
 
 const oneOrMany = <T extends z.ZodType>(value: T) => z.union([value, z.array(value).min(1)]).optional();
 

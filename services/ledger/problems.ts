@@ -1,7 +1,7 @@
 // Turns a failed schema check into a field and a sentence. Free text is never echoed: these reach logs.
 import { distance } from "fastest-levenshtein";
 import { z } from "zod";
-import { isObject } from "./canonical.js";
+import { isObject } from "./format/canonical.js";
 import { quote } from "./names.js";
 
 export interface Problem {

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { digestOf, isObject, type JsonObject } from "./canonical.js";
 import { isRedactable, type LogEvent } from "./events.js";
 import { digest, text } from "./fields.js";
-import { type Hashed, hashEvent, isStructural, type Outline } from "./hash.js";
+import { digestOf, isObject, type JsonObject } from "./format/canonical.js";
+import { type Hashed, hashEvent, isStructural, type Outline } from "./format/hash.js";
+import { toPublicForm } from "./format/public-form.js";
 import { describeProblem, problemsIn } from "./problems.js";
-import { toPublicForm } from "./public-form.js";
 import { checkEvent } from "./validate.js";
 
 /** A valid event and its hash, which each service computes once. */

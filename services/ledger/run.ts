@@ -5,14 +5,14 @@ import { Conversation } from "./conversation.js";
 import { Entry, NEVER, type Stamp } from "./entry.js";
 import { type EventOf, isItemType, isOutcome, isRedactable, type RunEvent } from "./events.js";
 import type { ItemType } from "./fields.js";
+import { type Hashed, sameContent } from "./format/hash.js";
+import { isSignedBy } from "./format/signature.js";
 import type { Grant, Moment } from "./grants.js";
 import { type Handoff, Handoffs } from "./handoffs.js";
-import { type Hashed, sameContent } from "./hash.js";
 import { LEDGER_ACTOR, LEDGER_ID_PREFIX, names, quote } from "./names.js";
 import { isPrincipal, modelOfAgent, type Policy } from "./policy.js";
 import { Restrictions } from "./restrictions.js";
 import { type Review, Reviews } from "./reviews.js";
-import { isSignedBy } from "./signature.js";
 import { reservedPart } from "./validate.js";
 
 export interface Effect {

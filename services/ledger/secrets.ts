@@ -1,7 +1,8 @@
 // Masks secrets of well-known formats before an event is logged. The same text always gets the same mask.
-import { isObject, type JsonObject, sha256Hex } from "./canonical.js";
+
 import { LedgerError } from "./errors.js";
 import type { RunEvent } from "./events.js";
+import { isObject, type JsonObject, sha256Hex } from "./format/canonical.js";
 import { checkEvent } from "./validate.js";
 
 interface SecretFormat {

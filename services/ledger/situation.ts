@@ -1,13 +1,13 @@
 // The facts of a run as of one request, as the contract defines them. Nothing here selects or judges.
 import type { Delegations } from "./delegations.js";
 import type { Entry } from "./entry.js";
+import { headerTokens } from "./format/tokens.js";
 import { isLive } from "./grants.js";
 import { type Handoff, ownerOf, sealOf } from "./handoffs.js";
 import { names } from "./names.js";
 import type { StandingGrant } from "./policy.js";
 import { type Range, within } from "./ranges.js";
 import type { Run } from "./run.js";
-import { headerTokens } from "./tokens.js";
 
 export function isConversation(item: Entry): boolean {
   return item.type === "turn" || item.type === "summary";

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { digestOf, type JsonObject } from "./canonical.js";
 import { commonFields, isControl, isOutcome, type LogEvent, schemasByType } from "./events.js";
 import { name } from "./fields.js";
-import { MAX_NAME_LENGTH } from "./limits.js";
+import { digestOf, type JsonObject } from "./format/canonical.js";
+import { MAX_NAME_LENGTH } from "./format/limits.js";
+import { toPublicForm } from "./format/public-form.js";
 import { LEDGER_ACTOR, LEDGER_ID_PREFIX, names, quote } from "./names.js";
 import { describeProblem, type Problem, problemsIn, suggestion } from "./problems.js";
-import { toPublicForm } from "./public-form.js";
 
 export type Checked = { event: LogEvent; problem?: undefined } | { event?: undefined; problem: string };
 

@@ -4,8 +4,8 @@ import { PolicyWatch } from "../engine/policy-watch.js";
 import { pause } from "../io/waiting.js";
 import { keysOf } from "../ledger/control.js";
 import { messageOf } from "../ledger/errors.js";
+import type { Keyring } from "../ledger/format/signature.js";
 import { LEDGER_ACTOR } from "../ledger/names.js";
-import type { Keyring } from "../ledger/signature.js";
 import type { Backend, Logger, Membership } from "../storage/backend.js";
 
 const RECHECK_MS = 1000;

@@ -1,8 +1,9 @@
 // The projector without a ledger: a file's events as a ledger would hold them.
-import { isObject, type JsonObject } from "../ledger/canonical.js";
+
 import { adoptionOf } from "../ledger/control.js";
 import { isOutcome, type LogEvent } from "../ledger/events.js";
 import { FileFold, type FileLine, type Folded, isLogged } from "../ledger/file-fold.js";
+import { isObject, type JsonObject } from "../ledger/format/canonical.js";
 import type { Handoff } from "../ledger/handoffs.js";
 import { logLine } from "../ledger/lines.js";
 import { LEDGER_ACTOR, quote } from "../ledger/names.js";

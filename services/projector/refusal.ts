@@ -1,5 +1,5 @@
 import type { RefusalCode } from "../ledger/errors.js";
-import { MAX_RUN_EVENTS } from "../ledger/limits.js";
+import { MAX_RUN_EVENTS } from "../ledger/format/limits.js";
 import { quote } from "../ledger/names.js";
 import { isPrincipal } from "../ledger/policy.js";
 import type { Situation } from "../ledger/situation.js";

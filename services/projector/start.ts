@@ -1,9 +1,9 @@
 import { Runner, type RunnerSettings } from "../engine/runner.js";
 import { keysOf } from "../ledger/control.js";
 import { LedgerError, messageOf } from "../ledger/errors.js";
-import { hashEvent } from "../ledger/hash.js";
+import { hashEvent } from "../ledger/format/hash.js";
+import { type Keyring, signEvent } from "../ledger/format/signature.js";
 import { LEDGER_ACTOR } from "../ledger/names.js";
-import { type Keyring, signEvent } from "../ledger/signature.js";
 import type { Backend } from "../storage/backend.js";
 import { Batcher } from "../storage/batcher.js";
 import { KeyHolder } from "./key-holder.js";

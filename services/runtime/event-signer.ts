@@ -2,10 +2,10 @@
 import type { Connection } from "../client/connection.js";
 import { pause } from "../io/waiting.js";
 import { keysOf } from "../ledger/control.js";
-import { hashEvent } from "../ledger/hash.js";
+import { hashEvent } from "../ledger/format/hash.js";
+import { signEvent } from "../ledger/format/signature.js";
 import { quote } from "../ledger/names.js";
 import type { Policy } from "../ledger/policy.js";
-import { signEvent } from "../ledger/signature.js";
 import type { KeyFolder } from "./keys.js";
 
 const POLL_MS = 1000;

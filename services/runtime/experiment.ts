@@ -11,8 +11,8 @@ import { type RunnerOptions, runTrials, type TrialAgent } from "../analysis/qual
 import { stillDue, trialsOf } from "../analysis/qualify/trials.js";
 import { defaultPolicy } from "../io/bundled.js";
 import { readText } from "../io/text-file.js";
-import { digestOf } from "../ledger/canonical.js";
 import { LedgerError } from "../ledger/errors.js";
+import { digestOf } from "../ledger/format/canonical.js";
 import { quote } from "../ledger/names.js";
 import { parsePolicy } from "../ledger/policy-file.js";
 import { withBackend } from "./open-backend.js";

@@ -3,8 +3,8 @@ import { createPrivateKey, randomBytes, randomUUID } from "node:crypto";
 import { linkSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { LedgerError, messageOf } from "../ledger/errors.js";
+import { type Keyring, type Signer, signerFor } from "../ledger/format/signature.js";
 import { quote } from "../ledger/names.js";
-import { type Keyring, type Signer, signerFor } from "../ledger/signature.js";
 import { badSetting, folderOf, type LedgerSettings, setting } from "./settings.js";
 
 export const CHECKPOINT_KEY = "checkpoints";

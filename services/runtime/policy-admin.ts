@@ -2,13 +2,13 @@
 
 import { readHistory } from "../engine/history.js";
 import { retrying } from "../io/waiting.js";
-import { digestOf } from "../ledger/canonical.js";
 import { type Adoption, adoptionOf, type Control } from "../ledger/control.js";
 import { LedgerError } from "../ledger/errors.js";
+import { digestOf } from "../ledger/format/canonical.js";
+import { type Keyring, signEvent } from "../ledger/format/signature.js";
 import { names, quote } from "../ledger/names.js";
 import type { Policy } from "../ledger/policy.js";
 import { readable } from "../ledger/reading.js";
-import { type Keyring, signEvent } from "../ledger/signature.js";
 import type { Backend } from "../storage/backend.js";
 
 const PATIENCE_MS = 6000;

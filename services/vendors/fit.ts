@@ -1,6 +1,6 @@
 // Makes a turn's parts fit the ledger's limits on size and nesting, without losing text.
 import type { Part } from "../ledger/events.js";
-import { MAX_EVENT_BYTES, MAX_NESTING } from "../ledger/limits.js";
+import { MAX_EVENT_BYTES, MAX_NESTING } from "../ledger/format/limits.js";
 import { asObject, asText, isObject } from "./json.js";
 import { binaryReference, textPart } from "./parts.js";
 

@@ -1,5 +1,5 @@
 // Lenient readers for other tools' JSON, in which any field may be absent, null or of another type.
-import { canonicalJson, isObject, type JsonObject } from "../ledger/canonical.js";
+import { canonicalJson, isObject, type JsonObject } from "../ledger/format/canonical.js";
 
 export { isObject, type JsonObject };
 

@@ -1,6 +1,7 @@
 // The parts of a turn, from the content blocks of any vendor: proxies and frameworks mix them freely.
-import { sha256Hex } from "../ledger/canonical.js";
+
 import type { Part } from "../ledger/events.js";
+import { sha256Hex } from "../ledger/format/canonical.js";
 import { asList, asName, asObject, asText, at, isObject, type JsonObject, unpacked } from "./json.js";
 
 export const textPart = (text: string): Part => ({ kind: "text", text });

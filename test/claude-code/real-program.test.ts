@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { sha256Hex } from "../../services/ledger/canonical.js";
+import { sha256Hex } from "../../services/ledger/format/canonical.js";
 import { fileWith, handoff, root, scratch } from "../support/cli.js";
 import { startClaudeCode } from "./program.mjs";
 import { writeRecording } from "./recording.mjs";

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { auditLog } from "../../services/auditor/audit-log.js";
 import { readRun } from "../../services/engine/history.js";
 import { openLedger } from "../../services/index.js";
-import type { JsonObject } from "../../services/ledger/canonical.js";
+import type { JsonObject } from "../../services/ledger/format/canonical.js";
 import { withBackend } from "../../services/runtime/open-backend.js";
 import { CONNECTIONS, servedLedger } from "../support/connections.js";
 

@@ -3,7 +3,7 @@ import { readdirSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "libsql";
 import { beforeAll, describe, expect, test } from "vitest";
-import { leafHash } from "../../services/ledger/merkle.js";
+import { leafHash } from "../../services/ledger/format/merkle.js";
 import { verifyLedger } from "../../services/runtime/evidence.js";
 import { KeyFolder } from "../../services/runtime/keys.js";
 import { withBackend } from "../../services/runtime/open-backend.js";

@@ -1,8 +1,8 @@
 // The examples are those of RFC 8785: sections 3.2.2 to 3.2.4, and appendix B.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { canonicalJson } from "../../services/ledger/canonical.js";
-import { jsonBytes } from "../../services/ledger/json-bytes.js";
+import { canonicalJson } from "../../services/ledger/format/canonical.js";
+import { jsonBytes } from "../../services/ledger/format/json-bytes.js";
 
 test("primitives", () => {
   const input = String.raw`{

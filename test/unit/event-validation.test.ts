@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { MAX_EVENT_BYTES, MAX_NESTING } from "../../services/ledger/limits.js";
+import { MAX_EVENT_BYTES, MAX_NESTING } from "../../services/ledger/format/limits.js";
 import { checkEvent } from "../../services/ledger/validate.js";
 import {
   action,

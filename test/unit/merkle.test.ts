@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { checkpointText, parseCheckpoint } from "../../services/ledger/checkpoint.js";
-import { eventLeaf, unreadableLeaf } from "../../services/ledger/leaf.js";
-import { leafHash, MerkleTree } from "../../services/ledger/merkle.js";
-import { Prover, provesConsistency, provesInclusion } from "../../services/ledger/merkle-proofs.js";
-import { parseNote, signerOf } from "../../services/ledger/note.js";
+import { checkpointText, parseCheckpoint } from "../../services/ledger/format/checkpoint.js";
+import { eventLeaf, unreadableLeaf } from "../../services/ledger/format/leaf.js";
+import { leafHash, MerkleTree } from "../../services/ledger/format/merkle.js";
+import { Prover, provesConsistency, provesInclusion } from "../../services/ledger/format/merkle-proofs.js";
+import { parseNote, signerOf } from "../../services/ledger/format/note.js";
 import { hasSharedData, sharedData } from "../support/shared-data.js";
 
 const hex = (base64) => Buffer.from(base64 ?? "", "base64").toString("hex");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { MAX_RUN_EVENTS } from "../../services/ledger/limits.js";
+import { MAX_RUN_EVENTS } from "../../services/ledger/format/limits.js";
 import { decide } from "../../services/projector/decide.js";
 import { project } from "../support/files.js";
 import {

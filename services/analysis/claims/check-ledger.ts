@@ -2,7 +2,7 @@
 import type { Exchange } from "../../client/exchange.js";
 import type { CheckOptions, DraftCheck, DraftReport, Grounds } from "../../ledger/draft-check.js";
 import { LedgerError } from "../../ledger/errors.js";
-import { MAX_EVENT_BYTES } from "../../ledger/limits.js";
+import { MAX_EVENT_BYTES } from "../../ledger/format/limits.js";
 import { quote } from "../../ledger/names.js";
 import { Evidence } from "./evidence.js";
 import { questionsFor } from "./route.js";

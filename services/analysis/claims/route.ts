@@ -1,5 +1,5 @@
 // Turns flags into open questions: for research where evidence is lacking, and otherwise for a person.
-import { sha256Hex } from "../../ledger/canonical.js";
+
 import {
   type Addressees,
   type CheckedSentence,
@@ -8,6 +8,7 @@ import {
   type Grounds,
   ROUTED_PREFIX,
 } from "../../ledger/draft-check.js";
+import { sha256Hex } from "../../ledger/format/canonical.js";
 import { quote } from "../../ledger/names.js";
 import { excerpt } from "./rules/rule.js";
 

@@ -1,8 +1,8 @@
 // What `handoff explain --json` prints.
 import type { Flag } from "../../auditor/report.js";
-import type { JsonObject } from "../../ledger/canonical.js";
 import type { Envelope } from "../../ledger/envelope.js";
 import type { Reason } from "../../ledger/fields.js";
+import type { JsonObject } from "../../ledger/format/canonical.js";
 import type { Lapse } from "../../ledger/grants.js";
 
 /** An event, named so that a person can recognise it. */

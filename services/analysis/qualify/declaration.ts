@@ -1,8 +1,9 @@
 // A plan in the log: a run of its own, whose one artifact holds the plan beside its digest.
-import { canonicalJson, digestOf } from "../../ledger/canonical.js";
+
 import { LedgerError } from "../../ledger/errors.js";
 import type { RunEvent } from "../../ledger/events.js";
-import { MAX_EVENT_BYTES } from "../../ledger/limits.js";
+import { canonicalJson, digestOf } from "../../ledger/format/canonical.js";
+import { MAX_EVENT_BYTES } from "../../ledger/format/limits.js";
 import type { Run } from "../../ledger/run.js";
 import { checkPlan, type Plan } from "./plan.js";
 

@@ -1,9 +1,9 @@
 // What an experiment will compare, as its author states it before the runs.
 import { z } from "zod";
 import { displayName, readText } from "../../io/text-file.js";
-import { isObject } from "../../ledger/canonical.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { count, digest, INTERFACES, jsonValue, name, text } from "../../ledger/fields.js";
+import { isObject } from "../../ledger/format/canonical.js";
 import { describeProblem, type Problem, problemsIn } from "../../ledger/problems.js";
 import { parseYamlFile } from "../../ledger/yaml-file.js";
 

@@ -1,9 +1,9 @@
 // One run, cut down to what the report needs of it.
 
-import { canonicalSha256Hex } from "../../ledger/canonical.js";
 import type { Entry } from "../../ledger/entry.js";
 import type { EventOf, RunEvent } from "../../ledger/events.js";
 import type { Direction, Interface, Shape } from "../../ledger/fields.js";
+import { canonicalSha256Hex } from "../../ledger/format/canonical.js";
 import { type Handoff, sealOf } from "../../ledger/handoffs.js";
 import { names, namesFor } from "../../ledger/names.js";
 import { within } from "../../ledger/ranges.js";

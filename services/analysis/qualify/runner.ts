@@ -1,8 +1,8 @@
 // Takes an agent through the trials that are due, a few at a time.
 import { z } from "zod";
 import type { Ledger, RunHandle } from "../../client/ledger.js";
-import { isObject } from "../../ledger/canonical.js";
 import { LedgerError, messageOf } from "../../ledger/errors.js";
+import { isObject } from "../../ledger/format/canonical.js";
 import { describeProblem, problemsIn } from "../../ledger/problems.js";
 import { TRIAL_IDS } from "./run-facts.js";
 import type { Due, Trial } from "./trials.js";

@@ -1,5 +1,5 @@
 // A seeded percentile bootstrap over tasks, and the exact sign test.
-import { sha256Hex } from "../../ledger/canonical.js";
+import { sha256Hex } from "../../ledger/format/canonical.js";
 
 /** Numbers in [0, 1) from sfc32. JavaScript's own generator takes no seed. */
 export function seededRandom(seed: number): () => number {

@@ -1,6 +1,6 @@
 // The auditor's own reading of the refusals. It shares no code with the projector's.
 import type { RefusalCode } from "../../ledger/errors.js";
-import { MAX_RUN_EVENTS } from "../../ledger/limits.js";
+import { MAX_RUN_EVENTS } from "../../ledger/format/limits.js";
 import { isPrincipal } from "../../ledger/policy.js";
 import type { Route } from "../../ledger/routing.js";
 import type { Situation } from "../../ledger/situation.js";

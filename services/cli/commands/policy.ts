@@ -1,8 +1,8 @@
 import { Document, isCollection, visit } from "yaml";
 import { defaultPolicy } from "../../io/bundled.js";
-import { digestOf } from "../../ledger/canonical.js";
 import { type Adoption, adoptionOf } from "../../ledger/control.js";
 import { hasCode } from "../../ledger/errors.js";
+import { digestOf } from "../../ledger/format/canonical.js";
 import type { Policy } from "../../ledger/policy.js";
 import { KeyFolder } from "../../runtime/keys.js";
 import { withBackend } from "../../runtime/open-backend.js";

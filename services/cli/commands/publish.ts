@@ -6,7 +6,7 @@ import { displayName } from "../../io/text-file.js";
 import { hasCode } from "../../ledger/errors.js";
 import { isRedactable, type RunEvent } from "../../ledger/events.js";
 import { completeLine } from "../../ledger/file-fold.js";
-import { MAX_RUN_EVENTS } from "../../ledger/limits.js";
+import { MAX_RUN_EVENTS } from "../../ledger/format/limits.js";
 import { quote } from "../../ledger/names.js";
 import { checkEvent, reservedPart } from "../../ledger/validate.js";
 import { connectAnywhere } from "../../runtime/open-ledger.js";

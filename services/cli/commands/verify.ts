@@ -3,9 +3,9 @@ import { type BundleVerdict, verifyBundle } from "../../evidence/verify-bundle.j
 import type { LogVerdict } from "../../evidence/verify-log.js";
 import { readText } from "../../io/text-file.js";
 import { LedgerError } from "../../ledger/errors.js";
+import { parseVerifierKey } from "../../ledger/format/signature.js";
 import { IDENTITY_MEANS } from "../../ledger/identity.js";
 import { quote } from "../../ledger/names.js";
-import { parseVerifierKey } from "../../ledger/signature.js";
 import type { Violation } from "../../ledger/violation.js";
 import { type EvidenceSettings, keptCheckpoints, verifyLedger } from "../../runtime/evidence.js";
 import { setting } from "../../runtime/settings.js";

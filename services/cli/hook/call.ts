@@ -1,6 +1,6 @@
 // One call of the hook: what Claude Code writes to its standard input, and what it may answer.
 
-import { sha256Hex } from "../../ledger/canonical.js";
+import { sha256Hex } from "../../ledger/format/canonical.js";
 import { modelOf } from "../../vendors/facts.js";
 import { asName, asObject, asText, at, isObject, type JsonObject } from "../../vendors/json.js";
 import { Refused } from "../output.js";

@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Fields } from "../../client/agent.js";
-import { sha256Hex } from "../../ledger/canonical.js";
+import { sha256Hex } from "../../ledger/format/canonical.js";
 import { asName, asText } from "../../vendors/json.js";
 import { HOOK_ID, shortDigest, type ToolCall } from "./call.js";
 

@@ -4,8 +4,8 @@ import * as https from "node:https";
 import { text } from "node:stream/consumers";
 import type { ConnectionOptions } from "node:tls";
 import { urlToHttpOptions } from "node:url";
-import { isObject, type JsonObject } from "../../ledger/canonical.js";
 import { type ErrorCode, LedgerError, messageOf, type RefusalCode } from "../../ledger/errors.js";
+import { isObject, type JsonObject } from "../../ledger/format/canonical.js";
 import { HandoffRefusedError } from "../errors.js";
 import { JSON_LINES } from "./access.js";
 

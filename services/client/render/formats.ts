@@ -1,5 +1,5 @@
 // Steps in each provider's terms. They alternate, and start and end with the user.
-import type { JsonObject } from "../../ledger/canonical.js";
+import type { JsonObject } from "../../ledger/format/canonical.js";
 import type { Abilities, Step } from "./turns.js";
 
 type ChatMessage =

@@ -1,8 +1,9 @@
 // An envelope as a model's input. The same envelope and options always give the same bytes.
-import { digestOf, sha256Hex } from "../../ledger/canonical.js";
+
 import type { Envelope } from "../../ledger/envelope.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { EventOf } from "../../ledger/events.js";
+import { digestOf, sha256Hex } from "../../ledger/format/canonical.js";
 import { extentUnder, lengthOf } from "./cap.js";
 import { type Bodies, FORMATS, type RenderFormat } from "./formats.js";
 import { type Extent, Layout } from "./layout.js";

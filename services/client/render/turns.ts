@@ -1,7 +1,8 @@
 // Turns as steps that every provider's format can hold: a call never stands without a result.
-import type { JsonObject } from "../../ledger/canonical.js";
+
 import type { Envelope } from "../../ledger/envelope.js";
 import type { Part } from "../../ledger/events.js";
+import type { JsonObject } from "../../ledger/format/canonical.js";
 import type { Calls, PartOf, Result } from "./calls.js";
 import { attribution, type Turn } from "./items.js";
 import { code, fence } from "./quote.js";

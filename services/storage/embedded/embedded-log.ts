@@ -4,7 +4,7 @@ import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { requireKnownFormat } from "../../ledger/control.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { LogEvent } from "../../ledger/events.js";
-import { FORMAT } from "../../ledger/limits.js";
+import { FORMAT } from "../../ledger/format/limits.js";
 import { checkEvent } from "../../ledger/validate.js";
 import type { Access } from "../backend.js";
 import { genesis } from "../genesis.js";

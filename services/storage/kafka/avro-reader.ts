@@ -1,6 +1,6 @@
 // Reads Avro under its writer's schema, straight into an event's public form.
 // avsc cannot be given these bytes: it trusts an array's count, and five bytes can exhaust the heap.
-import { MAX_NESTING } from "../../ledger/limits.js";
+import { MAX_NESTING } from "../../ledger/format/limits.js";
 import { type AvroComplex, type AvroField, type AvroSchema, JSON_MEDIA_TYPE } from "./avro-schemas.js";
 
 export class MalformedAvro extends Error {}

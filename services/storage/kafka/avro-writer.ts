@@ -1,5 +1,5 @@
 import avro from "avsc";
-import type { JsonObject } from "../../ledger/canonical.js";
+import type { JsonObject } from "../../ledger/format/canonical.js";
 import { type AvroComplex, type AvroSchema, JSON_MEDIA_TYPE } from "./avro-schemas.js";
 
 /** Confluent's framing: a zero, then the schema id in four bytes. */

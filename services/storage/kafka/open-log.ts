@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { retrying } from "../../io/waiting.js";
 import { LedgerError } from "../../ledger/errors.js";
-import { FORMAT } from "../../ledger/limits.js";
+import { FORMAT } from "../../ledger/format/limits.js";
 import type { Access, Logger } from "../backend.js";
 import { genesis } from "../genesis.js";
 import type { Log } from "../log.js";

@@ -1,6 +1,6 @@
 // The ledger's own record of what each schema id means, in a topic of one partition. It only grows, and the
 // first entry that fits a record decides it, so a record reads the same for ever, whatever the registry says later.
-import { isObject } from "../../ledger/canonical.js";
+import { isObject } from "../../ledger/format/canonical.js";
 import type { Decoded, RawRecord } from "../log.js";
 import { compileReader, MalformedAvro } from "./avro-reader.js";
 import { typeOfSchema } from "./avro-schemas.js";

@@ -3,7 +3,7 @@ import { appendFileSync, existsSync, mkdirSync, readFileSync, statSync } from "n
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Scorer } from "../../../services/analysis/claims/local-model.js";
-import { sha256Hex } from "../../../services/ledger/canonical.js";
+import { sha256Hex } from "../../../services/ledger/format/canonical.js";
 import { loadScorer } from "../../../services/runtime/onnx-model.js";
 
 export async function cachedScorer(model: string): Promise<Scorer> {

@@ -4,8 +4,8 @@ import avro from "avsc";
 import { Redis } from "ioredis";
 import kafkajs from "kafkajs";
 // The fastest canonical JSON and tree that we have, so that the ratios owe nothing to them.
-import { canonicalSha256Hex } from "../../../dist/services/ledger/canonical.js";
-import { MerkleTree } from "../../../dist/services/ledger/merkle.js";
+import { canonicalSha256Hex } from "../../../dist/services/ledger/format/canonical.js";
+import { MerkleTree } from "../../../dist/services/ledger/format/merkle.js";
 import { ownSchemas } from "../../../dist/services/storage/kafka/avro-schemas.js";
 // Gives the baselines the same relief from kafkajs's idle timer.
 import { murmur2 } from "../../../dist/services/storage/kafka/internals.js";

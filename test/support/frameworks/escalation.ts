@@ -1,6 +1,6 @@
 // The story that every adapter must get right on every kind of ledger.
 import { expect } from "vitest";
-import { digestOf } from "../../../services/ledger/canonical.js";
+import { digestOf } from "../../../services/ledger/format/canonical.js";
 import { LARGE, SMALL, teamOn, USAGE, uses } from "./index.js";
 
 export async function expectEscalation(framework, run, stream) {

@@ -2,7 +2,7 @@ import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { importPaths } from "../../../services/importers/index.js";
-import { sha256Hex } from "../../../services/ledger/canonical.js";
+import { sha256Hex } from "../../../services/ledger/format/canonical.js";
 import { handoff } from "../../support/cli.js";
 import { contextOf, denialOf, host, playRecording, RECORDED_WITH } from "./support.js";
 

@@ -1,6 +1,7 @@
 // Lines of a history as events.
-import type { JsonObject } from "../../../ledger/canonical.js";
+
 import type { Part } from "../../../ledger/events.js";
+import type { JsonObject } from "../../../ledger/format/canonical.js";
 import { fitParts } from "../../../vendors/fit.js";
 import { textIn } from "../../../vendors/parts.js";
 import type { NewEvent } from "../../ledger.js";

@@ -1,5 +1,5 @@
 // Ids come from the conversation, so a retry or another process arrives at the same ones.
-import { sha256Hex } from "../../../ledger/canonical.js";
+import { sha256Hex } from "../../../ledger/format/canonical.js";
 import { ADAPTER_ID_PREFIX } from "../../trail.js";
 
 const KEY_LENGTH = 12;

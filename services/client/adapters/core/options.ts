@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../../ledger/canonical.js";
 import { LedgerError } from "../../../ledger/errors.js";
+import type { JsonObject } from "../../../ledger/format/canonical.js";
 import type { Fields } from "../../agent.js";
 import type { Ledger } from "../../ledger.js";
 import type { Summarise } from "../../summaries.js";

@@ -1,7 +1,7 @@
 // The framework-neutral adapter. It keeps no state that matters: each call reads where it stands from the log.
 import { z } from "zod";
-import type { JsonObject } from "../../../ledger/canonical.js";
 import { hasCode, LedgerError } from "../../../ledger/errors.js";
+import type { JsonObject } from "../../../ledger/format/canonical.js";
 import { quote } from "../../../ledger/names.js";
 import { asObject } from "../../../vendors/json.js";
 import { RECORD_TOOLS, type RecordTool } from "../../record-tools.js";

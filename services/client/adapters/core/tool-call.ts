@@ -1,6 +1,7 @@
 // One call to a tool: asks the gate before it, and logs its result and artifacts after it.
-import { isObject, type JsonObject } from "../../../ledger/canonical.js";
+
 import type { Part } from "../../../ledger/events.js";
+import { isObject, type JsonObject } from "../../../ledger/format/canonical.js";
 import type { NewEvent } from "../../ledger.js";
 import { callDigest } from "../../trail.js";
 import { type Context, callerKey, type ToolScope } from "./context.js";

@@ -1,4 +1,6 @@
 // An event's hash is that of its outline: what is left of it after a redaction. See docs/format.md.
+
+import type { EventOf, LogEvent, Part } from "../events.js";
 import {
   canonicalJson,
   canonicalSha256Hex,
@@ -7,7 +9,6 @@ import {
   type JsonObject,
   sha256Hex,
 } from "./canonical.js";
-import type { EventOf, LogEvent, Part } from "./events.js";
 import { jsonBytes } from "./json-bytes.js";
 
 /** Format 1 fixes this list. Every other field is free text, those of later releases too. */

@@ -1,7 +1,8 @@
 // The token estimate behind budgets. Auditors repeat it, so any change to a number here needs a new version.
+
+import type { EventOf, RunEvent } from "../events.js";
+import type { StandingGrant } from "../policy.js";
 import type { JsonObject } from "./canonical.js";
-import type { EventOf, RunEvent } from "./events.js";
-import type { StandingGrant } from "./policy.js";
 
 export const ESTIMATOR = 1;
 

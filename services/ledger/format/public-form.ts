@@ -1,7 +1,8 @@
 // Brings a writer's value to its public form: the one that every store returns and the hash is taken over.
+
+import type { Problem } from "../problems.js";
 import { isObject, type JsonObject } from "./canonical.js";
 import { MAX_EVENT_BYTES, MAX_NESTING } from "./limits.js";
-import type { Problem } from "./problems.js";
 
 /** What the ledger adds when it shows an event. No writer's, so never hashed. */
 export const LEDGER_FIELDS: ReadonlySet<string> = new Set(["seq", "loggedAt", "supersededBy", "status"]);
