@@ -1,7 +1,7 @@
 // Messages with roles, as model APIs have them: works out whose turn each is, and where the work changes hands.
 import type { Part } from "../ledger/events.js";
-import { asName, type JsonObject } from "../vendors/json.js";
-import { textIn } from "../vendors/parts.js";
+import { asName, type JsonObject } from "../message-formats/json.js";
+import { textIn } from "../message-formats/parts.js";
 import { type Role, type Transcript, type TurnDetails, USER } from "./transcript.js";
 
 export interface Message extends TurnDetails {

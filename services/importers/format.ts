@@ -2,7 +2,7 @@
 import { messageOf } from "../ledger/errors.js";
 import type { RunEvent } from "../ledger/events.js";
 import type { Policy } from "../ledger/policy.js";
-import { BrokenLog, isObject, type JsonObject } from "../vendors/json.js";
+import { BrokenLog, isObject, type JsonObject } from "../message-formats/json.js";
 import type { Source } from "./source.js";
 import { type Heading, Transcript } from "./transcript.js";
 

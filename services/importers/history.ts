@@ -1,6 +1,6 @@
 // Each request to a model repeats the conversation so far. This passes on only what has not been said.
 import type { Part } from "../ledger/events.js";
-import type { JsonObject } from "../vendors/json.js";
+import type { JsonObject } from "../message-formats/json.js";
 import type { Chat, Message } from "./chat.js";
 import { type Role, shortHash } from "./transcript.js";
 

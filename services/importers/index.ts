@@ -3,7 +3,7 @@
 import { defaultPolicy } from "../io/bundled.js";
 import { messageOf } from "../ledger/errors.js";
 import type { Policy } from "../ledger/policy.js";
-import { append, at } from "../vendors/json.js";
+import { append, at } from "../message-formats/json.js";
 import { distinctRuns, type LoggedEvents } from "./distinct.js";
 import { type Format, type ImportedRun, type PassedOver, Report } from "./format.js";
 import { FORMATS } from "./formats/index.js";

@@ -2,7 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import { parse as parseYaml } from "yaml";
 import { displayName, MAX_WHOLE_FILE_BYTES, NOT_UTF8, readChunks } from "../io/text-file.js";
-import { BrokenLog } from "../vendors/json.js";
+import { BrokenLog } from "../message-formats/json.js";
 
 export interface SourceRecord {
   line: number;

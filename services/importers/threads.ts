@@ -1,6 +1,6 @@
 // A session whose agents each write a log of their own.
-import { timeOf } from "../vendors/facts.js";
-import type { JsonObject } from "../vendors/json.js";
+import { timeOf } from "../message-formats/facts.js";
+import type { JsonObject } from "../message-formats/json.js";
 
 /** The threads' records by `timestamp`. Each thread keeps its own order, whatever its clock says. */
 export function interleave<Thread extends { records: JsonObject[] }>(

@@ -6,10 +6,10 @@ import { canonicalJson, sha256Hex } from "../ledger/format/canonical.js";
 import { LEDGER_ACTOR, names } from "../ledger/names.js";
 import { familyOf, isPerson, type Policy } from "../ledger/policy.js";
 import { checkEvent } from "../ledger/validate.js";
-import { sameModel, type Usage } from "../vendors/facts.js";
-import { fitParts, splitText } from "../vendors/fit.js";
-import { asName, BrokenLog } from "../vendors/json.js";
-import { textIn } from "../vendors/parts.js";
+import { sameModel, type Usage } from "../message-formats/facts.js";
+import { fitParts, splitText } from "../message-formats/fit.js";
+import { asName, BrokenLog } from "../message-formats/json.js";
+import { textIn } from "../message-formats/parts.js";
 import { HandoffGuard } from "./handoff-guard.js";
 import { shortened } from "./objective.js";
 

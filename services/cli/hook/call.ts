@@ -1,8 +1,8 @@
 // One call of the hook: what Claude Code writes to its standard input, and what it may answer.
 
 import { sha256Hex } from "../../ledger/format/canonical.js";
-import { modelOf } from "../../vendors/facts.js";
-import { asName, asObject, asText, at, isObject, type JsonObject } from "../../vendors/json.js";
+import { modelOf } from "../../message-formats/facts.js";
+import { asName, asObject, asText, at, isObject, type JsonObject } from "../../message-formats/json.js";
 import { Refused } from "../output.js";
 
 /** The names that the importer gives the same agents. */

@@ -6,7 +6,7 @@ import { LedgerError } from "../../ledger/errors.js";
 import type { RunEvent } from "../../ledger/events.js";
 import { completeLine } from "../../ledger/file-fold.js";
 import { checkEvent } from "../../ledger/validate.js";
-import { asObject } from "../../vendors/json.js";
+import { asObject } from "../../message-formats/json.js";
 
 export async function readTerms(file: string, run: string): Promise<RunEvent[]> {
   const terms: RunEvent[] = [];

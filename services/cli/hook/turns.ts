@@ -7,7 +7,7 @@ import { readSession } from "../../importers/formats/claude-code.js";
 import type { Source } from "../../importers/source.js";
 import { defaultPolicy } from "../../io/bundled.js";
 import type { EventOf } from "../../ledger/events.js";
-import { at } from "../../vendors/json.js";
+import { at } from "../../message-formats/json.js";
 import { type Call, folderOf } from "./call.js";
 import type { Memory } from "./memory.js";
 

@@ -9,9 +9,9 @@ import {
   wrapLanguageModel,
 } from "ai";
 import { LedgerError } from "../../ledger/errors.js";
-import { modelOf, usageOf } from "../../vendors/facts.js";
-import { asText } from "../../vendors/json.js";
-import { resultParts } from "../../vendors/parts.js";
+import { modelOf, usageOf } from "../../message-formats/facts.js";
+import { asText } from "../../message-formats/json.js";
+import { resultParts } from "../../message-formats/parts.js";
 import { toolScope } from "./core/context.js";
 import { plain, refuseServerHistory } from "./core/dialect.js";
 import type { AdapterOptions } from "./core/options.js";

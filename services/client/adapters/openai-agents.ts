@@ -10,8 +10,8 @@ import {
   Runner,
   tool,
 } from "@openai/agents";
-import { modelOf, usageOf } from "../../vendors/facts.js";
-import { asName, asObject } from "../../vendors/json.js";
+import { modelOf, usageOf } from "../../message-formats/facts.js";
+import { asName, asObject } from "../../message-formats/json.js";
 import { refuseServerHistory } from "./core/dialect.js";
 import type { AdapterOptions } from "./core/options.js";
 import { Recorder } from "./core/recorder.js";

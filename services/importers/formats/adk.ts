@@ -1,6 +1,6 @@
 // A Google ADK session: events with an author and Gemini content, in snake or camel case.
 
-import { modelOf, timeOf, usageOf } from "../../vendors/facts.js";
+import { modelOf, timeOf, usageOf } from "../../message-formats/facts.js";
 import {
   asName,
   asObject,
@@ -9,8 +9,8 @@ import {
   type JsonObject,
   objectsIn,
   requiredObjects,
-} from "../../vendors/json.js";
-import { contentParts, otherPart, textIn } from "../../vendors/parts.js";
+} from "../../message-formats/json.js";
+import { contentParts, otherPart, textIn } from "../../message-formats/parts.js";
 import { Chat } from "../chat.js";
 import type { Begin, Format } from "../format.js";
 import type { Transcript } from "../transcript.js";

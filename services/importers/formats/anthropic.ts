@@ -1,7 +1,7 @@
 // Anthropic's Messages API: chat messages whose content blocks hold the calls and results.
 
-import { asText, type JsonObject, objectsIn } from "../../vendors/json.js";
-import { contentParts } from "../../vendors/parts.js";
+import { asText, type JsonObject, objectsIn } from "../../message-formats/json.js";
+import { contentParts } from "../../message-formats/parts.js";
 import type { Message } from "../chat.js";
 
 const OWN_BLOCK = /tool_use$|tool_result$|thinking$/;

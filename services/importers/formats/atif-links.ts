@@ -1,6 +1,6 @@
 // Finds what an ATIF trajectory links to, among the files being imported. It opens no others.
 import { basename, dirname, join } from "node:path";
-import { asName, asText, type JsonObject, objectsIn } from "../../vendors/json.js";
+import { asName, asText, type JsonObject, objectsIn } from "../../message-formats/json.js";
 
 export interface Trajectory {
   file: string;

@@ -1,6 +1,6 @@
 // ATIF, Harbor's Agent Trajectory Interchange Format. A run may go on in other files, or hold subagents' there.
 
-import { modelOf, timeOf, usageOf } from "../../vendors/facts.js";
+import { modelOf, timeOf, usageOf } from "../../message-formats/facts.js";
 import {
   append,
   asName,
@@ -11,8 +11,8 @@ import {
   type JsonObject,
   objectsIn,
   requiredObjects,
-} from "../../vendors/json.js";
-import { callPart, contentParts, reasoningParts, resultParts, textIn } from "../../vendors/parts.js";
+} from "../../message-formats/json.js";
+import { callPart, contentParts, reasoningParts, resultParts, textIn } from "../../message-formats/parts.js";
 import { Chat } from "../chat.js";
 import type { Format } from "../format.js";
 import { shortHash, type Transcript } from "../transcript.js";

@@ -1,7 +1,7 @@
 // AG2 group chats and Magentic-One runs, as Who&When, AG2 and AutoGen AgentChat save them. Who speaks is in
 // `name`, `source` or `role`; the roles `user` and `assistant` only say from whose side the log was kept.
 import type { Part } from "../../ledger/events.js";
-import { timeOf, usageOf } from "../../vendors/facts.js";
+import { timeOf, usageOf } from "../../message-formats/facts.js";
 import {
   asName,
   asObject,
@@ -10,8 +10,8 @@ import {
   type JsonObject,
   objectsIn,
   requiredObjects,
-} from "../../vendors/json.js";
-import { callPart, contentParts, resultParts, textIn } from "../../vendors/parts.js";
+} from "../../message-formats/json.js";
+import { callPart, contentParts, resultParts, textIn } from "../../message-formats/parts.js";
 import { Chat } from "../chat.js";
 import { documentFormat } from "../format.js";
 import type { Transcript } from "../transcript.js";

@@ -1,7 +1,7 @@
 // Sorts the records of a Claude Code session by the agent that they belong to.
 import type { Part } from "../../ledger/events.js";
-import { asName, asObject, asText, at, type JsonObject } from "../../vendors/json.js";
-import { contentParts, textIn } from "../../vendors/parts.js";
+import { asName, asObject, asText, at, type JsonObject } from "../../message-formats/json.js";
+import { contentParts, textIn } from "../../message-formats/parts.js";
 import type { Source } from "../source.js";
 import { shortHash } from "../transcript.js";
 

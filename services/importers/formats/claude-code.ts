@@ -1,9 +1,9 @@
 // Claude Code: a session's log, with its subagents' and compactions' logs, is one run.
 import type { Part } from "../../ledger/events.js";
 import type { Policy } from "../../ledger/policy.js";
-import { modelOf, timeOf, type Usage, usageOf, usageSince } from "../../vendors/facts.js";
-import { append, asName, asText, at, type JsonObject } from "../../vendors/json.js";
-import { callPart, contentParts, resultParts, textIn } from "../../vendors/parts.js";
+import { modelOf, timeOf, type Usage, usageOf, usageSince } from "../../message-formats/facts.js";
+import { append, asName, asText, at, type JsonObject } from "../../message-formats/json.js";
+import { callPart, contentParts, resultParts, textIn } from "../../message-formats/parts.js";
 import { Chat } from "../chat.js";
 import type { Format } from "../format.js";
 import type { Source } from "../source.js";

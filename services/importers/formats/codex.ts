@@ -1,6 +1,6 @@
 // Codex rollouts. A thread and the subagents that name it as their parent are one run.
 
-import { modelOf, timeOf } from "../../vendors/facts.js";
+import { modelOf, timeOf } from "../../message-formats/facts.js";
 import {
   append,
   asName,
@@ -11,8 +11,8 @@ import {
   type JsonObject,
   objectsIn,
   unpacked,
-} from "../../vendors/json.js";
-import { contentParts, reasoningParts, textIn, textPart } from "../../vendors/parts.js";
+} from "../../message-formats/json.js";
+import { contentParts, reasoningParts, textIn, textPart } from "../../message-formats/parts.js";
 import { Chat, type Message } from "../chat.js";
 import type { Format } from "../format.js";
 import type { Source } from "../source.js";

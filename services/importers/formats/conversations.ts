@@ -1,6 +1,6 @@
 // Lists of messages: bare, one to a line, or inside an object such as a request or a tau-bench result.
 import { quote } from "../../ledger/names.js";
-import { modelOf } from "../../vendors/facts.js";
+import { modelOf } from "../../message-formats/facts.js";
 import {
   asList,
   asNumber,
@@ -10,7 +10,7 @@ import {
   isObject,
   type JsonObject,
   requiredObjects,
-} from "../../vendors/json.js";
+} from "../../message-formats/json.js";
 import { Chat } from "../chat.js";
 import type { Begin, Format } from "../format.js";
 import type { SourceRecord } from "../source.js";

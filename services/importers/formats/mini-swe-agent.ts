@@ -1,8 +1,15 @@
 // mini-swe-agent: chat messages in which every `user` message after the task is the shell's.
 
-import { modelOf, timeOf, usageOf } from "../../vendors/facts.js";
-import { asName, asObject, asText, at, type JsonObject, requiredObjects } from "../../vendors/json.js";
-import { callPart, resultParts, textIn } from "../../vendors/parts.js";
+import { modelOf, timeOf, usageOf } from "../../message-formats/facts.js";
+import {
+  asName,
+  asObject,
+  asText,
+  at,
+  type JsonObject,
+  requiredObjects,
+} from "../../message-formats/json.js";
+import { callPart, resultParts, textIn } from "../../message-formats/parts.js";
 import { Chat } from "../chat.js";
 import { documentFormat } from "../format.js";
 import { chatMessage, reasoningIn } from "./openai-chat.js";

@@ -1,7 +1,15 @@
 // One message of the Chat Completions API, with the fields that compatible servers add.
 import type { Part } from "../../ledger/events.js";
-import { modelOf, timeOf, usageOf } from "../../vendors/facts.js";
-import { asName, asObject, at, BrokenLog, type JsonObject, objectsIn, unpacked } from "../../vendors/json.js";
+import { modelOf, timeOf, usageOf } from "../../message-formats/facts.js";
+import {
+  asName,
+  asObject,
+  at,
+  BrokenLog,
+  type JsonObject,
+  objectsIn,
+  unpacked,
+} from "../../message-formats/json.js";
 import {
   callPart,
   contentParts,
@@ -9,7 +17,7 @@ import {
   reasoningParts,
   resultParts,
   textPart,
-} from "../../vendors/parts.js";
+} from "../../message-formats/parts.js";
 import type { Message } from "../chat.js";
 import type { Role } from "../transcript.js";
 

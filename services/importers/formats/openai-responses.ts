@@ -1,8 +1,14 @@
 // One item of OpenAI's Responses API, in which calls, their outputs and reasoning stand beside messages.
 import type { Part } from "../../ledger/events.js";
-import { timeOf } from "../../vendors/facts.js";
-import { asName, asText, at, isObject, type JsonObject, objectsIn } from "../../vendors/json.js";
-import { attachmentPart, callPart, otherPart, reasoningParts, resultParts } from "../../vendors/parts.js";
+import { timeOf } from "../../message-formats/facts.js";
+import { asName, asText, at, isObject, type JsonObject, objectsIn } from "../../message-formats/json.js";
+import {
+  attachmentPart,
+  callPart,
+  otherPart,
+  reasoningParts,
+  resultParts,
+} from "../../message-formats/parts.js";
 import type { Message } from "../chat.js";
 import { chatMessage } from "./openai-chat.js";
 

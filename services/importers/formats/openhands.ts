@@ -1,7 +1,7 @@
 // OpenHands: the older events, each an `action` or an `observation`, and the SDK's, told apart by `kind`.
 import { basename, dirname } from "node:path";
 import type { Part } from "../../ledger/events.js";
-import { modelOf, timeOf, usageOf } from "../../vendors/facts.js";
+import { modelOf, timeOf, usageOf } from "../../message-formats/facts.js";
 import {
   append,
   asList,
@@ -13,7 +13,7 @@ import {
   BrokenLog,
   type JsonObject,
   objectsIn,
-} from "../../vendors/json.js";
+} from "../../message-formats/json.js";
 import {
   attachmentPart,
   callPart,
@@ -21,7 +21,7 @@ import {
   otherPart,
   reasoningParts,
   resultParts,
-} from "../../vendors/parts.js";
+} from "../../message-formats/parts.js";
 import { Chat } from "../chat.js";
 import type { Begin, Format } from "../format.js";
 import type { Source } from "../source.js";

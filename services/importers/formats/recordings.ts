@@ -1,9 +1,17 @@
 // Recorded traffic with a model API: a VCR cassette, or request and response bodies as JSON.
 import { gunzipSync } from "node:zlib";
 import { MAX_WHOLE_FILE_BYTES } from "../../io/text-file.js";
-import { modelOf, timeOf, usageOf } from "../../vendors/facts.js";
-import { asObject, asText, at, isObject, type JsonObject, objectsIn, unpacked } from "../../vendors/json.js";
-import { textPart } from "../../vendors/parts.js";
+import { modelOf, timeOf, usageOf } from "../../message-formats/facts.js";
+import {
+  asObject,
+  asText,
+  at,
+  isObject,
+  type JsonObject,
+  objectsIn,
+  unpacked,
+} from "../../message-formats/json.js";
+import { textPart } from "../../message-formats/parts.js";
 import { Chat, type Message } from "../chat.js";
 import type { Begin, Format } from "../format.js";
 import { History } from "../history.js";

@@ -1,6 +1,6 @@
 // SWE-agent's `.traj`: `history` has the messages, and `trajectory` the same steps once more.
 
-import { modelOf } from "../../vendors/facts.js";
+import { modelOf } from "../../message-formats/facts.js";
 import {
   asName,
   asText,
@@ -9,8 +9,8 @@ import {
   objectsIn,
   requiredObjects,
   unpacked,
-} from "../../vendors/json.js";
-import { callPart, resultParts, textIn } from "../../vendors/parts.js";
+} from "../../message-formats/json.js";
+import { callPart, resultParts, textIn } from "../../message-formats/parts.js";
 import { Chat } from "../chat.js";
 import { documentFormat } from "../format.js";
 import { chatMessage } from "./openai-chat.js";

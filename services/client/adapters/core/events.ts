@@ -2,8 +2,8 @@
 
 import type { Part } from "../../../ledger/events.js";
 import type { JsonObject } from "../../../ledger/format/canonical.js";
-import { fitParts } from "../../../vendors/fit.js";
-import { textIn } from "../../../vendors/parts.js";
+import { fitParts } from "../../../message-formats/fit.js";
+import { textIn } from "../../../message-formats/parts.js";
 import type { NewEvent } from "../../ledger.js";
 import type { Item } from "../../render/items.js";
 import { renderConversation } from "../../render/layout.js";

@@ -1,6 +1,6 @@
 // What a model is sent: its system prompt, its envelope, and what was said after the handoff.
 import type { Envelope } from "../../../ledger/envelope.js";
-import { callPart, textIn } from "../../../vendors/parts.js";
+import { callPart, textIn } from "../../../message-formats/parts.js";
 import { render } from "../../render/index.js";
 import { code, fence } from "../../render/quote.js";
 import { type Call, type Dialect, resultIn, type Said } from "./dialect.js";

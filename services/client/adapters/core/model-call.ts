@@ -1,6 +1,6 @@
 // One call to a model: logs what led up to it, moves the work if it has moved, and says what to send.
 import type { JsonObject } from "../../../ledger/format/canonical.js";
-import { otherPart, textIn } from "../../../vendors/parts.js";
+import { otherPart, textIn } from "../../../message-formats/parts.js";
 import type { Agent } from "../../agent.js";
 import type { NewEvent } from "../../ledger.js";
 import type { Trail } from "../../trail.js";

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { hasCode, LedgerError } from "../../../ledger/errors.js";
 import type { JsonObject } from "../../../ledger/format/canonical.js";
 import { quote } from "../../../ledger/names.js";
-import { asObject } from "../../../vendors/json.js";
+import { asObject } from "../../../message-formats/json.js";
 import { RECORD_TOOLS, type RecordTool } from "../../record-tools.js";
 import { type Context, toolScope } from "./context.js";
 import type { Dialect } from "./dialect.js";

@@ -1,7 +1,7 @@
 // The AI SDK's prompt, as a language model gets it.
 import type { LanguageModelMiddleware } from "ai";
 import type { Part } from "../../../ledger/events.js";
-import { asObject, asText, at, isObject } from "../../../vendors/json.js";
+import { asObject, asText, at, isObject } from "../../../message-formats/json.js";
 import {
   attachmentPart,
   callPart,
@@ -9,7 +9,7 @@ import {
   otherPart,
   reasoningParts,
   resultParts,
-} from "../../../vendors/parts.js";
+} from "../../../message-formats/parts.js";
 import { type Dialect, plain } from "../core/dialect.js";
 
 type Wrapped = Parameters<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>[0];

@@ -1,9 +1,9 @@
 // LangChain's messages and models.
 import { AIMessage, type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
 import type { Part } from "../../../ledger/events.js";
-import { modelOf } from "../../../vendors/facts.js";
-import { asObject, type JsonObject } from "../../../vendors/json.js";
-import { callPart, contentParts, reasoningParts, resultParts } from "../../../vendors/parts.js";
+import { modelOf } from "../../../message-formats/facts.js";
+import { asObject, type JsonObject } from "../../../message-formats/json.js";
+import { callPart, contentParts, reasoningParts, resultParts } from "../../../message-formats/parts.js";
 import { type Dialect, plain, type Said } from "../core/dialect.js";
 
 function blockParts(block: JsonObject): Part[] {

@@ -8,8 +8,8 @@ import {
   type FunctionTool,
   ToolGuardrailFunctionOutputFactory as verdict,
 } from "@openai/agents";
-import { unpacked } from "../../../vendors/json.js";
-import { resultParts } from "../../../vendors/parts.js";
+import { unpacked } from "../../../message-formats/json.js";
+import { resultParts } from "../../../message-formats/parts.js";
 import { toolScope } from "../core/context.js";
 import type { Recorder } from "../core/recorder.js";
 import type { ToolCall } from "../core/tool-call.js";

@@ -1,7 +1,7 @@
 // The items of the OpenAI Agents SDK.
 import type { AgentInputItem } from "@openai/agents";
 import type { Part } from "../../../ledger/events.js";
-import { asObject, asText, type JsonObject, objectsIn } from "../../../vendors/json.js";
+import { asObject, asText, type JsonObject, objectsIn } from "../../../message-formats/json.js";
 import {
   attachmentPart,
   callPart,
@@ -10,7 +10,7 @@ import {
   reasoningParts,
   resultParts,
   textIn,
-} from "../../../vendors/parts.js";
+} from "../../../message-formats/parts.js";
 import { type Dialect, plain, type Said } from "../core/dialect.js";
 
 function blockParts(block: unknown): Part[] {

@@ -1,7 +1,7 @@
 // OpenTelemetry: a trace is a run. An agent's span inside another's is a delegation; after it, a transfer.
 
-import { append, asName, unpacked } from "../../../vendors/json.js";
-import { callPart, contentParts, resultParts } from "../../../vendors/parts.js";
+import { append, asName, unpacked } from "../../../message-formats/json.js";
+import { callPart, contentParts, resultParts } from "../../../message-formats/parts.js";
 import { Chat, nameKey } from "../../chat.js";
 import type { Format } from "../../format.js";
 import { History } from "../../history.js";

@@ -1,6 +1,6 @@
 // What a span stands for, in any of the conventions.
-import { modelOf, type Usage, usageOf } from "../../../vendors/facts.js";
-import { asName, asNumber, asText, at, unpacked } from "../../../vendors/json.js";
+import { modelOf, type Usage, usageOf } from "../../../message-formats/facts.js";
+import { asName, asNumber, asText, at, unpacked } from "../../../message-formats/json.js";
 import { eventData, indexed } from "./messages.js";
 import type { Span } from "./spans.js";
 

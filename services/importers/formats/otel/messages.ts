@@ -10,8 +10,8 @@ import {
   type JsonObject,
   objectsIn,
   unpacked,
-} from "../../../vendors/json.js";
-import { callPart, contentParts, textPart } from "../../../vendors/parts.js";
+} from "../../../message-formats/json.js";
+import { callPart, contentParts, textPart } from "../../../message-formats/parts.js";
 import type { Message } from "../../chat.js";
 import type { Role } from "../../transcript.js";
 import { chatMessage, roleOf } from "../openai-chat.js";

@@ -1,5 +1,5 @@
 // Spans in one shape, from OTLP JSON, Tempo, Jaeger and the flat lists that SDKs write.
-import { timeOf } from "../../../vendors/facts.js";
+import { timeOf } from "../../../message-formats/facts.js";
 import {
   asList,
   asName,
@@ -10,7 +10,7 @@ import {
   isObject,
   type JsonObject,
   objectsIn,
-} from "../../../vendors/json.js";
+} from "../../../message-formats/json.js";
 
 export interface Span {
   trace: string;
