@@ -38,5 +38,5 @@ test.concurrent("the hook loads no ledger after an ordinary tool call", async ()
   };
   const { matching } = await loadedBy(["hook"], JSON.stringify(call));
   expect(matching(/node_modules\/(zod|yaml|libsql)\//, /services\/storage\//, WEB_SERVER)).toEqual([]);
-  expect(matching(/hook\/answer/)).toHaveLength(1);
+  expect(matching(/claude-code\/answer/)).toHaveLength(1);
 });

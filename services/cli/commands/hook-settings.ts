@@ -1,7 +1,7 @@
+import type { HookOptions } from "../../claude-code/answer.js";
+import { settingsFor } from "../../claude-code/settings.js";
+import { readTerms } from "../../claude-code/terms.js";
 import { environmentName } from "../../runtime/settings.js";
-import type { HookOptions } from "../hook/answer.js";
-import { settingsFor } from "../hook/settings.js";
-import { readTerms } from "../hook/terms.js";
 import { print, warn } from "../output.js";
 
 const FROM_ENVIRONMENT = [

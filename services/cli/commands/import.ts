@@ -1,3 +1,4 @@
+import { leaveOutHooked } from "../../claude-code/reimport.js";
 import { readRun } from "../../engine/history.js";
 import { type ImportOptions, importPaths } from "../../importers/index.js";
 import { hasCode } from "../../ledger/errors.js";
@@ -5,7 +6,6 @@ import { openBackend } from "../../runtime/open-backend.js";
 import { currentPolicy } from "../../runtime/policy-admin.js";
 import { isGateway } from "../../runtime/settings.js";
 import type { Backend } from "../../storage/backend.js";
-import { leaveOutHooked } from "../hook/reimport.js";
 import { keepLoggedForms, maskImported } from "../masking.js";
 import { EXIT, listProblems, plural, print, Refused, warn } from "../output.js";
 import { progressLine } from "../progress.js";
@@ -48,7 +48,7 @@ async function importInto(existing: Backend | undefined, options: Options, paths
     process.exitCode = EXIT.found;
   }
 
-  if (!options.print) await leaveOutHooked(options, runs);
+  if (!options.print) await leaveOutHooked(options, runs, warn);
   const events = runs.flatMap(({ file, events }) => events.map((event) => ({ event, where: file })));
   const withSecrets = maskImported(events, options.mask);
   const count = (type: string): number => events.filter(({ event }) => event.type === type).length;

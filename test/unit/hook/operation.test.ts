@@ -4,7 +4,7 @@ import { appendFileSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "n
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { actionOf } from "../../../services/cli/hook/deeds.js";
+import { actionOf } from "../../../services/claude-code/deeds.js";
 import { fileWith, handoff, scratch } from "../../support/cli.js";
 import { contextOf, denialOf, host } from "./support.js";
 

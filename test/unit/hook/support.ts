@@ -2,8 +2,8 @@
 import { appendFileSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { auditLog } from "../../../services/auditor/audit-log.js";
-import { answerCall } from "../../../services/cli/hook/answer.js";
-import { readCall } from "../../../services/cli/hook/call.js";
+import { answerCall } from "../../../services/claude-code/answer.js";
+import { readCall } from "../../../services/claude-code/call.js";
 import { replayPartition } from "../../../services/engine/replay.js";
 import { scopedRanges } from "../../../services/engine/scoped-scan.js";
 import { withBackend } from "../../../services/runtime/open-backend.js";

@@ -1,7 +1,7 @@
 // An envelope as the context that a hook adds, and the acceptance's account of what the model really has.
-import { type Rendering, render } from "../../client/render/index.js";
-import type { Envelope } from "../../ledger/envelope.js";
-import { LedgerError } from "../../ledger/errors.js";
+import { type Rendering, render } from "../client/render/index.js";
+import type { Envelope } from "../ledger/envelope.js";
+import { LedgerError } from "../ledger/errors.js";
 import type { Passage } from "./memory.js";
 
 /** Above 10,000, Claude Code shows the model only a preview. */

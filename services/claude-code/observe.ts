@@ -1,7 +1,7 @@
 // Works out from the hook's calls where work changed hands. Nothing here reaches the ledger.
-import { shortened } from "../../importers/objective.js";
-import { sameModel } from "../../message-formats/facts.js";
-import { asName, asText, at } from "../../message-formats/json.js";
+import { shortened } from "../importers/objective.js";
+import { sameModel } from "../message-formats/facts.js";
+import { asName, asText, at } from "../message-formats/json.js";
 import { type Call, HOOK_ID, MAIN_AGENT, modelIn, shortDigest, subagentName, type ToolCall } from "./call.js";
 import { type Brief, type Memory, NO_CALL, type Passage } from "./memory.js";
 import { claimSummary, noteFinalSummary, noteWrittenSummary } from "./summaries.js";

@@ -30,7 +30,7 @@ export function settingsFor({
 }: HookOptions): object {
   const words = [
     // Not through npx, which would take longer to start than the hook takes to run.
-    ["node", fileURLToPath(new URL("../main.js", import.meta.url)), "hook", "--when-down", whenDown],
+    ["node", fileURLToPath(new URL("../cli/main.js", import.meta.url)), "hook", "--when-down", whenDown],
     ledger ? ["--ledger", ledger.includes("://") ? ledger : resolve(ledger)] : [],
     terms ? ["--terms", resolve(terms)] : [],
     authorise.length > 0 ? ["--authorise", authorise.join(",")] : [],

@@ -3,11 +3,11 @@ import { createReadStream } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { readSession } from "../../importers/formats/claude-code.js";
-import type { Source } from "../../importers/source.js";
-import { defaultPolicy } from "../../io/bundled.js";
-import type { EventOf } from "../../ledger/events.js";
-import { at } from "../../message-formats/json.js";
+import { readSession } from "../importers/formats/claude-code.js";
+import type { Source } from "../importers/source.js";
+import { defaultPolicy } from "../io/bundled.js";
+import type { EventOf } from "../ledger/events.js";
+import { at } from "../message-formats/json.js";
 import { type Call, folderOf } from "./call.js";
 import type { Memory } from "./memory.js";
 

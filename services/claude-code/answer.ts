@@ -1,8 +1,8 @@
 // Answers one call of the hook. Most calls need no ledger, and then none of its code is loaded.
 
-import { LedgerError, messageOf } from "../../ledger/errors.js";
-import { asName } from "../../message-formats/json.js";
-import type { LedgerSettings } from "../../runtime/settings.js";
+import { LedgerError, messageOf } from "../ledger/errors.js";
+import { asName } from "../message-formats/json.js";
+import type { LedgerSettings } from "../runtime/settings.js";
 import { type Answer, type Call, denial, type ToolCall } from "./call.js";
 import { actionOf, artifactOf } from "./deeds.js";
 import { type Memory, withMemory } from "./memory.js";

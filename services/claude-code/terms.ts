@@ -1,12 +1,12 @@
 // The constraints and grants with which every session starts.
 
-import { USER } from "../../importers/transcript.js";
-import { readJsonRecords } from "../../io/event-file.js";
-import { LedgerError } from "../../ledger/errors.js";
-import type { RunEvent } from "../../ledger/events.js";
-import { completeLine } from "../../ledger/file-fold.js";
-import { checkEvent } from "../../ledger/validate.js";
-import { asObject } from "../../message-formats/json.js";
+import { USER } from "../importers/transcript.js";
+import { readJsonRecords } from "../io/event-file.js";
+import { LedgerError } from "../ledger/errors.js";
+import type { RunEvent } from "../ledger/events.js";
+import { completeLine } from "../ledger/file-fold.js";
+import { checkEvent } from "../ledger/validate.js";
+import { asObject } from "../message-formats/json.js";
 
 export async function readTerms(file: string, run: string): Promise<RunEvent[]> {
   const terms: RunEvent[] = [];

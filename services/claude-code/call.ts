@@ -1,9 +1,9 @@
 // One call of the hook: what Claude Code writes to its standard input, and what it may answer.
 
-import { sha256Hex } from "../../ledger/format/canonical.js";
-import { modelOf } from "../../message-formats/facts.js";
-import { asName, asObject, asText, at, isObject, type JsonObject } from "../../message-formats/json.js";
-import { Refused } from "../output.js";
+import { LedgerError } from "../ledger/errors.js";
+import { sha256Hex } from "../ledger/format/canonical.js";
+import { modelOf } from "../message-formats/facts.js";
+import { asName, asObject, asText, at, isObject, type JsonObject } from "../message-formats/json.js";
 
 /** The names that the importer gives the same agents. */
 export const MAIN_AGENT = "assistant";
@@ -67,7 +67,7 @@ function parsed(input: string): JsonObject {
   } catch {
     // The parser's message quotes the text, which may be private.
   }
-  throw new Refused("standard input: not the JSON object that Claude Code gives a hook");
+  throw new LedgerError("invalid-input", "standard input: not the JSON object that Claude Code gives a hook");
 }
 
 export function readCall(input: string): Call {
@@ -75,12 +75,12 @@ export function readCall(input: string): Call {
   const required = (field: string): string => {
     const value = payload[field];
     if (typeof value === "string" && value !== "") return value;
-    throw new Refused(`standard input: "${field}" must be text`);
+    throw new LedgerError("invalid-input", `standard input: "${field}" must be text`);
   };
   const event = required("hook_event_name");
   const transcript = required("transcript_path");
   if (!transcript.endsWith(".jsonl"))
-    throw new Refused('standard input: "transcript_path" must end in .jsonl');
+    throw new LedgerError("invalid-input", 'standard input: "transcript_path" must end in .jsonl');
   const agent = event.startsWith("Subagent") ? required("agent_id") : asName(payload.agent_id);
   const tool = /^(Pre|Post)ToolUse$/.test(event)
     ? { id: required("tool_use_id"), name: required("tool_name"), input: asObject(at(payload, "tool_input")) }

@@ -1,10 +1,9 @@
 // Importing a session that the hook has recorded. The turns have the same ids either way, and the rest does not.
-import type { Mark } from "../../client/trail.js";
-import type { ImportedRun } from "../../importers/index.js";
-import { hasCode } from "../../ledger/errors.js";
-import type { RunEvent } from "../../ledger/events.js";
-import type { LedgerSettings } from "../../runtime/settings.js";
-import { warn } from "../output.js";
+import type { Mark } from "../client/trail.js";
+import type { ImportedRun } from "../importers/index.js";
+import { hasCode } from "../ledger/errors.js";
+import type { RunEvent } from "../ledger/events.js";
+import type { LedgerSettings } from "../runtime/settings.js";
 import { HOOK_ID, MAIN_AGENT } from "./call.js";
 import { SUMMARY_ID } from "./summaries.js";
 
@@ -25,10 +24,14 @@ function besideHook(events: RunEvent[], marks: Mark[]): RunEvent[] {
   return events.toReversed().filter(isMissing).reverse();
 }
 
-export async function leaveOutHooked(settings: LedgerSettings, runs: ImportedRun[]): Promise<void> {
+export async function leaveOutHooked(
+  settings: LedgerSettings,
+  runs: ImportedRun[],
+  warn: (message: string) => void,
+): Promise<void> {
   const sessions = runs.filter(({ format }) => format === "claude-code");
   if (sessions.length === 0) return;
-  const { connectAnywhere } = await import("../../runtime/open-ledger.js");
+  const { connectAnywhere } = await import("../runtime/open-ledger.js");
   const connection = await connectAnywhere(settings);
   try {
     for (const session of sessions) {

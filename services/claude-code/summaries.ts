@@ -1,6 +1,6 @@
 // A compaction's summary. Its envelope is due before the summary reaches the log or PostCompact, so it is taken
 // from the helper that wrote it, whose stop does not say for which agent.
-import { asText, type JsonObject } from "../../message-formats/json.js";
+import { asText, type JsonObject } from "../message-formats/json.js";
 import { HOOK_ID, shortDigest } from "./call.js";
 import type { Memory } from "./memory.js";
 
