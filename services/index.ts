@@ -1,13 +1,13 @@
 // The public surface. What is exported here is promised to later releases.
 export type { Agent, AgentOptions, Fields, HandoffRef, TurnFields } from "./client/agent.js";
-export type { Authorisation, Item, Notice, Reply } from "./client/answers.js";
-export { HandoffRefusedError, UnconfirmedError } from "./client/errors.js";
+export { UnconfirmedError } from "./client/errors.js";
 export type { Ledger, NewEvent, RunHandle } from "./client/ledger.js";
 export { type RenderFormat, type Rendering, type RenderOptions, render } from "./client/render/index.js";
 export type { Offer, SubscribeOptions } from "./client/subscription.js";
 export type { ReceiveOptions, Summarise } from "./client/summaries.js";
 export type { CheckedSentence, CheckOptions, DraftReport, Flag, FlagCode } from "./ledger/draft-check.js";
 export type { Delivered, Envelope, Redacted } from "./ledger/envelope.js";
-export { type ErrorCode, LedgerError, type RefusalCode } from "./ledger/errors.js";
+export { type ErrorCode, HandoffRefusedError, LedgerError, type RefusalCode } from "./ledger/errors.js";
 export type { Advice, EventOf, Part, RunEvent } from "./ledger/events.js";
+export type { Authorisation, Item, Notice, Reply } from "./queries/answers.js";
 export { type LedgerOptions, openLedger } from "./runtime/open-ledger.js";

@@ -1,8 +1,9 @@
 // Importing a session that the hook has recorded. The turns have the same ids either way, and the rest does not.
-import type { Mark } from "../client/trail.js";
+
 import type { ImportedRun } from "../importers/index.js";
 import { hasCode } from "../ledger/errors.js";
 import type { RunEvent } from "../ledger/events.js";
+import type { Mark } from "../queries/trail.js";
 import type { LedgerSettings } from "../runtime/settings.js";
 import { HOOK_ID, MAIN_AGENT } from "./call.js";
 import { SUMMARY_ID } from "./summaries.js";

@@ -1,13 +1,12 @@
 // A Claude Code session's run, for the length of one call of the hook.
 import { Agent, type Fields } from "../client/agent.js";
-import { HandoffRefusedError } from "../client/errors.js";
 import { Exchange } from "../client/exchange.js";
 import { RECORD_TOOLS } from "../client/record-tools.js";
 import { Writer } from "../client/writer.js";
 import { shortened } from "../importers/objective.js";
 import { USER } from "../importers/transcript.js";
 import type { Envelope } from "../ledger/envelope.js";
-import { hasCode } from "../ledger/errors.js";
+import { HandoffRefusedError, hasCode } from "../ledger/errors.js";
 import type { EventOf } from "../ledger/events.js";
 import type { JsonObject } from "../ledger/format/canonical.js";
 import { asText } from "../message-formats/json.js";

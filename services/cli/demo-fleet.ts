@@ -1,7 +1,7 @@
 // More runs around the demo's story, so that each of the console's views has something to show.
 import type { Agent } from "../client/agent.js";
-import { HandoffRefusedError } from "../client/errors.js";
 import type { Ledger } from "../client/ledger.js";
+import { HandoffRefusedError } from "../ledger/errors.js";
 import { LARGE, MEDIUM, SMALL, take } from "./demo-story.js";
 
 /** A grant is passed down twice, and the last holder goes beyond it. */

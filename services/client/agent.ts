@@ -1,10 +1,10 @@
 import type { Envelope } from "../ledger/envelope.js";
 import type { Advice, EventOf, Part, RunEvent } from "../ledger/events.js";
 import type { Forecast } from "../projector/forecast.js";
-import type { Authorisation, Item, Notice, Reply } from "./answers.js";
+import type { Authorisation, Item, Notice, Reply } from "../queries/answers.js";
+import type { Trail } from "../queries/trail.js";
 import type { Exchange } from "./exchange.js";
 import { type ReceiveOptions, receive, type Summarise, summariseBefore } from "./summaries.js";
-import type { Trail } from "./trail.js";
 
 /** What the caller gives for an event of a type. The library adds the rest, and an `id` if there is none. */
 export type Fields<Type extends RunEvent["type"]> = Omit<EventOf<Type>, "type" | "run" | "actor" | "id"> & {

@@ -1,13 +1,14 @@
 // The seam between the library and a ledger: `direct/` reaches the stores themselves, and `http/` a gateway.
 import type { Grounds } from "../ledger/draft-check.js";
 import type { EventOf, RunEvent } from "../ledger/events.js";
+import type { HandoffStatus } from "../ledger/handoffs.js";
 import type { Policy } from "../ledger/policy.js";
 import type { Forecast } from "../projector/forecast.js";
+import type { Authorisation, Item, Notice } from "../queries/answers.js";
+import type { GroundsQuery } from "../queries/draft-context.js";
+import type { Trail, TrailQuery } from "../queries/trail.js";
 import type { Log } from "../storage/log.js";
-import type { HandoffStatus } from "../storage/state.js";
-import type { Authorisation, Item, Notice } from "./answers.js";
 import type { Located, PublishCounts } from "./publish.js";
-import type { Trail, TrailQuery } from "./trail.js";
 import type { Writer } from "./writer.js";
 
 export interface HandoffName {
@@ -57,15 +58,6 @@ export interface NoticeQuery {
   actor: string;
   /** A `seq`. */
   after: number;
-}
-
-export interface GroundsQuery {
-  run: string;
-  /** Without one, no `audience` applies. */
-  reader?: string | undefined;
-  withDrafts?: boolean;
-  /** Only what the reader logged, or could fetch through an envelope that it holds. A gateway decides this itself. */
-  fetchableOnly?: boolean;
 }
 
 export interface Connection {

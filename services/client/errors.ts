@@ -1,20 +1,6 @@
-import { hasCode, LedgerError, messageOf, type RefusalCode } from "../ledger/errors.js";
+import { hasCode, LedgerError, messageOf } from "../ledger/errors.js";
 import type { RunEvent } from "../ledger/events.js";
 import { quote } from "../ledger/names.js";
-
-/** The ledger refused a handoff. `code` is the refusal's. */
-export class HandoffRefusedError extends LedgerError {
-  override readonly name = "HandoffRefusedError";
-
-  constructor(
-    override readonly code: RefusalCode,
-    message: string,
-    readonly run: string,
-    readonly handoff: string,
-  ) {
-    super(code, message);
-  }
-}
 
 /** These events may or may not be in the log. `ledger.append(error.events)` is safe: an id counts once. */
 export class UnconfirmedError extends LedgerError {

@@ -1,11 +1,10 @@
 // The calls that wait for the ledger: for an outcome, for who won, for a verdict or for an answer.
 import type { Envelope } from "../ledger/envelope.js";
-import { LedgerError, type RefusalCode } from "../ledger/errors.js";
+import { HandoffRefusedError, LedgerError, type RefusalCode } from "../ledger/errors.js";
 import type { EventOf, RunEvent } from "../ledger/events.js";
 import { names, quote } from "../ledger/names.js";
-import type { Authorisation, Notice, Reply } from "./answers.js";
+import type { Authorisation, Notice, Reply } from "../queries/answers.js";
 import type { Connection, Ending, NoticeQuery, Stage, Stored } from "./connection.js";
-import { HandoffRefusedError } from "./errors.js";
 import type { Writer } from "./writer.js";
 
 export class Exchange {

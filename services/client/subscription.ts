@@ -1,8 +1,8 @@
 // Takes a receiver's envelopes, one lease at a time.
 import type { Envelope } from "../ledger/envelope.js";
 import { LedgerError } from "../ledger/errors.js";
+import type { Reply } from "../queries/answers.js";
 import { Agent, type AgentOptions, type Fields } from "./agent.js";
-import type { Reply } from "./answers.js";
 import type { Ending, Lease, LeaseTerms } from "./connection.js";
 import { nothingOnOutage } from "./errors.js";
 import type { Exchange } from "./exchange.js";

@@ -1,7 +1,6 @@
-// A run as the log has it, kept between calls so that each reads only what was logged since.
-import type { Control } from "../ledger/control.js";
 import type { Entry } from "../ledger/entry.js";
 import type { Run } from "../ledger/run.js";
+import type { RunNews } from "../queries/notices.js";
 import type { Backend } from "../storage/backend.js";
 import { type History, readHistory } from "./history.js";
 import type { Step } from "./service.js";
@@ -11,11 +10,7 @@ const VIEW_BYTES = 16 * 1024;
 const ENTRY_BYTES = 700;
 const NOTICE_TYPES: ReadonlySet<string> = new Set(["question", "answer", "handoff.declined", "revocation"]);
 
-export interface RunState {
-  run: Run;
-  control: Control;
-  /** Its events that someone may have to be told of, in log order. */
-  news: Entry[];
+export interface RunState extends RunNews {
   /** The offset in its partition before which all is read. */
   end: number;
 }

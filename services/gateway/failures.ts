@@ -1,7 +1,7 @@
 // Every failure is answered as { code, message }, with the library's codes.
-import { HandoffRefusedError } from "../client/errors.js";
+
 import { MAX_BODY_BYTES } from "../client/http/access.js";
-import { type ErrorCode, LedgerError } from "../ledger/errors.js";
+import { type ErrorCode, HandoffRefusedError, LedgerError } from "../ledger/errors.js";
 
 /** Every other code is a conflict with what the log holds: a refusal, or an id that is taken. */
 const STATUS: Partial<Record<ErrorCode, number>> = {

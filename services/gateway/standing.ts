@@ -1,6 +1,5 @@
 // Where a handoff stands, and how much of that a caller may see.
 import { type HandoffName, hasReached, type Stage, type Stored } from "../client/connection.js";
-import { envelopeIn, handoffIn } from "../client/direct/lookups.js";
 import { type Access, mayRead, speaksFor } from "../client/http/access.js";
 import { isWorkState } from "../ledger/advice.js";
 import type { Envelope } from "../ledger/envelope.js";
@@ -8,10 +7,10 @@ import { hasCode, LedgerError } from "../ledger/errors.js";
 import type { RunEvent } from "../ledger/events.js";
 import { isObject } from "../ledger/format/canonical.js";
 import { hashEvent, sameContent } from "../ledger/format/hash.js";
+import type { HandoffStatus } from "../ledger/handoffs.js";
 import { sealOf } from "../ledger/handoffs.js";
 import { quote } from "../ledger/names.js";
-import { statusOf } from "../projector/service.js";
-import type { HandoffStatus } from "../storage/state.js";
+import { envelopeIn, handoffIn, statusOf } from "../queries/lookups.js";
 import type { Call } from "./route.js";
 import { ENVELOPE_LISTS } from "./schemas.js";
 

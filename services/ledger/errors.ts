@@ -45,6 +45,20 @@ export class LedgerError extends Error {
   }
 }
 
+/** The ledger refused a handoff. `code` is the refusal's. */
+export class HandoffRefusedError extends LedgerError {
+  override readonly name = "HandoffRefusedError";
+
+  constructor(
+    override readonly code: RefusalCode,
+    message: string,
+    readonly run: string,
+    readonly handoff: string,
+  ) {
+    super(code, message);
+  }
+}
+
 export function hasCode(error: unknown, code: ErrorCode): error is LedgerError {
   return error instanceof LedgerError && error.code === code;
 }

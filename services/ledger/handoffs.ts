@@ -3,6 +3,7 @@ import type { Regime } from "./control.js";
 import { Delegations, stepsOf } from "./delegations.js";
 import type { Entry } from "./entry.js";
 import type { EventOf, Outcome, Seal } from "./events.js";
+import type { Shape } from "./fields.js";
 import type { Moment } from "./grants.js";
 import { names } from "./names.js";
 
@@ -35,6 +36,22 @@ export interface Handoff extends Circumstances {
     why?: string;
     omitted?: string[] | undefined;
   };
+}
+
+/** Where a decided handoff stands, as the state store and the gateway give it. */
+export interface HandoffStatus {
+  /** `imported` is sealed but offered to nobody. */
+  state: "offered" | "imported" | "accepted" | "declined" | "refused";
+  from: string;
+  to: string;
+  shape: Shape;
+  /** Who accepted or declined it, and with which event. */
+  by?: string;
+  event?: string;
+  /** A refusal's code. */
+  code?: string;
+  /** A refusal's message, or a decline's reason. */
+  message?: string;
 }
 
 export function sealOf(handoff: Handoff): Seal | undefined {

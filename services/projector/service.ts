@@ -8,7 +8,8 @@ import { jsonBytes } from "../ledger/format/json-bytes.js";
 import { type Handoff, sealOf } from "../ledger/handoffs.js";
 import { within } from "../ledger/ranges.js";
 import type { Run } from "../ledger/run.js";
-import type { HandoffChange, HandoffStatus } from "../storage/state.js";
+import { statusOf } from "../queries/lookups.js";
+import type { HandoffChange } from "../storage/state.js";
 import { decide } from "./decide.js";
 
 export interface ProjectorOutput {
@@ -16,16 +17,6 @@ export interface ProjectorOutput {
   send(outcome: Outcome, regime: Regime): void;
   /** For metrics. */
   applied?(step: Step): void;
-}
-
-export function statusOf(run: Run, { from, request, settlement }: Handoff, outcome: Outcome): HandoffStatus {
-  const parties = { from, to: request.to, shape: request.shape };
-  if (outcome.type === "handoff.refused") {
-    return { state: "refused", ...parties, code: outcome.code, message: outcome.message };
-  }
-  if (!settlement) return { state: run.start?.event.imported ? "imported" : "offered", ...parties };
-  const { accepted, actor, id, why } = settlement;
-  return { state: accepted ? "accepted" : "declined", ...parties, by: actor, event: id, message: why };
 }
 
 export class Projector implements PartitionService {

@@ -1,9 +1,9 @@
-import type { GroundsQuery } from "../client/connection.js";
-import { groundsIn } from "../client/direct/grounds.js";
 import { Exchange } from "../client/exchange.js";
 import { Writer } from "../client/writer.js";
 import { readRun } from "../engine/history.js";
 import type { Grounds } from "../ledger/draft-check.js";
+import type { GroundsQuery } from "../queries/draft-context.js";
+import { groundsIn } from "../queries/draft-context.js";
 import { gatewayOf } from "./gateway-settings.js";
 import { withBackend } from "./open-backend.js";
 import { connectAnywhere } from "./open-ledger.js";

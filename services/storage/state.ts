@@ -1,24 +1,8 @@
-// What the services keep beside the log. All of it can be rebuilt from there.
-import type { Shape } from "../ledger/fields.js";
+import type { HandoffStatus } from "../ledger/handoffs.js";
 import type { Range } from "../ledger/ranges.js";
 import type { RawRecord } from "./log.js";
 
 export type ServiceName = "projector" | "auditor";
-
-export interface HandoffStatus {
-  /** `imported` is sealed but offered to nobody. */
-  state: "offered" | "imported" | "accepted" | "declined" | "refused";
-  from: string;
-  to: string;
-  shape: Shape;
-  /** Who accepted or declined it, and with which event. */
-  by?: string;
-  event?: string;
-  /** A refusal's code. */
-  code?: string;
-  /** A refusal's message, or a decline's reason. */
-  message?: string;
-}
 
 export interface HandoffChange {
   run: string;

@@ -1,6 +1,6 @@
-import { draftsIn, findingsIn } from "../../client/direct/grounds.js";
 import type { DraftReport } from "../../ledger/draft-check.js";
 import type { Run } from "../../ledger/run.js";
+import { draftsIn, findingsIn } from "../../queries/draft-context.js";
 import { checkAgainst } from "./check.js";
 import { Evidence } from "./evidence.js";
 

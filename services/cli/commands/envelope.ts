@@ -1,11 +1,10 @@
 import { coldRead } from "../../analysis/cold-read.js";
-import { envelopeIn, handoffIn } from "../../client/direct/lookups.js";
-import { HandoffRefusedError } from "../../client/errors.js";
 import { type RenderFormat, render } from "../../client/render/index.js";
 import { readRun } from "../../engine/history.js";
 import type { Envelope } from "../../ledger/envelope.js";
-import { hasCode, LedgerError } from "../../ledger/errors.js";
+import { HandoffRefusedError, hasCode, LedgerError } from "../../ledger/errors.js";
 import { quote } from "../../ledger/names.js";
+import { envelopeIn, handoffIn } from "../../queries/lookups.js";
 import { chatModel } from "../../runtime/chat-model.js";
 import { gatewayOf } from "../../runtime/gateway-settings.js";
 import { withBackend } from "../../runtime/open-backend.js";

@@ -6,12 +6,16 @@ import type { Grounds } from "../../ledger/draft-check.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { EventOf } from "../../ledger/events.js";
 import { type Forecast, forecast } from "../../projector/forecast.js";
+import type { Authorisation, Item, Notice } from "../../queries/answers.js";
+import type { GroundsQuery } from "../../queries/draft-context.js";
+import { groundsIn } from "../../queries/draft-context.js";
+import { readableItem } from "../../queries/lookups.js";
+import { noticesFor } from "../../queries/notices.js";
+import { type Trail, type TrailQuery, trailOf } from "../../queries/trail.js";
 import type { Backend } from "../../storage/backend.js";
-import type { Authorisation, Item, Notice } from "../answers.js";
 import {
   type Connection,
   type Ending,
-  type GroundsQuery,
   type HandoffName,
   hasReached,
   type Lease,
@@ -23,14 +27,10 @@ import {
 } from "../connection.js";
 import { handoffTimeout, nothingOnOutage } from "../errors.js";
 import { type Located, type PublishCounts, publishEvents } from "../publish.js";
-import { type Trail, type TrailQuery, trailOf } from "../trail.js";
 import type { Writer } from "../writer.js";
 import { Appends } from "./appends.js";
 import { authorise, requireFreeId } from "./gate.js";
-import { groundsIn } from "./grounds.js";
 import { takeLeases } from "./inboxes.js";
-import { readableItem } from "./lookups.js";
-import { noticesFor } from "./notices.js";
 import { watchInbox } from "./watch-inbox.js";
 
 const [FIRST_POLL_MS, LONGEST_POLL_MS] = [250, 2000];
@@ -153,7 +153,7 @@ export class DirectConnection implements Connection {
   }
 
   trail(query: TrailQuery): Promise<Trail> {
-    return this.views.read(query.run, (state) => trailOf(state, query));
+    return this.views.read(query.run, (state) => trailOf(state, query, Date.now()));
   }
 
   grounds(query: GroundsQuery): Promise<Grounds> {

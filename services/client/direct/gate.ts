@@ -9,7 +9,7 @@ import { quote } from "../../ledger/names.js";
 import { isPrincipal } from "../../ledger/policy.js";
 import { readable } from "../../ledger/reading.js";
 import type { Applied } from "../../ledger/run.js";
-import type { Authorisation } from "../answers.js";
+import type { Authorisation } from "../../queries/answers.js";
 import type { Writer } from "../writer.js";
 
 type Action = EventOf<"action">;

@@ -5,14 +5,15 @@ import type { Grounds } from "../../ledger/draft-check.js";
 import type { Envelope } from "../../ledger/envelope.js";
 import { hasCode, LedgerError } from "../../ledger/errors.js";
 import type { EventOf, RunEvent } from "../../ledger/events.js";
+import type { HandoffStatus } from "../../ledger/handoffs.js";
 import type { Policy } from "../../ledger/policy.js";
 import type { Forecast } from "../../projector/forecast.js";
-import type { HandoffStatus } from "../../storage/state.js";
-import type { Authorisation, Item, Notice } from "../answers.js";
+import type { Authorisation, Item, Notice } from "../../queries/answers.js";
+import type { GroundsQuery } from "../../queries/draft-context.js";
+import type { Trail, TrailQuery } from "../../queries/trail.js";
 import {
   type Connection,
   type Ending,
-  type GroundsQuery,
   type HandoffName,
   hasReached,
   type Lease,
@@ -24,7 +25,6 @@ import {
 } from "../connection.js";
 import { handoffTimeout, nothingOnOutage } from "../errors.js";
 import type { Located, PublishCounts } from "../publish.js";
-import type { Trail, TrailQuery } from "../trail.js";
 import type { Writer } from "../writer.js";
 import { type Access, requireMayLog } from "./access.js";
 import { publishThrough } from "./publish.js";

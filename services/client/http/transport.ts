@@ -4,9 +4,14 @@ import * as https from "node:https";
 import { text } from "node:stream/consumers";
 import type { ConnectionOptions } from "node:tls";
 import { urlToHttpOptions } from "node:url";
-import { type ErrorCode, LedgerError, messageOf, type RefusalCode } from "../../ledger/errors.js";
+import {
+  type ErrorCode,
+  HandoffRefusedError,
+  LedgerError,
+  messageOf,
+  type RefusalCode,
+} from "../../ledger/errors.js";
 import { isObject, type JsonObject } from "../../ledger/format/canonical.js";
-import { HandoffRefusedError } from "../errors.js";
 import { JSON_LINES } from "./access.js";
 
 /** Beyond the time that the gateway is asked to wait. It gives up on its own stores sooner. */

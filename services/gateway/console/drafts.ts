@@ -1,11 +1,11 @@
 import { checkDraft } from "../../analysis/claims/check.js";
 import { mention } from "../../analysis/explain/mention.js";
-import { findingsIn } from "../../client/direct/grounds.js";
 import type { DraftDetail, Drafts } from "../../console/answers.js";
 import type { CheckedSentence } from "../../ledger/draft-check.js";
 import type { Entry } from "../../ledger/entry.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { quote } from "../../ledger/names.js";
+import { findingsIn } from "../../queries/draft-context.js";
 import { pageOf, searchFor } from "./paging.js";
 import type { Story } from "./stories.js";
 import type { Survey } from "./survey.js";

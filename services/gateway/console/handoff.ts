@@ -1,6 +1,5 @@
 import { deliveryOf } from "../../analysis/explain/deliveries.js";
 import type { Mention } from "../../analysis/explain/explanation.js";
-import { handoffIn } from "../../client/direct/lookups.js";
 import type { HandoffDetail, Proof } from "../../console/answers.js";
 import { keysOf } from "../../ledger/control.js";
 import { envelopeDigest } from "../../ledger/envelope.js";
@@ -8,6 +7,7 @@ import type { EventOf } from "../../ledger/events.js";
 import { type Handoff, sealOf } from "../../ledger/handoffs.js";
 import { LEDGER_ACTOR } from "../../ledger/names.js";
 import type { Run } from "../../ledger/run.js";
+import { handoffIn } from "../../queries/lookups.js";
 import type { Proofs } from "./proofs.js";
 import { flagOf } from "./published.js";
 import type { Story } from "./stories.js";

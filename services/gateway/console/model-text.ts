@@ -1,10 +1,11 @@
 // The log holds only the digest of what a model was sent, so the text is made again and compared.
-import { envelopeIn, handoffIn } from "../../client/direct/lookups.js";
+
 import { RENDER_FORMATS, type RenderFormat, type Rendering, render } from "../../client/render/index.js";
 import type { ModelText } from "../../console/answers.js";
 import type { Envelope } from "../../ledger/envelope.js";
 import { hasCode } from "../../ledger/errors.js";
 import type { Run } from "../../ledger/run.js";
+import { envelopeIn, handoffIn } from "../../queries/lookups.js";
 import { ENVELOPE_LISTS } from "../schemas.js";
 import { acceptanceOf } from "./handoff.js";
 

@@ -4,7 +4,7 @@ import type { Seal } from "../../ledger/events.js";
 import { type Handoff, ownerOf, sealOf } from "../../ledger/handoffs.js";
 import { coverage } from "../../ledger/ranges.js";
 import type { Run } from "../../ledger/run.js";
-import { statusOf } from "../../projector/service.js";
+import { statusOf } from "../../queries/lookups.js";
 
 /** A run that has not finished counts as live for this long after its last event. */
 const LIVE_MS = 3_600_000;

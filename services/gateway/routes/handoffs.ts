@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { envelopeIn, handoffIn } from "../../client/direct/lookups.js";
 import { Exchange } from "../../client/exchange.js";
 import { mayRead } from "../../client/http/access.js";
 import { RENDER_FORMATS, render } from "../../client/render/index.js";
@@ -7,6 +6,7 @@ import type { Envelope } from "../../ledger/envelope.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { INTERFACES, jsonObject, name, SHAPES, text } from "../../ledger/fields.js";
 import { quote } from "../../ledger/names.js";
+import { envelopeIn, handoffIn } from "../../queries/lookups.js";
 import { eventIn } from "../bodies.js";
 import { type Call, route } from "../route.js";
 import { draftOf, envelope, item, waitMs } from "../schemas.js";

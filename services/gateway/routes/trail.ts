@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { mayRead } from "../../client/http/access.js";
-import { trailOf } from "../../client/trail.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { count, name, SHAPES, text } from "../../ledger/fields.js";
 import { quote } from "../../ledger/names.js";
@@ -26,7 +25,7 @@ export const trailRoutes = [
     async handle({ caller, connection, params: { run }, query }) {
       if (!mayRead(caller, query.actor))
         throw new LedgerError("forbidden", `the token may not read what ${quote(query.actor)} receives`);
-      return connection.views.read(run, (state) => trailOf(state, { run, ...query }));
+      return connection.trail({ run, ...query });
     },
   }),
 ];

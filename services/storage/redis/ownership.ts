@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { LedgerError } from "../../ledger/errors.js";
+import type { HandoffStatus } from "../../ledger/handoffs.js";
 import type { RawRecord } from "../log.js";
 import {
   type Change,
   Fenced,
   type HandoffChange,
-  type HandoffStatus,
   type Ownership,
   type RunChange,
   type ServiceName,

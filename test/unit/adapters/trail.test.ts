@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { callDigest, trailOf } from "../../../services/client/trail.js";
+import { callDigest, trailOf } from "../../../services/queries/trail.js";
 import { embeddedRuns } from "../../support/frameworks/embedded.js";
 
 const newRun = await embeddedRuns();

@@ -1,7 +1,7 @@
 // Lines up a framework's history with the log: which messages are there already, by whom, and which are new.
 import { append } from "../../../message-formats/json.js";
 import { textIn } from "../../../message-formats/parts.js";
-import type { Mark } from "../../trail.js";
+import type { Mark } from "../../../queries/trail.js";
 import { callsIn, resultIn, type Said } from "./dialect.js";
 import { callKeyOf, idOf, isLaterPiece, keyIn, keyOf } from "./ids.js";
 

@@ -1,6 +1,6 @@
 // Ids come from the conversation, so a retry or another process arrives at the same ones.
 import { sha256Hex } from "../../../ledger/format/canonical.js";
-import { ADAPTER_ID_PREFIX } from "../../trail.js";
+import { ADAPTER_ID_PREFIX } from "../../../queries/trail.js";
 
 const KEY_LENGTH = 12;
 const SUBAGENT = `#${ADAPTER_ID_PREFIX}`;

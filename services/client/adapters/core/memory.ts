@@ -1,6 +1,7 @@
 // The little that an adapter keeps between calls. Losing it costs a read, or detail after an outage.
+
+import type { Trail } from "../../../queries/trail.js";
 import type { NewEvent } from "../../ledger.js";
-import type { Trail } from "../../trail.js";
 import type { Turn } from "./events.js";
 
 const MOST_RUNS = 256;

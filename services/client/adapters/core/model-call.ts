@@ -1,9 +1,9 @@
 // One call to a model: logs what led up to it, moves the work if it has moved, and says what to send.
 import type { JsonObject } from "../../../ledger/format/canonical.js";
 import { otherPart, textIn } from "../../../message-formats/parts.js";
+import type { Trail } from "../../../queries/trail.js";
 import type { Agent } from "../../agent.js";
 import type { NewEvent } from "../../ledger.js";
-import type { Trail } from "../../trail.js";
 import { type Context, callerKey } from "./context.js";
 import { callsIn, type Dialect, type Said } from "./dialect.js";
 import { summaryEvent, type Turn, turnEvents } from "./events.js";

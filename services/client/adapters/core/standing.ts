@@ -2,7 +2,7 @@
 import type { Envelope } from "../../../ledger/envelope.js";
 import type { Shape } from "../../../ledger/fields.js";
 import { append } from "../../../message-formats/json.js";
-import { ADAPTER_ID_PREFIX, type Mark, type Move, type Trail } from "../../trail.js";
+import { ADAPTER_ID_PREFIX, type Mark, type Move, type Trail } from "../../../queries/trail.js";
 import type { Line } from "./history.js";
 import { callKeyIn, isLaterPiece, threadOf } from "./ids.js";
 import type { Holding } from "./input.js";

@@ -2,8 +2,8 @@
 
 import type { Part } from "../../../ledger/events.js";
 import { isObject, type JsonObject } from "../../../ledger/format/canonical.js";
+import { callDigest } from "../../../queries/trail.js";
 import type { NewEvent } from "../../ledger.js";
-import { callDigest } from "../../trail.js";
 import { type Context, callerKey, type ToolScope } from "./context.js";
 import { plain } from "./dialect.js";
 import { turnEvents } from "./events.js";

@@ -114,7 +114,7 @@ function stillAllowed(run: Run, control: Control, entries: Entry[], actor: strin
 export function trailOf(
   { run, control }: { run: Run; control: Control },
   { actor, model }: TrailQuery,
-  now = Date.now(),
+  now: number,
 ): Trail {
   const entries = [...run.entries.values()];
   const restricted = run.restrictions.for(actor);

@@ -1,15 +1,15 @@
-// Finds handoffs, envelopes and items in a run that was read from the log.
-import { assembleEnvelope, type Envelope } from "../../ledger/envelope.js";
-import { LedgerError, type RefusalCode } from "../../ledger/errors.js";
-import type { EventOf } from "../../ledger/events.js";
-import { isItemType } from "../../ledger/events.js";
-import { type Handoff, ownerOf, sealOf } from "../../ledger/handoffs.js";
-import { logLine } from "../../ledger/lines.js";
-import { names, quote } from "../../ledger/names.js";
-import type { Run } from "../../ledger/run.js";
-import { Situation } from "../../ledger/situation.js";
-import type { Item } from "../answers.js";
-import { HandoffRefusedError } from "../errors.js";
+// Finds handoffs, their states, envelopes and items in a run that was read from the log.
+import { assembleEnvelope, type Envelope } from "../ledger/envelope.js";
+import { HandoffRefusedError, LedgerError, type RefusalCode } from "../ledger/errors.js";
+import type { EventOf, Outcome } from "../ledger/events.js";
+import { isItemType } from "../ledger/events.js";
+import type { HandoffStatus } from "../ledger/handoffs.js";
+import { type Handoff, ownerOf, sealOf } from "../ledger/handoffs.js";
+import { logLine } from "../ledger/lines.js";
+import { names, quote } from "../ledger/names.js";
+import type { Run } from "../ledger/run.js";
+import { Situation } from "../ledger/situation.js";
+import type { Item } from "./answers.js";
 
 /** Without an id: the last that was sealed, else the last, of those that `counts` lets through. */
 export function handoffIn(run: Run, id: string | undefined, counts = (_: Handoff) => true): Handoff {
@@ -21,6 +21,16 @@ export function handoffIn(run: Run, id: string | undefined, counts = (_: Handoff
       : run.handoffs.get(id);
   if (handoff) return handoff;
   throw new LedgerError("not-found", `run ${quote(run.id)} has no handoff${id ? ` ${quote(id)}` : ""}`);
+}
+
+export function statusOf(run: Run, { from, request, settlement }: Handoff, outcome: Outcome): HandoffStatus {
+  const parties = { from, to: request.to, shape: request.shape };
+  if (outcome.type === "handoff.refused") {
+    return { state: "refused", ...parties, code: outcome.code, message: outcome.message };
+  }
+  if (!settlement) return { state: run.start?.event.imported ? "imported" : "offered", ...parties };
+  const { accepted, actor, id, why } = settlement;
+  return { state: accepted ? "accepted" : "declined", ...parties, by: actor, event: id, message: why };
 }
 
 export function envelopeIn(run: Run, handoff: Handoff): Envelope {

@@ -1,12 +1,20 @@
 // What a run holds for the draft check, as one reader may see it.
-import { type Finding, type Grounds, ROUTED_PREFIX } from "../../ledger/draft-check.js";
-import type { Entry } from "../../ledger/entry.js";
-import { LedgerError } from "../../ledger/errors.js";
-import { ownerOf } from "../../ledger/handoffs.js";
-import { names, quote } from "../../ledger/names.js";
-import type { Policy } from "../../ledger/policy.js";
-import type { Run } from "../../ledger/run.js";
-import type { GroundsQuery } from "../connection.js";
+import { type Finding, type Grounds, ROUTED_PREFIX } from "../ledger/draft-check.js";
+import type { Entry } from "../ledger/entry.js";
+import { LedgerError } from "../ledger/errors.js";
+import { ownerOf } from "../ledger/handoffs.js";
+import { names, quote } from "../ledger/names.js";
+import type { Policy } from "../ledger/policy.js";
+import type { Run } from "../ledger/run.js";
+
+export interface GroundsQuery {
+  run: string;
+  /** Without one, no `audience` applies. */
+  reader?: string | undefined;
+  withDrafts?: boolean;
+  /** Only what the reader logged, or could fetch through an envelope that it holds. A gateway decides this itself. */
+  fetchableOnly?: boolean;
+}
 
 type MayRead = (entry: Entry) => boolean;
 

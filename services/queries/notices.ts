@@ -1,13 +1,21 @@
 // What in a run concerns one actor: questions to it, answers to its own, declines and revocations.
 
-import type { RunState } from "../../engine/run-view.js";
-import type { Entry } from "../../ledger/entry.js";
-import type { EventOf } from "../../ledger/events.js";
-import { chainOf } from "../../ledger/grants.js";
-import { logLine } from "../../ledger/lines.js";
-import { names } from "../../ledger/names.js";
-import type { Run } from "../../ledger/run.js";
-import type { Notice } from "../answers.js";
+import type { Control } from "../ledger/control.js";
+
+export interface RunNews {
+  run: Run;
+  control: Control;
+  /** Its events that someone may have to be told of, in log order. */
+  news: Entry[];
+}
+
+import type { Entry } from "../ledger/entry.js";
+import type { EventOf } from "../ledger/events.js";
+import { chainOf } from "../ledger/grants.js";
+import { logLine } from "../ledger/lines.js";
+import { names } from "../ledger/names.js";
+import type { Run } from "../ledger/run.js";
+import type { Notice } from "./answers.js";
 
 /** Without `to`, a question about a handoff is for its sender. */
 function isAskedOf(run: Run, { to, handoff }: EventOf<"question">, actor: string): boolean {
@@ -16,7 +24,7 @@ function isAskedOf(run: Run, { to, handoff }: EventOf<"question">, actor: string
 }
 
 /** The actor's grants that this revocation ended, be it through an ancestor. */
-function grantsEnded({ run, control }: RunState, { seq, position }: Entry, actor: string): string[] {
+function grantsEnded({ run, control }: RunNews, { seq, position }: Entry, actor: string): string[] {
   const policy = control.regimeAt(position)?.policy;
   if (!policy) return [];
   const issued = run.items.filter((item) => item.type === "grant" && item.seq < seq);
@@ -42,7 +50,7 @@ function concerns(run: Run, { event, seq, closedAt }: Entry, actor: string): boo
 }
 
 /** Those after a `seq`. An event that had no effect is no notice, nor is a question that has its answer. */
-export function noticesFor(state: RunState, actor: string, after: number): Notice[] {
+export function noticesFor(state: RunNews, actor: string, after: number): Notice[] {
   const { run, news } = state;
   const restricted = run.restrictions.for(actor);
   return news.slice(news.findLastIndex(({ seq }) => seq <= after) + 1).flatMap((entry) => {
