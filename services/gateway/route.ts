@@ -1,5 +1,6 @@
 // A route is described once. The server checks requests by that description, and the OpenAPI document is made from it.
 import { z } from "zod";
+import type { RunIndex } from "../catalog/run-index.js";
 import type { DirectConnection } from "../client/direct/connection.js";
 import type { Exchange } from "../client/exchange.js";
 import type { Access, Role } from "../client/http/access.js";
@@ -9,7 +10,6 @@ import type { JsonObject } from "../ledger/format/canonical.js";
 import { describeProblem, problemsIn } from "../ledger/problems.js";
 import type { ConsoleSources } from "./console/sources.js";
 import type { InboxCursors } from "./inbox-cursors.js";
-import type { RunIndex } from "./run-index.js";
 
 /** What the routes share. */
 export interface Desk {

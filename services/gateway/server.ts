@@ -3,6 +3,7 @@ import type { AddressInfo } from "node:net";
 import rateLimit from "@fastify/rate-limit";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import { z } from "zod";
+import { RunIndex } from "../catalog/run-index.js";
 import { DirectConnection } from "../client/direct/connection.js";
 import { Exchange } from "../client/exchange.js";
 import { ANY_ACTOR, JSON_LINES, MAX_BODY_BYTES, requireRole } from "../client/http/access.js";
@@ -27,7 +28,6 @@ import { handoffRoutes } from "./routes/handoffs.js";
 import { receivingRoutes } from "./routes/receiving.js";
 import { subscriptionRoutes } from "./routes/subscriptions.js";
 import { trailRoutes } from "./routes/trail.js";
-import { RunIndex } from "./run-index.js";
 import { EventStream } from "./streams.js";
 import type { Caller, Tokens } from "./tokens.js";
 

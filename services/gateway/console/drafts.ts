@@ -1,5 +1,6 @@
 import { checkDraft } from "../../analysis/claims/check.js";
 import { mention } from "../../analysis/explain/mention.js";
+import type { Survey } from "../../catalog/survey.js";
 import type { DraftDetail, Drafts } from "../../console/answers.js";
 import type { CheckedSentence } from "../../ledger/draft-check.js";
 import type { Entry } from "../../ledger/entry.js";
@@ -8,7 +9,6 @@ import { quote } from "../../ledger/names.js";
 import { findingsIn } from "../../queries/draft-context.js";
 import { pageOf, searchFor } from "./paging.js";
 import type { Story } from "./stories.js";
-import type { Survey } from "./survey.js";
 
 /** A check can take a second, and stands until its run has another finding, review or redaction. */
 const checked = new WeakMap<Entry, { asOf: number; check: Omit<DraftDetail, "subject" | "events"> }>();

@@ -3,6 +3,7 @@ import { layOutPlot } from "../../analysis/qualify/plot.js";
 import { listExperiments } from "../../analysis/qualify/report.js";
 import type { ExperimentListing, Report } from "../../analysis/qualify/report-types.js";
 import { judgedArms, methodOf, remarksOn, sectionsOf, tablesOf } from "../../analysis/qualify/tables.js";
+import type { Survey } from "../../catalog/survey.js";
 import type {
   ExperimentDetail,
   ExperimentReport,
@@ -13,7 +14,6 @@ import { Background, seldom } from "../../io/background.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { quote } from "../../ledger/names.js";
 import type { Log } from "../../storage/log.js";
-import type { Survey } from "./survey.js";
 
 function rowOf({ report, ...listing }: ExperimentListing): ExperimentRow {
   return { ...listing, verdict: report?.verdict ?? null };

@@ -1,13 +1,13 @@
+import { type RunLine, routeBit } from "../../catalog/census.js";
+import type { Extent } from "../../catalog/survey.js";
 import type { Fleet, RUN_FILTERS, RunRow } from "../../console/answers.js";
 import { pause } from "../../io/waiting.js";
 import type { Direction, Interface } from "../../ledger/fields.js";
 import type { Backend } from "../../storage/backend.js";
-import { type RunLine, routeBit } from "./census.js";
 import { pageOf, searchFor } from "./paging.js";
 import { largestOf } from "./published.js";
 import type { ConsoleSources } from "./sources.js";
 import { runStatus } from "./summaries.js";
-import type { Extent } from "./survey.js";
 
 /** The rest of the page needs no Redis, and is wanted most when that is down. */
 const STORE_PATIENCE_MS = 1000;

@@ -1,11 +1,12 @@
 // What the console's routes read from. None of it touches the ledger until someone opens a page.
+
+import { Survey } from "../../catalog/survey.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { Backend } from "../../storage/backend.js";
 import { ExperimentReports } from "./experiments.js";
 import { Proofs } from "./proofs.js";
 import { Published } from "./published.js";
 import { Stories } from "./stories.js";
-import { Survey } from "./survey.js";
 
 export class ConsoleSources {
   readonly survey: Survey;

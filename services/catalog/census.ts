@@ -1,15 +1,17 @@
 // A line for each run, and totals over all of them. It sees events after the fold, so repeats and forgeries do not count.
-import { DECLARES } from "../../analysis/qualify/declaration.js";
-import type { DraftRow, Fleet, RunRow } from "../../console/answers.js";
-import type { Step } from "../../engine/service.js";
-import { DIRECTIONS, type Direction, INTERFACES, type Interface } from "../../ledger/fields.js";
-import { LEDGER_ACTOR } from "../../ledger/names.js";
-import { tokensOf, type Vitals } from "./summaries.js";
+import { DECLARES } from "../analysis/qualify/declaration.js";
+import type { DraftRow, Fleet, RunRow } from "../console/answers.js";
+import type { Step } from "../engine/service.js";
+import { DIRECTIONS, type Direction, INTERFACES, type Interface } from "../ledger/fields.js";
+import { LEDGER_ACTOR } from "../ledger/names.js";
+import { tokensOf } from "../queries/sealed-tokens.js";
 
 const MOST_AGENTS = 12;
 const MOST_CHARACTERS = 300;
 
-export interface RunLine extends Omit<RunRow, "status" | "violations">, Vitals {
+export interface RunLine extends Omit<RunRow, "status" | "violations"> {
+  outcome: RunRow["status"] | undefined;
+  imported: boolean;
   /** The `routeBit` of each of its seals. */
   routes: number;
   /** What a search looks in. */

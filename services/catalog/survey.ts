@@ -1,11 +1,11 @@
 // Folds the whole log into a census. The first look reads all of it, and later ones what is new.
 import { setImmediate as yieldToOthers } from "node:timers/promises";
-import type { Reading } from "../../console/answers.js";
-import { RunMemory } from "../../engine/memory.js";
-import { MEMORY_BYTES, scanRanges, scratchOwnership } from "../../engine/scan.js";
-import { PartitionWorker } from "../../engine/worker.js";
-import { Background } from "../../io/background.js";
-import type { Log } from "../../storage/log.js";
+import type { Reading } from "../console/answers.js";
+import { RunMemory } from "../engine/memory.js";
+import { MEMORY_BYTES, scanRanges, scratchOwnership } from "../engine/scan.js";
+import { PartitionWorker } from "../engine/worker.js";
+import { Background } from "../io/background.js";
+import type { Log } from "../storage/log.js";
 import { Census } from "./census.js";
 
 /** Agents share this process, and wait for one slice at most. */

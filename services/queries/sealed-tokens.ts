@@ -1,0 +1,15 @@
+import type { Seal } from "../ledger/events.js";
+import type { Handoff } from "../ledger/handoffs.js";
+import { coverage } from "../ledger/ranges.js";
+import type { Run } from "../ledger/run.js";
+
+/** `held` is what the envelope would have taken with nothing withheld. */
+export function tokensOf(run: Run, handoff: Handoff, seal: Seal): { delivered: number; held: number } {
+  const withheld = coverage(seal.withheld.flatMap(({ seqs }) => seqs));
+  let held = seal.tokens;
+  for (const { seq, tokens } of run.items) {
+    if (seq >= handoff.seq) break;
+    if (withheld(seq) > 0) held += tokens;
+  }
+  return { delivered: seal.tokens, held };
+}
