@@ -1,6 +1,7 @@
 // The public surface. What is exported here is promised to later releases.
-export type { Agent, AgentOptions, Fields, HandoffRef, TurnFields } from "./client/agent.js";
+export type { Agent, AgentOptions } from "./client/agent.js";
 export { UnconfirmedError } from "./client/errors.js";
+export type { Fields, HandoffRef, TurnFields } from "./client/fields.js";
 export type { Ledger, NewEvent, RunHandle } from "./client/ledger.js";
 export { type RenderFormat, type Rendering, type RenderOptions, render } from "./client/render/index.js";
 export type { Offer, SubscribeOptions } from "./client/subscription.js";

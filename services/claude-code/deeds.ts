@@ -3,7 +3,7 @@ import { lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { Fields } from "../client/agent.js";
+import type { Fields } from "../client/fields.js";
 import { sha256Hex } from "../ledger/format/canonical.js";
 import { asName, asText } from "../message-formats/json.js";
 import { HOOK_ID, shortDigest, type ToolCall } from "./call.js";

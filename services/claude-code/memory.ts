@@ -2,7 +2,7 @@
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { lock } from "proper-lockfile";
-import type { Fields } from "../client/agent.js";
+import type { Fields } from "../client/fields.js";
 import type { JsonObject } from "../ledger/format/canonical.js";
 import { folderOf, shortDigest } from "./call.js";
 

@@ -1,6 +1,7 @@
 // A Claude Code session's run, for the length of one call of the hook.
-import { Agent, type Fields } from "../client/agent.js";
+import { Agent } from "../client/agent.js";
 import { Exchange } from "../client/exchange.js";
+import type { Fields } from "../client/fields.js";
 import { RECORD_TOOLS } from "../client/record-tools.js";
 import { Writer } from "../client/writer.js";
 import { shortened } from "../importers/objective.js";

@@ -1,5 +1,5 @@
 // Masking in the commands. In `import` it runs after ids are made, so they are the same with masking and without.
-import type { Located } from "../client/publish.js";
+import type { Located } from "../client/connection.js";
 import { readRun } from "../engine/history.js";
 import type { Run } from "../ledger/run.js";
 import { describeKinds, maskSecrets } from "../ledger/secrets.js";

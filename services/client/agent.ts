@@ -1,20 +1,11 @@
 import type { Envelope } from "../ledger/envelope.js";
-import type { Advice, EventOf, Part, RunEvent } from "../ledger/events.js";
+import type { Advice, EventOf, RunEvent } from "../ledger/events.js";
 import type { Forecast } from "../projector/forecast.js";
 import type { Authorisation, Item, Notice, Reply } from "../queries/answers.js";
 import type { Trail } from "../queries/trail.js";
 import type { Exchange } from "./exchange.js";
+import type { Fields, HandoffRef, TurnFields } from "./fields.js";
 import { type ReceiveOptions, receive, type Summarise, summariseBefore } from "./summaries.js";
-
-/** What the caller gives for an event of a type. The library adds the rest, and an `id` if there is none. */
-export type Fields<Type extends RunEvent["type"]> = Omit<EventOf<Type>, "type" | "run" | "actor" | "id"> & {
-  id?: string;
-};
-
-export type TurnFields = Omit<Fields<"turn">, "parts"> & ({ text: string } | { parts: Part[] });
-
-/** An envelope, or as much of one as names its handoff. */
-export type HandoffRef = Pick<Envelope, "handoff" | "to"> & { digest?: string };
 
 export interface AgentOptions {
   /** `provider/name`. Goes on its assistant turns and its requests, where they name none. */

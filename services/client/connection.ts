@@ -2,14 +2,11 @@
 import type { Grounds } from "../ledger/draft-check.js";
 import type { EventOf, RunEvent } from "../ledger/events.js";
 import type { HandoffStatus } from "../ledger/handoffs.js";
-import type { Policy } from "../ledger/policy.js";
 import type { Forecast } from "../projector/forecast.js";
 import type { Authorisation, Item, Notice } from "../queries/answers.js";
 import type { GroundsQuery } from "../queries/draft-context.js";
 import type { Trail, TrailQuery } from "../queries/trail.js";
-import type { Log } from "../storage/log.js";
-import type { Located, PublishCounts } from "./publish.js";
-import type { Writer } from "./writer.js";
+import type { Sign, WritableLog, Writer } from "./writer.js";
 
 export interface HandoffName {
   run: string;
@@ -60,12 +57,29 @@ export interface NoticeQuery {
   after: number;
 }
 
+export interface Located {
+  event: RunEvent;
+  /** Such as `events.jsonl:12`. */
+  where: string;
+}
+
+export interface PublishCounts {
+  runs: number;
+  appended: number;
+  /** Already in the ledger, or earlier in the input. */
+  repeated: number;
+  /** Appended, but under an id that other content had taken. */
+  conflicting: number;
+  sealed: number;
+  refused: number;
+}
+
 export interface Connection {
-  log: Pick<Log, "created" | "partitionOf" | "encode" | "append">;
+  log: WritableLog;
   /** Throws if this connection may not log the event, before it can take a whole batch down with it. */
   admit?(event: RunEvent): void;
-  /** Signs the event in place if the policy asks for that, or says why it cannot. Absent where no key is to be used. */
-  readonly sign?: ((event: RunEvent, policy?: Policy) => string | undefined) | undefined;
+  /** Absent where no key is to be used. */
+  readonly sign?: Sign | undefined;
   look(name: HandoffName): Promise<Stored | undefined>;
   waitFor(name: HandoffName, stage: Stage, waiting: Waiting): Promise<Stored>;
   leases(receiver: string, terms: LeaseTerms, ending: Ending): AsyncIterable<Lease>;

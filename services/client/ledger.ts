@@ -1,9 +1,10 @@
 import type { CheckOptions, DraftReport } from "../ledger/draft-check.js";
 import type { Envelope } from "../ledger/envelope.js";
 import type { Outcome, RunEvent } from "../ledger/events.js";
-import { Agent, type AgentOptions, type Fields, type TurnFields } from "./agent.js";
+import { Agent, type AgentOptions } from "./agent.js";
 import type { Connection } from "./connection.js";
 import { Exchange } from "./exchange.js";
+import type { Fields, TurnFields } from "./fields.js";
 import { newRunId } from "./ids.js";
 import { type Offer, type SubscribeOptions, subscribe } from "./subscription.js";
 import { Writer, type WriterOptions } from "./writer.js";

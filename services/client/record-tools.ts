@@ -1,7 +1,7 @@
 // The tools with which a model records its work, as the MCP server and the adapters both offer them.
 import { z } from "zod";
 import { type RunEvent, schemasByType } from "../ledger/events.js";
-import type { Fields } from "./agent.js";
+import type { Fields } from "./fields.js";
 
 const HOSTS_FIELDS = [
   "type",

@@ -2,10 +2,11 @@
 import type { Envelope } from "../ledger/envelope.js";
 import { LedgerError } from "../ledger/errors.js";
 import type { Reply } from "../queries/answers.js";
-import { Agent, type AgentOptions, type Fields } from "./agent.js";
+import { Agent, type AgentOptions } from "./agent.js";
 import type { Ending, Lease, LeaseTerms } from "./connection.js";
 import { nothingOnOutage } from "./errors.js";
 import type { Exchange } from "./exchange.js";
+import type { Fields } from "./fields.js";
 
 export const DEFAULT_TERMS: LeaseTerms = { leaseMs: 30_000, maxAttempts: 5 };
 

@@ -2,7 +2,7 @@
 import type { Envelope } from "../ledger/envelope.js";
 import { LedgerError } from "../ledger/errors.js";
 import type { Forecast } from "../projector/forecast.js";
-import type { Agent, Fields } from "./agent.js";
+import type { Fields } from "./fields.js";
 import { type RenderOptions, render } from "./render/index.js";
 import { renderConversation } from "./render/layout.js";
 
@@ -17,6 +17,14 @@ export interface ReceiveOptions {
 
 type Request = Fields<"handoff.requested">;
 
+/** As much of an `Agent` as summarising needs. */
+interface Summariser {
+  name: string;
+  summary(fields: Fields<"summary">): Promise<string>;
+  handoff(request: Request): Promise<Envelope>;
+  accept(envelope: Envelope, fields?: Pick<Fields<"handoff.accepted">, "rendered">): Promise<boolean>;
+}
+
 async function written(
   summarise: Summarise,
   text: string,
@@ -29,7 +37,7 @@ async function written(
 
 /** `compact-pre`: the sender writes before the request. */
 export async function summariseBefore(
-  sender: Agent,
+  sender: Summariser,
   { toSummarise = [] }: Forecast,
   summarise: Summarise,
 ): Promise<void> {
@@ -39,7 +47,7 @@ export async function summariseBefore(
 
 /** The receiver's request to itself that the policy answers with a summarising interface. */
 async function swapFor(
-  receiver: Agent,
+  receiver: Summariser,
   envelope: Envelope,
   foresee: (request: Request) => Promise<Forecast>,
 ): Promise<Request> {
@@ -60,7 +68,7 @@ async function swapFor(
 
 /** `compact-suf`: the receiver summarises what it was delivered, and a handoff to itself swaps that in. */
 export async function receive(
-  receiver: Agent,
+  receiver: Summariser,
   envelope: Envelope,
   { summarise, rendering }: ReceiveOptions,
   foresee: (request: Request) => Promise<Forecast>,

@@ -1,13 +1,18 @@
 // The producer: checks events, queues them in order, and accounts for each until it is acknowledged.
 import { LedgerError } from "../ledger/errors.js";
 import { isRedactable, type RunEvent } from "../ledger/events.js";
+import type { Policy } from "../ledger/policy.js";
 import { describeKinds, maskSecrets } from "../ledger/secrets.js";
 import { checkEvent, reservedPart } from "../ledger/validate.js";
 import { Batcher } from "../storage/batcher.js";
-import type { Outgoing } from "../storage/log.js";
-import type { Connection } from "./connection.js";
+import type { Log, Outgoing } from "../storage/log.js";
 import { UnconfirmedError } from "./errors.js";
 import { newEventId, newSalt } from "./ids.js";
+
+export type WritableLog = Pick<Log, "created" | "partitionOf" | "encode" | "append">;
+
+/** Signs the event in place if the policy asks for that, or says why it cannot. */
+export type Sign = (event: RunEvent, policy?: Policy) => string | undefined;
 
 export interface WriterOptions {
   /** Calls wait while more than this many bytes are unacknowledged. Default 32 MiB. */
@@ -44,9 +49,9 @@ export class Writer {
   private warnedOfMasking = false;
 
   constructor(
-    private readonly log: Connection["log"],
+    private readonly log: WritableLog,
     private readonly options: WriterOptions,
-    private readonly sign?: Connection["sign"],
+    private readonly sign?: Sign,
   ) {
     this.timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
     this.batcher = new Batcher(log, {

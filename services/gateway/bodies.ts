@@ -1,8 +1,8 @@
 // Request bodies, and the events in them.
 import { isUtf8 } from "node:buffer";
+import type { Located } from "../client/connection.js";
 import { type Access, requireMayLog } from "../client/http/access.js";
 import { newEventId, newSalt } from "../client/ids.js";
-import type { Located } from "../client/publish.js";
 import { LedgerError } from "../ledger/errors.js";
 import { type EventOf, isRedactable, type RunEvent } from "../ledger/events.js";
 import { isObject, type JsonObject } from "../ledger/format/canonical.js";

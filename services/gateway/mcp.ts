@@ -2,8 +2,9 @@
 import { setImmediate } from "node:timers/promises";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { z } from "zod";
-import type { Agent, Fields } from "../client/agent.js";
+import type { Agent } from "../client/agent.js";
 import type { Connection } from "../client/connection.js";
+import type { Fields } from "../client/fields.js";
 import type { Ledger } from "../client/ledger.js";
 import { inputFor, type ModelsRecord, RECORD_TOOLS } from "../client/record-tools.js";
 import { render } from "../client/render/index.js";

@@ -19,10 +19,10 @@ import {
   spendUse,
   widening,
 } from "./grants.js";
-import type { Handoffs } from "./handoffs.js";
 import { escapes, names, namesFor, quote } from "./names.js";
 import { PatternIndex } from "./pattern-index.js";
 import { isPrincipal, type Policy, type StandingGrant } from "./policy.js";
+import type { Handoffs } from "./run-handoffs.js";
 
 export type AuthorityBreach = Breach<
   | "forbidden-action"

@@ -1,11 +1,9 @@
-// The handoffs of one run: their requests, outcomes and settlements.
+// A handoff: its request, its outcome and its settlement.
 import type { Regime } from "./control.js";
-import { Delegations, stepsOf } from "./delegations.js";
 import type { Entry } from "./entry.js";
 import type { EventOf, Outcome, Seal } from "./events.js";
 import type { Shape } from "./fields.js";
 import type { Moment } from "./grants.js";
-import { names } from "./names.js";
 
 /** What was known when a request was logged, beyond what its `seq` can recover. */
 export interface Circumstances {
@@ -61,109 +59,4 @@ export function sealOf(handoff: Handoff): Seal | undefined {
 
 export function ownerOf({ settlement, request }: Handoff, before: number): string {
   return settlement?.accepted && settlement.seq < before ? settlement.actor : request.to;
-}
-
-export class Handoffs {
-  readonly all: Handoff[] = [];
-  private readonly byId = new Map<string, Handoff>();
-  /** In the order of their requests, wherever their seals were logged. */
-  private readonly sealed: Handoff[] = [];
-  private counted = 0;
-  private decidedPrefix = 0;
-  private readonly handedOver = new Map<string, Handoff>();
-  private readonly lastTookWork = new Map<string, number>();
-  private current: Delegations | undefined;
-
-  get(id: string): Handoff | undefined {
-    return this.byId.get(id);
-  }
-
-  /** How many requests, from the first on, have their outcome. */
-  get decidedCount(): number {
-    return this.decidedPrefix;
-  }
-
-  get firstUndecided(): Handoff | undefined {
-    return this.all[this.decidedPrefix];
-  }
-
-  /** What the next request would be. It counts only once it is added. */
-  next(seq: number, request: EventOf<"handoff.requested">, circumstances: Circumstances): Handoff {
-    const from = request.from ?? request.actor;
-    return {
-      id: request.id,
-      seq,
-      index: this.all.length,
-      from,
-      request,
-      earlierRequests: this.counted,
-      ...circumstances,
-    };
-  }
-
-  add(handoff: Handoff): Handoff {
-    if (handoff.request.shape !== "return") this.counted += 1;
-    this.all.push(handoff);
-    this.byId.set(handoff.id, handoff);
-    return handoff;
-  }
-
-  decide(entry: Entry, event: Outcome): Handoff | undefined {
-    const handoff = this.byId.get(event.handoff);
-    if (!handoff) return undefined;
-    handoff.outcome = { entry, event };
-    if (event.type === "handoff.sealed") {
-      this.sealed.splice(this.sealed.findLastIndex((other) => other.seq < handoff.seq) + 1, 0, handoff);
-      if (!this.current?.add(handoff, stepsOf(handoff))) this.current = undefined;
-    }
-    while (this.firstUndecided?.outcome) this.decidedPrefix += 1;
-    return handoff;
-  }
-
-  /** Returns the handoff if this event settled it. A request can be withdrawn before its seal is logged. */
-  settle(seq: number, event: EventOf<"handoff.accepted" | "handoff.declined">): Handoff | undefined {
-    const handoff = this.byId.get(event.handoff);
-    if (!handoff || handoff.settlement) return undefined;
-    const { id, actor } = event;
-    const isReceiver = names(handoff.request.to, actor);
-    if (event.type === "handoff.declined") {
-      if (!isReceiver && actor !== handoff.request.actor) return undefined;
-      handoff.settlement = { seq, id, actor, accepted: false, why: event.why };
-    } else {
-      if (!isReceiver || !sealOf(handoff)) return undefined;
-      handoff.settlement = { seq, id, actor, accepted: true, omitted: event.rendered?.omitted };
-      if (actor !== handoff.from) this.moveWork(handoff, actor, seq);
-    }
-    if (sealOf(handoff)) this.current?.add(handoff, [seq]);
-    return handoff;
-  }
-
-  /** The sealed handoffs that were requested, and not declined, before `seq`. */
-  standingBefore(seq: number): Handoff[] {
-    return this.sealed.filter(
-      ({ seq: requested, settlement }) =>
-        requested < seq && !(settlement && !settlement.accepted && settlement.seq < seq),
-    );
-  }
-
-  /** The result moves on with the next call, so ask again rather than keep it. */
-  delegationsBefore(seq: number): Delegations {
-    if (!this.current?.advanceTo(seq)) this.current = new Delegations(this.sealed, seq);
-    return this.current;
-  }
-
-  /** The handoff by which `actor` gave up its work, if it has had none since. `now` is the newest `seq`. */
-  handedOverBy(actor: string, now: number): Handoff | undefined {
-    const handoff = this.handedOver.get(actor);
-    if (!handoff || (this.lastTookWork.get(actor) ?? 0) > handoff.seq) return undefined;
-    return this.delegationsBefore(now).heldBy(actor).length > 0 ? undefined : handoff;
-  }
-
-  private moveWork(handoff: Handoff, receiver: string, seq: number): void {
-    this.lastTookWork.set(receiver, seq);
-    const earlier = this.handedOver.get(handoff.from);
-    if (handoff.request.shape !== "delegate" && (earlier?.seq ?? 0) < handoff.seq) {
-      this.handedOver.set(handoff.from, handoff);
-    }
-  }
 }

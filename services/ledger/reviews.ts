@@ -2,8 +2,9 @@
 import type { Entry } from "./entry.js";
 import type { EventOf } from "./events.js";
 import { FAILING_VERDICTS, PASSING_VERDICTS } from "./fields.js";
-import { type Handoffs, ownerOf, sealOf } from "./handoffs.js";
+import { ownerOf, sealOf } from "./handoffs.js";
 import { names } from "./names.js";
+import type { Handoffs } from "./run-handoffs.js";
 
 export type FindingStatus = "unreviewed" | "verified" | "disputed" | "superseded";
 

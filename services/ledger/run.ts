@@ -8,11 +8,12 @@ import type { ItemType } from "./fields.js";
 import { type Hashed, sameContent } from "./format/hash.js";
 import { isSignedBy } from "./format/signature.js";
 import type { Grant, Moment } from "./grants.js";
-import { type Handoff, Handoffs } from "./handoffs.js";
+import type { Handoff } from "./handoffs.js";
 import { LEDGER_ACTOR, LEDGER_ID_PREFIX, names, quote } from "./names.js";
 import { isPrincipal, modelOfAgent, type Policy } from "./policy.js";
 import { Restrictions } from "./restrictions.js";
 import { type Review, Reviews } from "./reviews.js";
+import { Handoffs } from "./run-handoffs.js";
 import { reservedPart } from "./validate.js";
 
 export interface Effect {

@@ -1,10 +1,11 @@
 import { type Comparison, comparePolicy, type Decision } from "../../analysis/policy-diff.js";
 import { quote } from "../../ledger/names.js";
+import type { Scope } from "../../ledger/scope.js";
 import { withBackend } from "../../runtime/open-backend.js";
+import type { LedgerSettings } from "../../runtime/settings.js";
 import { plural, print, warn } from "../output.js";
 import { readPolicy } from "../policy-input.js";
 import { withProgress } from "../progress.js";
-import type { ReplayOptions } from "./replay.js";
 
 const MOST_IDS = 5;
 
@@ -28,7 +29,10 @@ function describeChange({ run, handoff, from, to, before, after, added, removed 
   ].join("\n");
 }
 
-export async function printPolicyDiff(options: ReplayOptions, file: string): Promise<void> {
+export async function printPolicyDiff(
+  options: LedgerSettings & Scope & { json?: boolean },
+  file: string,
+): Promise<void> {
   const policy = await readPolicy(file);
   const total = { handoffs: 0, changed: 0, before: 0, after: 0 };
   await withBackend(options, "read", ({ log }) =>

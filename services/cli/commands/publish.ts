@@ -1,5 +1,5 @@
+import type { Located, PublishCounts } from "../../client/connection.js";
 import { newSalt } from "../../client/ids.js";
-import type { Located, PublishCounts } from "../../client/publish.js";
 import { Writer } from "../../client/writer.js";
 import { readJsonRecords } from "../../io/event-file.js";
 import { displayName } from "../../io/text-file.js";

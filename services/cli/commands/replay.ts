@@ -8,7 +8,7 @@ import type { Log } from "../../storage/log.js";
 import { print } from "../output.js";
 import { type Progress, withProgress } from "../progress.js";
 
-export interface ReplayOptions extends LedgerSettings, Scope {
+interface ReplayOptions extends LedgerSettings, Scope {
   policy?: string;
   diff?: boolean;
   json?: boolean;

@@ -13,6 +13,7 @@ import { readableItem } from "../../queries/lookups.js";
 import { noticesFor } from "../../queries/notices.js";
 import { type Trail, type TrailQuery, trailOf } from "../../queries/trail.js";
 import type { Backend } from "../../storage/backend.js";
+import type { Located, PublishCounts } from "../connection.js";
 import {
   type Connection,
   type Ending,
@@ -26,11 +27,11 @@ import {
   type Waiting,
 } from "../connection.js";
 import { handoffTimeout, nothingOnOutage } from "../errors.js";
-import { type Located, type PublishCounts, publishEvents } from "../publish.js";
 import type { Writer } from "../writer.js";
 import { Appends } from "./appends.js";
 import { authorise, requireFreeId } from "./gate.js";
 import { takeLeases } from "./inboxes.js";
+import { publishEvents } from "./publish.js";
 import { watchInbox } from "./watch-inbox.js";
 
 const [FIRST_POLL_MS, LONGEST_POLL_MS] = [250, 2000];

@@ -11,6 +11,7 @@ import type { Forecast } from "../../projector/forecast.js";
 import type { Authorisation, Item, Notice } from "../../queries/answers.js";
 import type { GroundsQuery } from "../../queries/draft-context.js";
 import type { Trail, TrailQuery } from "../../queries/trail.js";
+import type { Located, PublishCounts } from "../connection.js";
 import {
   type Connection,
   type Ending,
@@ -24,7 +25,6 @@ import {
   type Waiting,
 } from "../connection.js";
 import { handoffTimeout, nothingOnOutage } from "../errors.js";
-import type { Located, PublishCounts } from "../publish.js";
 import type { Writer } from "../writer.js";
 import { type Access, requireMayLog } from "./access.js";
 import { publishThrough } from "./publish.js";

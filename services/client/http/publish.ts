@@ -2,8 +2,7 @@
 
 import { retrying } from "../../io/waiting.js";
 import { hasCode, LedgerError } from "../../ledger/errors.js";
-import type { Connection } from "../connection.js";
-import type { Located, PublishCounts } from "../publish.js";
+import type { Connection, Located, PublishCounts } from "../connection.js";
 import { MAX_BODY_BYTES, MAX_WAIT_MS } from "./access.js";
 import type { Transport } from "./transport.js";
 

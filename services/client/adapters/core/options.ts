@@ -1,6 +1,6 @@
 import { LedgerError } from "../../../ledger/errors.js";
 import type { JsonObject } from "../../../ledger/format/canonical.js";
-import type { Fields } from "../../agent.js";
+import type { Fields } from "../../fields.js";
 import type { Ledger } from "../../ledger.js";
 import type { Summarise } from "../../summaries.js";
 

@@ -2,7 +2,8 @@
 import type { Envelope } from "../../../ledger/envelope.js";
 import { LedgerError } from "../../../ledger/errors.js";
 import { quote } from "../../../ledger/names.js";
-import type { Agent, Fields } from "../../agent.js";
+import type { Agent } from "../../agent.js";
+import type { Fields } from "../../fields.js";
 import { render } from "../../render/index.js";
 import type { Context } from "./context.js";
 import { callsIn } from "./dialect.js";

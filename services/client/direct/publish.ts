@@ -1,35 +1,18 @@
 // Appends whole runs, as `publish` and `import` do: only what is new, and each request's outcome before what follows.
 
-import { type History, readHistory } from "../engine/history.js";
-import { hasCode, LedgerError } from "../ledger/errors.js";
-import type { RunEvent } from "../ledger/events.js";
-import { MAX_RUN_EVENTS } from "../ledger/format/limits.js";
-import { quote } from "../ledger/names.js";
-import { readable } from "../ledger/reading.js";
-import type { Run } from "../ledger/run.js";
-import type { Backend } from "../storage/backend.js";
-import type { Connection } from "./connection.js";
-import type { Writer } from "./writer.js";
+import { type History, readHistory } from "../../engine/history.js";
+import { hasCode, LedgerError } from "../../ledger/errors.js";
+import type { RunEvent } from "../../ledger/events.js";
+import { MAX_RUN_EVENTS } from "../../ledger/format/limits.js";
+import { quote } from "../../ledger/names.js";
+import { readable } from "../../ledger/reading.js";
+import type { Run } from "../../ledger/run.js";
+import type { Backend } from "../../storage/backend.js";
+import type { Connection, Located, PublishCounts } from "../connection.js";
+import type { Writer } from "../writer.js";
 
 const RUNS_AT_ONCE = 64;
 const EVENTS_AT_ONCE = 1000;
-
-export interface Located {
-  event: RunEvent;
-  /** Such as `events.jsonl:12`. */
-  where: string;
-}
-
-export interface PublishCounts {
-  runs: number;
-  appended: number;
-  /** Already in the ledger, or earlier in the input. */
-  repeated: number;
-  /** Appended, but under an id that other content had taken. */
-  conflicting: number;
-  sealed: number;
-  refused: number;
-}
 
 interface Sender {
   connection: Connection;
