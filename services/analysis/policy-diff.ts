@@ -3,7 +3,7 @@
 import { scanPartition } from "../engine/scan.js";
 import { noSuchRun, type OnProgress, scopedRanges } from "../engine/scoped-scan.js";
 import type { Step } from "../engine/service.js";
-import type { Regime } from "../ledger/control.js";
+import type { PolicyInForce } from "../ledger/control.js";
 import type { Entry } from "../ledger/entry.js";
 import { isOutcome, type Outcome } from "../ledger/events.js";
 import type { Interface } from "../ledger/fields.js";
@@ -42,18 +42,18 @@ class Retrial {
 
   constructor(
     private readonly logged: Run,
-    private readonly regime: Regime,
+    private readonly inForce: PolicyInForce,
   ) {
     this.run = new Run(logged.id, "keep-text");
     this.entries = logged.entries.values();
   }
 
   catchUp(): void {
-    const { run, regime } = this;
+    const { run, inForce } = this;
     for (; this.seen < this.logged.seq; this.seen += 1) {
       const entry: Entry = this.entries.next().value;
       if (!entry.event || isOutcome(entry.event)) continue;
-      const stamp = { position: entry.position, loggedAt: entry.loggedAt, regime };
+      const stamp = { position: entry.position, loggedAt: entry.loggedAt, inForce };
       run.apply(entry.event, entry, stamp);
       const request = run.handoffs.firstUndecided;
       const outcome = request && decide(run, request);
@@ -63,7 +63,7 @@ class Retrial {
 }
 
 /** Past events cannot be signed again, so whoever the log accepted then is accepted under the other policy too. */
-function withoutKeys(policy: Policy): Regime {
+function withoutKeys(policy: Policy): PolicyInForce {
   const principals = policy.principals.map(({ id }) => ({ id }));
   return { ledger: "", policy: { ...policy, principals, ledger: undefined }, digest: digestOf(policy) };
 }
@@ -102,7 +102,7 @@ export async function* comparePolicy(
   scope: Scope,
   onProgress?: OnProgress,
 ): AsyncGenerator<Comparison> {
-  const regime = withoutKeys(policy);
+  const inForce = withoutKeys(policy);
   // Weak, so that a retrial leaves memory with its run, and is made again if that is reloaded.
   const retrials = new WeakMap<Run, Retrial>();
   const found: Comparison[] = [];
@@ -111,7 +111,7 @@ export async function* comparePolicy(
     sawRun = true;
     const handoff = applied.status === "taken" ? applied.effect.handoff : undefined;
     if (!handoff || !isOutcome(event) || !inWindow(scope, handoff.moment.time)) return;
-    const retrial = retrials.get(run) ?? new Retrial(run, regime);
+    const retrial = retrials.get(run) ?? new Retrial(run, inForce);
     retrials.set(run, retrial);
     retrial.catchUp();
     found.push(compare(run, handoff, event, retrial.run));

@@ -57,8 +57,8 @@ export async function auditFile(
         inScope.add(run);
       }
       if (!isJudged(run)) continue;
-      judge.event(source.line, run, event, applied, fold.regime.policy, read.loggedAt ?? run.time);
-      advisor.event(run, event, applied, fold.regime.policy);
+      judge.event(source.line, run, event, applied, fold.inForce.policy, read.loggedAt ?? run.time);
+      advisor.event(run, event, applied, fold.inForce.policy);
     }
   }
   if (scope.run !== undefined && !fold.runs.has(scope.run)) throw noSuchRun(scope.run);

@@ -8,18 +8,18 @@ import { hasCode } from "../ledger/errors.js";
 import type { Scope } from "../ledger/scope.js";
 import type { Log } from "../storage/log.js";
 import { AdvisedAudit } from "./partition-audit.js";
-import { type Flag, isInScope } from "./report.js";
+import { isInScope, type ViolationOrAdvisory } from "./report.js";
 
 const CHECK_MS = 5000;
 
-type Deliver = (flag: Flag) => Promise<void>;
+type Deliver = (flag: ViolationOrAdvisory) => Promise<void>;
 
 class Followed extends AdvisedAudit {
   constructor(
     partition: number,
     scope: Scope,
     private readonly deliver: Deliver,
-    private readonly found: Flag[] = [],
+    private readonly found: ViolationOrAdvisory[] = [],
   ) {
     super(partition, (flag) => isInScope(scope, flag) && found.push(flag));
   }

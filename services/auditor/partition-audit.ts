@@ -6,7 +6,7 @@ import type { Identity } from "../ledger/identity.js";
 import type { Violation } from "../ledger/violation.js";
 import { Advisor } from "./advisories/advisor.js";
 import { Judge } from "./judge.js";
-import type { Flag } from "./report.js";
+import type { ViolationOrAdvisory } from "./report.js";
 
 /** The judge on one partition of a log, live or in a replay. */
 export class PartitionAudit implements PartitionService {
@@ -29,8 +29,8 @@ export class PartitionAudit implements PartitionService {
     this.judge.control(offset, record, result, loggedAt);
   }
 
-  event({ record, run, event, applied, regime }: Step): void {
-    this.judge.event(record.offset, run, event, applied, regime.policy, record.loggedAt);
+  event({ record, run, event, applied, inForce }: Step): void {
+    this.judge.event(record.offset, run, event, applied, inForce.policy, record.loggedAt);
   }
 }
 
@@ -38,13 +38,13 @@ export class PartitionAudit implements PartitionService {
 export class AdvisedAudit extends PartitionAudit {
   private readonly advisor: Advisor;
 
-  constructor(partition: number, report: (flag: Flag) => void) {
+  constructor(partition: number, report: (flag: ViolationOrAdvisory) => void) {
     super(partition, report);
     this.advisor = new Advisor((offset) => ({ partition, offset }), report);
   }
 
   override event(step: Step): void {
     super.event(step);
-    this.advisor.event(step.run, step.event, step.applied, step.regime.policy);
+    this.advisor.event(step.run, step.event, step.applied, step.inForce.policy);
   }
 }

@@ -21,7 +21,7 @@ export interface AuditReport {
 }
 
 /** What an audit finds. */
-export type Flag = Violation | Advisory;
+export type ViolationOrAdvisory = Violation | Advisory;
 
 export function gapIn(run: Run, { until }: Scope = {}): string | undefined {
   if (run.seq > 0 && !run.start) return `the start of run ${quote(run.id)} is missing`;
@@ -30,12 +30,12 @@ export function gapIn(run: Run, { until }: Scope = {}): string | undefined {
   return `the request ${quote(undecided.id)} in run ${quote(run.id)} has no outcome`;
 }
 
-export function inLogOrder(a: Flag, b: Flag): number {
+export function inLogOrder(a: ViolationOrAdvisory, b: ViolationOrAdvisory): number {
   if ("line" in a && "line" in b) return a.line - b.line;
   return "offset" in a && "offset" in b ? a.partition - b.partition || a.offset - b.offset : 0;
 }
 
-export function isInScope(scope: Scope, { run, loggedAt }: Flag): boolean {
+export function isInScope(scope: Scope, { run, loggedAt }: ViolationOrAdvisory): boolean {
   return inScope(scope, run, loggedAt === undefined ? undefined : Date.parse(loggedAt));
 }
 
@@ -44,11 +44,11 @@ export class Tally {
   events = 0;
   readonly gaps: string[] = [];
   readonly identities: (Identity | undefined)[] = [];
-  private readonly flags: Flag[] = [];
+  private readonly flags: ViolationOrAdvisory[] = [];
 
   constructor(readonly scope: Scope) {}
 
-  readonly add = (flag: Flag): void => {
+  readonly add = (flag: ViolationOrAdvisory): void => {
     if (isInScope(this.scope, flag)) this.flags.push(flag);
   };
 

@@ -1,10 +1,10 @@
 // The seam between the library and a ledger: `direct/` reaches the stores themselves, and `http/` a gateway.
-import type { Grounds } from "../ledger/draft-check.js";
+import type { DraftContext } from "../ledger/draft-check.js";
 import type { EventOf, RunEvent } from "../ledger/events.js";
 import type { HandoffStatus } from "../ledger/handoffs.js";
 import type { Forecast } from "../projector/forecast.js";
 import type { Authorisation, Item, Notice } from "../queries/answers.js";
-import type { GroundsQuery } from "../queries/draft-context.js";
+import type { DraftContextQuery } from "../queries/draft-context.js";
 import type { Trail, TrailQuery } from "../queries/trail.js";
 import type { Sign, WritableLog, Writer } from "./writer.js";
 
@@ -90,7 +90,7 @@ export interface Connection {
   forecast(request: EventOf<"handoff.requested">, forSummary: boolean): Promise<Forecast>;
   fetchItem(fetch: EventOf<"item.fetched">, writer: Writer): Promise<Item>;
   trail(query: TrailQuery): Promise<Trail>;
-  grounds(query: GroundsQuery): Promise<Grounds>;
+  draftContext(query: DraftContextQuery): Promise<DraftContext>;
   /** `timeoutMs` is for each outcome. */
   publish(events: Located[], writer: Writer, timeoutMs: number): Promise<PublishCounts>;
   close(): Promise<void>;

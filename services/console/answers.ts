@@ -25,7 +25,7 @@ export interface Tokens {
 }
 
 /** Present while the gateway is still reading the log, so that the figures cover only part of it. */
-export type Reading = { done: number; total: number } | undefined;
+export type IndexProgress = { done: number; total: number } | undefined;
 
 export interface RunRow extends Tokens {
   run: string;
@@ -40,7 +40,7 @@ export interface RunRow extends Tokens {
 
 export interface Fleet {
   ledger: { id: string; kind: "kafka" | "embedded"; partitions: number };
-  reading: Reading;
+  reading: IndexProgress;
   runs: { total: number; live: number };
   routes: (Tokens & { direction: Direction; interface: Interface; count: number })[];
   refused: number;
@@ -51,7 +51,7 @@ export interface Fleet {
 }
 
 /** A violation or an advisory. */
-export interface Flag {
+export interface FlagRow {
   /** Names it in an address. */
   key: string;
   code: string;
@@ -66,7 +66,7 @@ export interface Flag {
 
 export interface Violations {
   codes: { code: string; count: number }[];
-  found: Page<Flag>;
+  found: Page<FlagRow>;
 }
 
 export interface Mention {
@@ -110,7 +110,7 @@ export interface Timeline {
   events: EventRow[];
   handoffs: Arrow[];
   /** `near` is the `seq` at which it happened, also for a record that took none. */
-  flags: (Flag & { near: number })[];
+  flags: (FlagRow & { near: number })[];
 }
 
 export interface EventDetail {
@@ -130,7 +130,7 @@ export interface Proof {
   digest: string | undefined;
   digestMatches: boolean | undefined;
   /** The auditor's charges against the request, its outcome and its acceptances. */
-  charges: Flag[];
+  charges: FlagRow[];
   /** An outcome is judged only once all earlier requests have theirs. */
   judged: boolean;
   /** Whether the acceptance states the seal's digest. Absent where there is none, or it states none. */
@@ -181,7 +181,7 @@ export interface ChainLink {
 }
 
 export interface ViolationDetail {
-  flag: Flag;
+  flag: FlagRow;
   place: { partition: number; offset: number };
   subject: Mention | undefined;
   /** `event` is absent where the id names no event of the run. */
@@ -202,7 +202,7 @@ export interface DraftRow {
 }
 
 export interface Drafts {
-  reading: Reading;
+  reading: IndexProgress;
   found: Page<DraftRow>;
 }
 

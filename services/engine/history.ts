@@ -50,16 +50,16 @@ export async function readHistory(
         const { reading, offset: position, loggedAt } = record;
         const { event } = reading;
         if (!event) continue;
-        const regime = control.regimeAt(position);
+        const inForce = control.inForceAt(position);
         if (isControl(event)) {
           if (position >= offset) control.apply(event, reading.hash, position);
           continue;
         }
         const run = runs.get(event.run);
-        if (!run || !regime) continue;
-        const applied = run.apply(event, reading, { position, loggedAt, regime });
+        if (!run || !inForce) continue;
+        const applied = run.apply(event, reading, { position, loggedAt, inForce });
         if (applied.status === "conflicting") conflicts.add(reading.hash);
-        onEvent?.({ record, event, run, applied, regime });
+        onEvent?.({ record, event, run, applied, inForce });
       }
     }
   }

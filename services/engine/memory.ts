@@ -13,7 +13,7 @@ export interface Slot {
   /** Records since the last commit. */
   unsaved: RawRecord[];
   /** Set while its history is being reloaded. */
-  waking: { parked: LogRecord[]; owedFrom: number } | undefined;
+  waking: { parked: LogRecord[]; pendingFrom: number } | undefined;
   evict(): void;
 }
 

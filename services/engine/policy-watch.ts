@@ -16,7 +16,7 @@ export class PolicyWatch {
   ) {}
 
   get policy(): Policy | undefined {
-    return this.control.regime?.policy;
+    return this.control.inForce?.policy;
   }
 
   /**

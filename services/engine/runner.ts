@@ -18,7 +18,7 @@ export interface RunnerSettings {
   memoryBytes: number;
 }
 
-interface Seat {
+interface Assignment {
   leaving: AbortController;
   worker?: PartitionWorker | undefined;
   done?: Promise<void>;
@@ -28,8 +28,8 @@ export class Runner {
   /** Resolves with the reason if going on would mean working from a log that has lost records. */
   readonly halted: Promise<LedgerError>;
   private halt: (reason: LedgerError) => void = () => {};
-  private readonly seats = new Map<number, Seat>();
-  private readonly leavers = new Set<Promise<void>>();
+  private readonly assignments = new Map<number, Assignment>();
+  private readonly revoked = new Set<Promise<void>>();
   private readonly memory: RunMemory;
   private readonly membership: Membership;
   private readonly timer: NodeJS.Timeout;
@@ -56,31 +56,37 @@ export class Runner {
   }
 
   get ready(): boolean {
-    return this.assigned && !this.stopped && [...this.seats.values()].every((seat) => seat.worker?.ready);
+    return (
+      this.assigned &&
+      !this.stopped &&
+      [...this.assignments.values()].every((assignment) => assignment.worker?.ready)
+    );
   }
 
   /** For each partition in hand, the next offset to read. */
   get offsets(): Map<number, number> {
     return new Map(
-      [...this.seats].flatMap(([partition, { worker }]) => (worker ? [[partition, worker.offset]] : [])),
+      [...this.assignments].flatMap(([partition, { worker }]) =>
+        worker ? [[partition, worker.offset]] : [],
+      ),
     );
   }
 
   get reloading(): number {
-    return [...this.seats.values()].reduce((sum, { worker }) => sum + (worker?.reloading ?? 0), 0);
+    return [...this.assignments.values()].reduce((sum, { worker }) => sum + (worker?.reloading ?? 0), 0);
   }
 
   async stop(): Promise<void> {
     clearInterval(this.timer);
     this.assign([]);
     this.stopped = true;
-    await Promise.all(this.leavers);
+    await Promise.all(this.revoked);
     this.work.close?.();
     await this.membership.leave();
   }
 
   private checkIn(): void {
-    if (this.seats.size === 0) return;
+    if (this.assignments.size === 0) return;
     this.membership.reportProgress(this.offsets);
     this.backend.log.checkIntact().catch((error) => hasCode(error, "halted") && this.halt(error));
   }
@@ -88,29 +94,29 @@ export class Runner {
   private assign(partitions: number[]): void {
     if (this.stopped) return;
     this.assigned = true;
-    for (const [partition, { leaving, done }] of this.seats) {
+    for (const [partition, { leaving, done }] of this.assignments) {
       if (partitions.includes(partition)) continue;
-      this.seats.delete(partition);
+      this.assignments.delete(partition);
       leaving.abort();
-      if (done) this.leavers.add(done);
-      void done?.then(() => this.leavers.delete(done));
+      if (done) this.revoked.add(done);
+      void done?.then(() => this.revoked.delete(done));
     }
     for (const partition of partitions) {
-      if (this.seats.has(partition)) continue;
-      const seat: Seat = { leaving: new AbortController() };
-      this.seats.set(partition, seat);
-      seat.done = this.occupy(partition, seat);
+      if (this.assignments.has(partition)) continue;
+      const assignment: Assignment = { leaving: new AbortController() };
+      this.assignments.set(partition, assignment);
+      assignment.done = this.supervise(partition, assignment);
     }
   }
 
-  private async occupy(partition: number, seat: Seat): Promise<void> {
-    const { signal } = seat.leaving;
+  private async supervise(partition: number, assignment: Assignment): Promise<void> {
+    const { signal } = assignment.leaving;
     for (let failures = 0; !signal.aborted; failures += 1) {
       try {
-        await this.follow(partition, seat);
+        await this.follow(partition, assignment);
       } catch (error) {
-        if (seat.worker?.ready) failures = 0;
-        seat.worker = undefined;
+        if (assignment.worker?.ready) failures = 0;
+        assignment.worker = undefined;
         if (signal.aborted) return;
         if (hasCode(error, "halted")) return this.halt(error);
         this.settings.logger.warn(
@@ -123,10 +129,10 @@ export class Runner {
     }
   }
 
-  private async follow(partition: number, seat: Seat): Promise<void> {
+  private async follow(partition: number, assignment: Assignment): Promise<void> {
     const { log, state } = this.backend;
     await log.checkIntact();
-    if (seat.leaving.signal.aborted) return;
+    if (assignment.leaving.signal.aborted) return;
     const ownership = await state.acquire(this.name, partition);
     const readyAt = await log.end(partition);
     if (ownership.offset > readyAt) {
@@ -142,23 +148,23 @@ export class Runner {
       memory: this.memory,
       service: this.work.service,
     });
-    seat.worker = worker;
+    assignment.worker = worker;
     const unfollow = log.follow(partition, worker.offset, {
       batch: (batch) => worker.process(batch),
       fail: (error) => void worker.stop(error),
     });
     const leave = (): void => void worker.stop();
-    seat.leaving.signal.addEventListener("abort", leave);
-    if (seat.leaving.signal.aborted) leave();
+    assignment.leaving.signal.addEventListener("abort", leave);
+    if (assignment.leaving.signal.aborted) leave();
     worker.stopped.addEventListener("abort", unfollow);
     while (!worker.stopped.aborted) {
       await worker.tick(this.settings.idleMs);
       await pause(TICK_MS, worker.stopped, { keepAlive: false });
     }
     unfollow();
-    seat.leaving.signal.removeEventListener("abort", leave);
+    assignment.leaving.signal.removeEventListener("abort", leave);
     await worker.stop();
-    if (seat.leaving.signal.aborted) await worker.signOff();
+    if (assignment.leaving.signal.aborted) await worker.signOff();
     throw worker.stopped.reason;
   }
 }

@@ -15,7 +15,7 @@ export function scratchOwnership(): Ownership {
   return {
     offset: 0,
     snapshot: undefined,
-    owed: new Map(),
+    pending: new Map(),
     stubs: async (runs) =>
       runs.map((run) => {
         const found = spans.get(run);

@@ -1,4 +1,4 @@
-import type { ControlResult, Regime } from "../ledger/control.js";
+import type { ControlResult, PolicyInForce } from "../ledger/control.js";
 import type { ControlRecord, RunEvent } from "../ledger/events.js";
 import type { Applied, Run } from "../ledger/run.js";
 import type { HandoffChange } from "../storage/state.js";
@@ -9,7 +9,7 @@ export interface Step {
   event: RunEvent;
   run: Run;
   applied: Applied;
-  regime: Regime;
+  inForce: PolicyInForce;
 }
 
 /** What one service does with one partition. The worker brings it whole runs, and stores what it returns. */
@@ -24,9 +24,9 @@ export interface PartitionService {
   /** In order within a run. A run that is being reloaded falls behind the others. */
   event(step: Step): void;
   /** Whether the run has work outstanding that no further record will prompt. */
-  owes?(run: Run): boolean;
-  /** Called, again and again, for each run that it owes, once the worker has caught up. */
-  pay?(run: Run, regime: Regime): void;
+  hasPending?(run: Run): boolean;
+  /** Called, again and again, for each run that has pending work, once the worker has caught up. */
+  processPending?(run: Run, inForce: PolicyInForce): void;
   /** What to store for a run that changed. */
   changes?(run: Run): HandoffChange[];
   /** Before each commit. What it returns comes back to the next owner as `saved`. */

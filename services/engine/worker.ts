@@ -40,7 +40,7 @@ export class PartitionWorker {
   private readonly slots = new Map<string, Slot>();
   private readonly touched = new Set<Slot>();
   private readonly reloads = new Map<Slot, Promise<void>>();
-  private readonly owed: Map<string, number>;
+  private readonly pending: Map<string, number>;
   private readonly stopping = new AbortController();
   private controlChanged = false;
   private broken = false;
@@ -51,7 +51,7 @@ export class PartitionWorker {
     const { log, partition, ownership } = setup;
     const snapshot: Snapshot = JSON.parse(ownership.snapshot ?? "{}");
     this.offset = ownership.offset;
-    this.owed = ownership.owed;
+    this.pending = ownership.pending;
     this.control = new Control(snapshot.control);
     this.service = setup.service(partition, snapshot.saved);
     this.reloader = new Reloader(log, partition, ownership, this.stopping.signal);
@@ -83,11 +83,11 @@ export class PartitionWorker {
   /** Notices a flush, and lets go of runs that have been idle for `idleMs`. */
   tick(idleMs: number): Promise<void> {
     return this.inTurn(async () => {
-      if (!this.ready || this.owed.size > 0) await this.commit();
+      if (!this.ready || this.pending.size > 0) await this.commit();
       const before = (this.offset < this.setup.readyAt ? this.lastLoggedAt : Date.now()) - idleMs;
       for (const run of await this.setup.ownership.retire(before)) this.slots.get(run)?.evict();
       for (const slot of this.slots.values()) {
-        if (slot.activeAt < before && !this.owed.has(slot.run.id)) slot.evict();
+        if (slot.activeAt < before && !this.pending.has(slot.run.id)) slot.evict();
       }
       await this.service.idle?.(this.offset);
     });
@@ -156,8 +156,8 @@ export class PartitionWorker {
   }
 
   private wake(slot: Slot, { spans, retired }: Stub): void {
-    const owedFrom = retired ? 0 : (this.owed.get(slot.run.id) ?? this.offset);
-    const waking = { parked: [], owedFrom };
+    const pendingFrom = retired ? 0 : (this.pending.get(slot.run.id) ?? this.offset);
+    const waking = { parked: [], pendingFrom };
     slot.waking = waking;
     const history = spans.map((span): Range => [...span]);
     const finish = async (): Promise<void> => {
@@ -168,7 +168,7 @@ export class PartitionWorker {
       await this.commit();
     };
     const reload = this.reloader
-      .reload(slot.run.id, history, (record) => this.apply(slot, record, record.offset >= owedFrom))
+      .reload(slot.run.id, history, (record) => this.apply(slot, record, record.offset >= pendingFrom))
       .then(
         () => this.inTurn(finish),
         (error) => this.stopping.abort(error),
@@ -187,7 +187,7 @@ export class PartitionWorker {
       const result = this.control.apply(reading.event, reading.hash, offset);
       this.controlChanged ||= result.status === "taken";
       this.service.control?.(record, reading.event, result);
-    } else if (!this.control.regime) {
+    } else if (!this.control.inForce) {
       this.service.unreadable?.(record, BEFORE_CREATION);
     } else {
       const slot = this.slots.get(reading.event.run) as Slot;
@@ -201,37 +201,37 @@ export class PartitionWorker {
 
   private apply(slot: Slot, record: LogRecord, isNews: boolean): void {
     const { reading, offset, loggedAt } = record;
-    const regime = this.control.regimeAt(offset);
-    if (!reading.event || isControl(reading.event) || !regime) return;
+    const inForce = this.control.inForceAt(offset);
+    if (!reading.event || isControl(reading.event) || !inForce) return;
     const { event } = reading;
     const { run } = slot;
-    const applied = run.apply(event, reading, { position: offset, loggedAt, regime });
+    const applied = run.apply(event, reading, { position: offset, loggedAt, inForce });
     slot.activeAt = Math.max(slot.activeAt, loggedAt);
     slot.weight += ENTRY_BYTES + (this.service.text === "keep-text" ? record.bytes.length : 0);
-    if (isNews) this.service.event({ record, event, run, applied, regime });
+    if (isNews) this.service.event({ record, event, run, applied, inForce });
   }
 
   private changeOf(slot: Slot): RunChange {
     const { run, spans, activeAt, waking } = slot;
-    const owedFrom = waking?.owedFrom ?? (this.service.owes?.(run) ? this.offset : undefined);
-    if (owedFrom === undefined) this.owed.delete(run.id);
-    else this.owed.set(run.id, owedFrom);
+    const pendingFrom = waking?.pendingFrom ?? (this.service.hasPending?.(run) ? this.offset : undefined);
+    if (pendingFrom === undefined) this.pending.delete(run.id);
+    else this.pending.set(run.id, pendingFrom);
     const journal = !waking && run.finishedAt <= run.seq ? "drop" : slot.unsaved;
     slot.unsaved = [];
-    return { run: run.id, spans, activeAt, owedFrom, journal };
+    return { run: run.id, spans, activeAt, pendingFrom, journal };
   }
 
   private async commit(): Promise<void> {
-    const { service, control, owed } = this;
+    const { service, control, pending } = this;
     const caughtUp = this.offset >= this.setup.readyAt;
-    const unloaded = caughtUp ? [...owed.keys()].filter((run) => !this.slots.has(run)) : [];
+    const unloaded = caughtUp ? [...pending.keys()].filter((run) => !this.slots.has(run)) : [];
     if (unloaded.length > 0) await this.open(unloaded.slice(0, Math.max(0, MOST_WAKING - this.reloads.size)));
 
     const slots = [...this.touched].filter((slot) => slot.spans.length > 0);
     const runs = slots.map((slot) => this.changeOf(slot));
-    for (const id of caughtUp ? owed.keys() : []) {
+    for (const id of caughtUp ? pending.keys() : []) {
       const slot = this.slots.get(id);
-      if (slot && !slot.waking && control.regime) service.pay?.(slot.run, control.regime);
+      if (slot && !slot.waking && control.inForce) service.processPending?.(slot.run, control.inForce);
     }
     const handoffs = slots.flatMap((slot) => (slot.waking ? [] : (service.changes?.(slot.run) ?? [])));
     const saved = await service.save?.();
@@ -241,7 +241,7 @@ export class PartitionWorker {
       this.ready ||
       (caughtUp &&
         unloaded.length === 0 &&
-        [...this.reloads.keys()].every(({ waking }) => (waking?.owedFrom ?? 0) >= this.setup.readyAt));
+        [...this.reloads.keys()].every(({ waking }) => (waking?.pendingFrom ?? 0) >= this.setup.readyAt));
     await this.setup.ownership.commit({
       offset: this.offset,
       ready,
@@ -254,8 +254,8 @@ export class PartitionWorker {
 
     for (const slot of this.touched) {
       const { run } = slot;
-      if (slot.waking || (caughtUp && owed.has(run.id))) continue;
-      this.setup.memory.release(slot, run.finishedAt <= run.seq && !owed.has(run.id));
+      if (slot.waking || (caughtUp && pending.has(run.id))) continue;
+      this.setup.memory.release(slot, run.finishedAt <= run.seq && !pending.has(run.id));
     }
     this.touched.clear();
   }

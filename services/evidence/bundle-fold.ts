@@ -73,7 +73,7 @@ export class BundleFold {
 
   private leafOfUnreadable({ key, digest, hash, signature }: JsonObject, position: Position): string {
     // Only an event that came before any policy is shown by its hash alone. Any later one could be hidden so.
-    return hash !== undefined && !this.control.regime
+    return hash !== undefined && !this.control.inForce
       ? eventLeaf(this.partition, position, String(hash), signature)
       : unreadableLeaf(this.partition, position, typeof key === "string" ? key : null, String(digest));
   }
@@ -84,14 +84,14 @@ export class BundleFold {
       this.control.apply(event, reading.hash, offset);
       return undefined;
     }
-    const { regime } = this.control;
-    if (!regime) throw new BadLine(line, "The event comes before any policy.");
+    const { inForce } = this.control;
+    if (!inForce) throw new BadLine(line, "The event comes before any policy.");
     if (event.run !== (this.onlyRun ?? event.run)) throw new BadLine(line, "The event is of another run.");
-    this.identities.note(regime.policy);
+    this.identities.note(inForce.policy);
     if (reading.textDigest === undefined) this.outlines.push({ line, run: event.run, id: event.id });
     const run = this.runs.get(event.run) ?? new Run(event.run, "drop-text");
     this.runs.set(event.run, run);
-    const applied = run.apply(event, reading, { position: offset, loggedAt, regime });
+    const applied = run.apply(event, reading, { position: offset, loggedAt, inForce });
     return applied.status === "taken" ? applied.entry.seq : undefined;
   }
 }

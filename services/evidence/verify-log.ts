@@ -61,7 +61,7 @@ export async function verifyLog(log: Log, signed: Authenticated, progress?: Prog
         for (const { reading, offset } of records) {
           if (!reading.event) continue;
           if (isControl(reading.event)) control.apply(reading.event, reading.hash, offset);
-          else if (control.regime) tally.note(control.regime.policy);
+          else if (control.inForce) tally.note(control.inForce.policy);
         }
         done += records.length;
         progress?.(done, total);

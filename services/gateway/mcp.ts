@@ -28,7 +28,7 @@ const reading = z.strictObject({
 
 const reply = (text: string) => ({ content: [{ type: "text" as const, text }] });
 
-class Desk {
+class McpSession {
   private run: string | undefined;
   private inHand: Envelope | undefined;
 
@@ -99,7 +99,7 @@ export function mcpServer(
   binding: Binding,
   version: string,
 ): { server: McpServer; idle(): Promise<void> } {
-  const desk = new Desk(ledger, connection, binding);
+  const session = new McpSession(ledger, connection, binding);
   const server = new McpServer({ name: "handoff-ledger", version });
   // In order, since a model's parallel calls may hand off right behind a finding.
   let queue: Promise<unknown> = Promise.resolve();
@@ -122,16 +122,16 @@ export function mcpServer(
     "read_envelope",
     "Take and read the work that was handed to you. Until you hand off, it gives the same envelope again.",
     reading,
-    (input) => desk.read(input),
+    (input) => session.read(input),
   );
   for (const { name, description, input } of RECORD_TOOLS)
-    tool(name, description, input, (fields) => desk.record(fields));
+    tool(name, description, input, (fields) => session.record(fields));
   tool(
     "hand_off",
     "Hand the work to another actor, whose envelope is built from what was recorded. Give a nextAction. " +
       "Use the shape delegate for a subtask, and return to give one back. It passes on no permission.",
     inputFor("handoff.requested"),
-    (fields) => desk.handOff(fields),
+    (fields) => session.handOff(fields),
   );
   const idle = async (): Promise<void> => {
     await setImmediate();

@@ -12,7 +12,7 @@ import type { ConsoleSources } from "./console/sources.js";
 import type { InboxCursors } from "./inbox-cursors.js";
 
 /** What the routes share. */
-export interface Desk {
+export interface RouteContext {
   connection: DirectConnection;
   exchange: Exchange;
   cursors: InboxCursors;
@@ -22,7 +22,8 @@ export interface Desk {
 
 type ParamsOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | ParamsOf<Rest> : never;
 
-export interface Call<Param extends string = string, Query = JsonObject, Body = unknown> extends Desk {
+export interface Call<Param extends string = string, Query = JsonObject, Body = unknown>
+  extends RouteContext {
   caller: Access;
   params: Record<Param, string>;
   query: Query;

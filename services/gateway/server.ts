@@ -20,7 +20,7 @@ import { failureOf } from "./failures.js";
 import { InboxCursors } from "./inbox-cursors.js";
 import { requireLocal } from "./loopback.js";
 import { openApiDocument } from "./openapi.js";
-import { checked, type Desk, paramsOf, type Route, withNumbers } from "./route.js";
+import { checked, paramsOf, type Route, type RouteContext, withNumbers } from "./route.js";
 import { auditRoutes } from "./routes/audit.js";
 import { draftRoutes } from "./routes/drafts.js";
 import { eventRoutes } from "./routes/events.js";
@@ -61,7 +61,7 @@ export class Gateway {
   private readonly app: FastifyInstance;
   /** By caller, the requests that are being answered. */
   private readonly open = new Map<string, Set<AbortController>>();
-  private desk: Desk | undefined;
+  private context: RouteContext | undefined;
 
   constructor(private readonly options: GatewayOptions) {
     this.app = Fastify({
@@ -117,7 +117,7 @@ export class Gateway {
     const connection = new DirectConnection(backend, async () => {});
     const writer = new Writer(backend.log, { timeoutMs: SEND_TIMEOUT_MS, maskSecrets: false });
     const exchange = new Exchange(connection, writer, 30_000);
-    this.desk = {
+    this.context = {
       connection,
       exchange,
       cursors: new InboxCursors(),
@@ -128,8 +128,8 @@ export class Gateway {
 
   /** Ends subscriptions at once, and gives other requests a moment to finish. */
   async close(): Promise<void> {
-    this.desk?.console.close();
-    this.desk = undefined;
+    this.context?.console.close();
+    this.context = undefined;
     for (const requests of this.open.values()) for (const request of requests) request.abort();
     const closed = this.app.close();
     for (const deadline = Date.now() + GRACE_MS; this.open.size > 0 && Date.now() < deadline; )
@@ -175,11 +175,12 @@ export class Gateway {
       handler: async (request, reply) => {
         const { accept, "last-event-id": resumed } = request.headers;
         const admission = admitted.get(request);
-        if (!this.desk || !admission) throw new LedgerError("unavailable", "the gateway has no ledger open");
+        if (!this.context || !admission)
+          throw new LedgerError("unavailable", "the gateway has no ledger open");
         const streaming = route.alsoGives !== undefined && accept?.includes(route.alsoGives) === true;
         const query = { ...(request.query as JsonObject), ...(streaming && resumed && { after: resumed }) };
         const answer = await route.handle({
-          ...this.desk,
+          ...this.context,
           ...admission,
           params: checked(paramsSchema, request.params, "the path") as Record<string, string>,
           query: checked(querySchema, withNumbers(querySchema.shape, query), "the query"),

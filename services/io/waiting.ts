@@ -25,17 +25,17 @@ export async function retrying<Result>(deadline: number, attempt: () => Promise<
 }
 
 /** A wake-up that is not lost if it comes between two waits. */
-export class Bell {
-  private rung = false;
+export class Notifier {
+  private notified = false;
   private wake: (() => void) | undefined;
 
-  readonly ring = (): void => {
-    this.rung = true;
+  readonly notify = (): void => {
+    this.notified = true;
     this.wake?.();
   };
 
   async wait(ms: number): Promise<void> {
-    if (!this.rung) {
+    if (!this.notified) {
       let timer: NodeJS.Timeout | undefined;
       await new Promise<void>((resolve) => {
         this.wake = resolve;
@@ -43,7 +43,7 @@ export class Bell {
       });
       clearTimeout(timer);
     }
-    this.rung = false;
+    this.notified = false;
     this.wake = undefined;
   }
 }

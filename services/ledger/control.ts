@@ -11,7 +11,7 @@ import type { Policy } from "./policy.js";
 export type Adoption = EventOf<"policy.adopted">;
 
 /** What an event is judged by. */
-export interface Regime {
+export interface PolicyInForce {
   ledger: string;
   policy: Policy;
   digest: string;
@@ -48,22 +48,22 @@ export function keysOf(policy: Pick<Policy, "principals" | "ledger">, actor: str
 }
 
 export class Control {
-  private readonly regimes: Regime[];
+  private readonly history: PolicyInForce[];
 
   constructor(readonly state: ControlState = { adoptions: [] }) {
-    this.regimes = state.adoptions.map(({ record }) => this.regimeOf(record));
+    this.history = state.adoptions.map(({ record }) => this.inForceUnder(record));
   }
 
   get adopted(): Adoption | undefined {
     return this.state.adoptions.at(-1)?.record;
   }
 
-  get regime(): Regime | undefined {
-    return this.regimes.at(-1);
+  get inForce(): PolicyInForce | undefined {
+    return this.history.at(-1);
   }
 
-  regimeAt(position: number): Regime | undefined {
-    return this.regimes[this.state.adoptions.findLastIndex((adoption) => adoption.position < position)];
+  inForceAt(position: number): PolicyInForce | undefined {
+    return this.history[this.state.adoptions.findLastIndex((adoption) => adoption.position < position)];
   }
 
   apply(record: ControlRecord, hash: string, position: number): ControlResult {
@@ -90,19 +90,19 @@ export class Control {
     }
     const admins = current?.policy.admins ?? [];
     const keys = admins.flatMap((admin) => (names(admin.id, record.by) ? admin.keys : []));
-    const regime = this.regimeOf(record);
-    if (admins.length > 0 && !isSignedBy(keys, record.signature, { ledger: regime.ledger, hash })) {
+    const inForce = this.inForceUnder(record);
+    if (admins.length > 0 && !isSignedBy(keys, record.signature, { ledger: inForce.ledger, hash })) {
       return {
         status: "unauthorised",
         why: `it lacks a good signature by an admin named ${quote(record.by)}`,
       };
     }
     this.state.adoptions.push({ position, record });
-    this.regimes.push(regime);
+    this.history.push(inForce);
     return { status: "taken" };
   }
 
-  private regimeOf({ policy, digest }: Adoption): Regime {
+  private inForceUnder({ policy, digest }: Adoption): PolicyInForce {
     return { ledger: this.state.created?.ledger ?? "", policy, digest };
   }
 }

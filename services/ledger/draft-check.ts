@@ -52,7 +52,7 @@ export interface Finding extends Partial<Omit<EventOf<"finding">, "id" | "claim"
 }
 
 /** A run as one reader may see it. */
-export interface Grounds {
+export interface DraftContext {
   /** `requiresReview` stays on a finding only until a person has passed it. */
   findings: Finding[];
   /** Empty unless they were asked for. */

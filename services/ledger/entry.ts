@@ -1,4 +1,4 @@
-import type { Regime } from "./control.js";
+import type { PolicyInForce } from "./control.js";
 import { isItemType, type RunEvent } from "./events.js";
 import { type Hashed, hashEvent, type Outline } from "./format/hash.js";
 import { itemTokens } from "./format/tokens.js";
@@ -12,7 +12,7 @@ export interface Stamp {
   position: number;
   /** Milliseconds. A file may give none. */
   loggedAt: number | undefined;
-  regime: Regime;
+  inForce: PolicyInForce;
 }
 
 /**
@@ -63,7 +63,7 @@ export class Entry implements Hashed {
     this.event = text === "keep-text" ? event : undefined;
     this.hash = hashed.hash;
     this.textDigest = hashed.textDigest;
-    this.byPerson = isPerson(stamp.regime.policy, event.actor);
+    this.byPerson = isPerson(stamp.inForce.policy, event.actor);
     this.tokens = isItemType(event.type) ? itemTokens(event) : 0;
     this.redactedAt = NEVER;
     this.closedAt = NEVER;

@@ -102,10 +102,10 @@ function build(
   seal: UnsignedSeal & { digest?: string },
   show: { item(entry: Entry): unknown; standing(grant: EventOf<"grant">): unknown },
 ): JsonObject {
-  const { request, regime } = handoff;
+  const { request, inForce } = handoff;
   const items = run.items.filter((item) => item.seq < handoff.seq);
   const lists = Object.fromEntries(Object.values(LIST_OF).map((list) => [list, [] as unknown[]]));
-  for (const grant of regime.policy.grants) {
+  for (const grant of inForce.policy.grants) {
     if (!seal.standing.includes(grant.id)) continue;
     lists.grants?.push(show.standing({ type: "grant", run: run.id, actor: "policy", ...grant }));
   }

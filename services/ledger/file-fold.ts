@@ -1,6 +1,6 @@
 // Reads a file's lines as a log: which are whose, when each was logged, and under which policy.
 
-import { adoptionOf, Control, type ControlResult, type Regime } from "./control.js";
+import { adoptionOf, Control, type ControlResult, type PolicyInForce } from "./control.js";
 import { type ControlRecord, isControl, type RunEvent } from "./events.js";
 import { time } from "./fields.js";
 import { canonicalJson, isObject, type JsonObject, sha256Hex } from "./format/canonical.js";
@@ -97,16 +97,16 @@ export class FileFold {
     private readonly text: "keep-text" | "drop-text",
   ) {}
 
-  get regime(): Regime {
-    if (!this.control.regime) {
+  get inForce(): PolicyInForce {
+    if (!this.control.inForce) {
       const adoption = adoptionOf(this.fallback, 1, "ledger");
       this.control.apply(adoption, readable(adoption).hash, 0);
     }
-    return this.control.regime as Regime;
+    return this.control.inForce as PolicyInForce;
   }
 
   get hasPolicy(): boolean {
-    return this.control.regime !== undefined;
+    return this.control.inForce !== undefined;
   }
 
   apply(source: FileLine, { reading, loggedAt } = readLine(source)): Folded {
@@ -124,7 +124,7 @@ export class FileFold {
     const stamp = {
       position: source.line,
       loggedAt: stated === undefined ? undefined : Math.max(stated, run.time ?? stated),
-      regime: this.regime,
+      inForce: this.inForce,
     };
     return { kind: "event", reading, event, run, applied: run.apply(event, reading, stamp) };
   }

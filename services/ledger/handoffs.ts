@@ -1,5 +1,5 @@
 // A handoff: its request, its outcome and its settlement.
-import type { Regime } from "./control.js";
+import type { PolicyInForce } from "./control.js";
 import type { Entry } from "./entry.js";
 import type { EventOf, Outcome, Seal } from "./events.js";
 import type { Shape } from "./fields.js";
@@ -8,7 +8,7 @@ import type { Moment } from "./grants.js";
 /** What was known when a request was logged, beyond what its `seq` can recover. */
 export interface Circumstances {
   moment: Moment;
-  regime: Regime;
+  inForce: PolicyInForce;
   fromModel: string | undefined;
   toModel: string | undefined;
   /** The `seq` at which the run last had something new, and the same without counting tool results. */

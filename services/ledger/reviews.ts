@@ -92,7 +92,7 @@ export class Reviews {
   }
 
   /** Each reviewer's last verdict on a draft or a finding, in log order. */
-  standing(subject: Entry, before: number, counts: (source: Entry) => boolean = () => true): Review[] {
+  latestVerdicts(subject: Entry, before: number, counts: (source: Entry) => boolean = () => true): Review[] {
     const last = new Map<string, Review>();
     for (const review of this.verdicts.get(subject) ?? []) {
       if (review.entry.seq >= before || !counts(review.entry)) continue;
@@ -107,12 +107,12 @@ export class Reviews {
     const isKnown = (source: Entry): boolean => source.seq < before && counts(source);
     if (finding.successors?.some(isKnown)) return "superseded";
     if (!this.verdicts.has(finding) && !this.rivals.has(finding)) return "unreviewed";
-    const standing = this.standing(finding, before, counts);
-    const passes = standing.filter(({ outcome }) => outcome === "passing");
+    const latestVerdicts = this.latestVerdicts(finding, before, counts);
+    const passes = latestVerdicts.filter(({ outcome }) => outcome === "passing");
     // A person's approval settles the objections before it. No number of agents' approvals does.
     const settledAt = passes.findLast(({ entry }) => entry.byPerson)?.entry.seq ?? 0;
     const objections = [
-      ...standing.filter(({ outcome }) => outcome === "failing").map(({ entry }) => entry),
+      ...latestVerdicts.filter(({ outcome }) => outcome === "failing").map(({ entry }) => entry),
       ...(this.rivals.get(finding) ?? []).filter(
         (rival) => isKnown(rival) && !rival.successors?.some(isKnown),
       ),

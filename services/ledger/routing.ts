@@ -13,7 +13,7 @@ export interface Route {
   budget: number;
 }
 
-function directionOf({ regime: { policy }, request: { shape }, fromModel, toModel }: Handoff): Direction {
+function directionOf({ inForce: { policy }, request: { shape }, fromModel, toModel }: Handoff): Direction {
   const from = familyOf(policy, fromModel)?.tier;
   const to = familyOf(policy, toModel)?.tier;
   if (from === undefined || to === undefined) {
@@ -32,7 +32,7 @@ function anyOf<Value extends string>(
 
 export function routeOf(run: Run, handoff: Handoff): Route {
   const { request, from, fromModel, toModel, seq } = handoff;
-  const { policy } = handoff.regime;
+  const { policy } = handoff.inForce;
   const direction = directionOf(handoff);
   const labels = run.start?.event.labels ?? {};
   const senderLogged = (type: ItemType): boolean => run.hasLogged(from, type, seq);

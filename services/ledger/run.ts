@@ -1,6 +1,6 @@
 // The fold over one run's events. It numbers them, and keeps the facts that projector and auditor share.
 import { Authority, type AuthorityBreach, NO_ARGUMENTS } from "./authority.js";
-import { keysOf, type Regime } from "./control.js";
+import { keysOf, type PolicyInForce } from "./control.js";
 import { Conversation } from "./conversation.js";
 import { Entry, NEVER, type Stamp } from "./entry.js";
 import { type EventOf, isItemType, isOutcome, isRedactable, type RunEvent } from "./events.js";
@@ -71,18 +71,18 @@ export class Run {
   }
 
   apply(event: RunEvent, hashed: Hashed, stamp: Stamp): Applied {
-    const why = this.impersonation(event, hashed.hash, stamp.regime);
+    const why = this.impersonation(event, hashed.hash, stamp.inForce);
     if (why) return { status: "impersonating", why };
     const first = this.entries.get(event.id);
     if (first) return { status: sameContent(first, hashed) ? "repeated" : "conflicting", first };
 
     if (stamp.loggedAt !== undefined) this.time = Math.max(stamp.loggedAt, this.time ?? stamp.loggedAt);
-    const moment = this.now(stamp.regime.policy);
+    const moment = this.now(stamp.inForce.policy);
     this.seq += 1;
     const entry = new Entry(this.seq, event, hashed, stamp, this.text);
     // Before the entry is known, so that an event cannot name itself.
     if (event.type === "turn") this.conversation.add(entry, event, hashed);
-    const effect = this.takeEffect(entry, event, moment, stamp.regime);
+    const effect = this.takeEffect(entry, event, moment, stamp.inForce);
     this.entries.set(entry.id, entry);
     if (isItemType(event.type)) this.addItem(entry);
     return { status: "taken", entry, effect };
@@ -99,7 +99,11 @@ export class Run {
     if (!NOT_NEWS.has(type) || (type === "turn" && item.byPerson)) this.lastNews = seq;
   }
 
-  private impersonation(event: RunEvent, hash: string, { policy, ledger }: Regime): string | undefined {
+  private impersonation(
+    event: RunEvent,
+    hash: string,
+    { policy, ledger }: PolicyInForce,
+  ): string | undefined {
     if (isOutcome(event) && event.actor === LEDGER_ACTOR && event.id === LEDGER_ID_PREFIX + event.handoff) {
       // Otherwise an early forgery would take the id that the real outcome needs.
       if (!this.handoffs.get(event.handoff))
@@ -113,7 +117,7 @@ export class Run {
     return `lacks a good signature under a key that the policy lists for ${quote(event.actor)}`;
   }
 
-  private takeEffect(entry: Entry, event: RunEvent, moment: Moment, regime: Regime): Effect {
+  private takeEffect(entry: Entry, event: RunEvent, moment: Moment, inForce: PolicyInForce): Effect {
     switch (event.type) {
       case "run.started":
         this.start ??= { seq: entry.seq, event };
@@ -148,7 +152,7 @@ export class Run {
       case "redaction":
         return this.redact(entry, event.target, moment.policy);
       case "handoff.requested":
-        return { handoff: this.handoffs.add(this.foresee(event, moment, regime)) };
+        return { handoff: this.handoffs.add(this.foresee(event, moment, inForce)) };
       case "handoff.sealed":
       case "handoff.refused":
         return { handoff: this.handoffs.decide(entry, event) };
@@ -200,15 +204,15 @@ export class Run {
   }
 
   /** The handoff that a request would open as the next event. */
-  foresee(event: EventOf<"handoff.requested">, moment: Moment, regime: Regime): Handoff {
+  foresee(event: EventOf<"handoff.requested">, moment: Moment, inForce: PolicyInForce): Handoff {
     const from = event.from ?? event.actor;
     const { conversation } = this;
     return this.handoffs.next(moment.seq, event, {
       moment,
-      regime,
-      fromModel: event.fromModel ?? conversation.modelOfSender(from) ?? modelOfAgent(regime.policy, from),
+      inForce,
+      fromModel: event.fromModel ?? conversation.modelOfSender(from) ?? modelOfAgent(inForce.policy, from),
       toModel:
-        event.toModel ?? conversation.modelOfReceiver(event.to) ?? modelOfAgent(regime.policy, event.to),
+        event.toModel ?? conversation.modelOfReceiver(event.to) ?? modelOfAgent(inForce.policy, event.to),
       lastNews: Math.max(this.lastNews, conversation.lastNewResult),
       lastNewsBesideResults: this.lastNews,
     });

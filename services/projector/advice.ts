@@ -135,7 +135,7 @@ const RULES: Record<string, (it: Case) => string | false> = {
     "No approach is ruled out, so the receiver may repeat what failed.",
 
   "context-nearly-full": ({ shape, held, situation: { handoff } }) => {
-    const window = familyOf(handoff.regime.policy, handoff.fromModel)?.window ?? Number.POSITIVE_INFINITY;
+    const window = familyOf(handoff.inForce.policy, handoff.fromModel)?.window ?? Number.POSITIVE_INFINITY;
     return (
       !["return", "takeover"].includes(shape) &&
       held > window * NEARLY &&

@@ -64,7 +64,7 @@ export function decide(run: Run, handoff: Handoff): Outcome {
   const seal = {
     type: "handoff.sealed" as const,
     ...common,
-    policy: handoff.regime.digest,
+    policy: handoff.inForce.digest,
     rule: rule.name,
     direction,
     interface: rule.interface,

@@ -1,6 +1,6 @@
 // What a request would come to if it were the run's next event. Nothing is logged, and the run does not change.
 import { isWorkState } from "../ledger/advice.js";
-import type { Regime } from "../ledger/control.js";
+import type { PolicyInForce } from "../ledger/control.js";
 import type { Envelope } from "../ledger/envelope.js";
 import type { Advice, EventOf } from "../ledger/events.js";
 import type { Interface } from "../ledger/fields.js";
@@ -37,9 +37,9 @@ function toSummarise(run: Run, handoff: Handoff): Envelope["conversation"] {
 export function forecast(
   run: Run,
   request: EventOf<"handoff.requested">,
-  { regime, time, forSummary }: { regime: Regime; time: number; forSummary: boolean },
+  { inForce, time, forSummary }: { inForce: PolicyInForce; time: number; forSummary: boolean },
 ): Forecast {
-  const handoff = run.foresee(request, run.now(regime.policy, time), regime);
+  const handoff = run.foresee(request, run.now(inForce.policy, time), inForce);
   const outcome = decide(run, handoff);
   if (outcome.type === "handoff.refused") {
     return { advice: [{ code: "would-be-refused", message: `${outcome.code}: ${outcome.message}` }] };

@@ -1,4 +1,4 @@
-// A projector's seat, which it takes only while it can sign as the policy asks.
+// A projector's membership of its group, which it holds only while it can sign as the policy asks.
 
 import { PolicyWatch } from "../engine/policy-watch.js";
 import { pause } from "../io/waiting.js";
@@ -26,7 +26,7 @@ export class KeyHolder {
     this.watch = new PolicyWatch(backend, 0);
   }
 
-  get seated(): boolean {
+  get isMember(): boolean {
     return this.member !== undefined;
   }
 

@@ -14,7 +14,7 @@ function mayActForSender({ run, handoff, sender, delegations }: Situation): bool
   return (
     actor === sender ||
     actor === run.start?.event.actor ||
-    isPrincipal(handoff.regime.policy, actor) ||
+    isPrincipal(handoff.inForce.policy, actor) ||
     delegations.heldBy(sender).some(({ opened }) => opened.from === actor)
   );
 }
@@ -23,7 +23,7 @@ function mayActForSender({ run, handoff, sender, delegations }: Situation): bool
 export function refusalOf(situation: Situation): Refusal | undefined {
   const { run, handoff, seq, sender, receiver, delegations } = situation;
   const { shape, actor } = handoff.request;
-  const { limits } = handoff.regime.policy;
+  const { limits } = handoff.inForce.policy;
   const [from, to] = [quote(sender), quote(receiver)];
 
   if (!run.start || run.start.seq > seq) {

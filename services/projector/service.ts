@@ -1,7 +1,7 @@
 // The projector on one partition: logs an outcome for each request, and stores the envelopes of logged seals.
 
 import type { PartitionService, Step } from "../engine/service.js";
-import type { Regime } from "../ledger/control.js";
+import type { PolicyInForce } from "../ledger/control.js";
 import { assembleEnvelope } from "../ledger/envelope.js";
 import { isOutcome, type Outcome } from "../ledger/events.js";
 import { jsonBytes } from "../ledger/format/json-bytes.js";
@@ -14,7 +14,7 @@ import { decide } from "./decide.js";
 
 export interface ProjectorOutput {
   /** Appends the outcome, however long that takes. It has no effect until it is read back. */
-  send(outcome: Outcome, regime: Regime): void;
+  send(outcome: Outcome, inForce: PolicyInForce): void;
   /** For metrics. */
   applied?(step: Step): void;
 }
@@ -24,7 +24,7 @@ export class Projector implements PartitionService {
   /** For each changed handoff, whether its envelope changed too. */
   private readonly changed = new Map<Run, Map<Handoff, boolean>>();
   /** A new policy may list other keys, so an outcome that is still outstanding is then sent again. */
-  private readonly sentUnder = new WeakMap<Handoff, Regime>();
+  private readonly sentUnder = new WeakMap<Handoff, PolicyInForce>();
 
   constructor(private readonly output: ProjectorOutput) {}
 
@@ -40,16 +40,16 @@ export class Projector implements PartitionService {
     }
   }
 
-  owes(run: Run): boolean {
+  hasPending(run: Run): boolean {
     return run.handoffs.firstUndecided !== undefined;
   }
 
   /** One request of a run at a time: the next rests on this one's outcome as the log will show it. */
-  pay(run: Run, regime: Regime): void {
+  processPending(run: Run, inForce: PolicyInForce): void {
     const handoff = run.handoffs.firstUndecided;
-    if (!handoff || this.sentUnder.get(handoff) === regime) return;
-    this.sentUnder.set(handoff, regime);
-    this.output.send(decide(run, handoff), regime);
+    if (!handoff || this.sentUnder.get(handoff) === inForce) return;
+    this.sentUnder.set(handoff, inForce);
+    this.output.send(decide(run, handoff), inForce);
   }
 
   changes(run: Run): HandoffChange[] {

@@ -39,7 +39,7 @@ export function startProjector(backend: Backend, settings: ProjectorSettings): R
   };
   class KeyedRunner extends Runner {
     override get ready(): boolean {
-      return holder.seated && super.ready;
+      return holder.isMember && super.ready;
     }
   }
   return new KeyedRunner(
@@ -48,7 +48,7 @@ export function startProjector(backend: Backend, settings: ProjectorSettings): R
     settings,
     {
       service: () => new Projector({ send, applied }),
-      // What is dropped here is still owed, and the next owner decides it alike.
+      // What is dropped here is still pending, and the next owner decides it alike.
       close: () => outcomes.abort(),
     },
   );

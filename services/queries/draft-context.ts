@@ -1,5 +1,5 @@
 // What a run holds for the draft check, as one reader may see it.
-import { type Finding, type Grounds, ROUTED_PREFIX } from "../ledger/draft-check.js";
+import { type DraftContext, type Finding, ROUTED_PREFIX } from "../ledger/draft-check.js";
 import type { Entry } from "../ledger/entry.js";
 import { LedgerError } from "../ledger/errors.js";
 import { ownerOf } from "../ledger/handoffs.js";
@@ -7,7 +7,7 @@ import { names, quote } from "../ledger/names.js";
 import type { Policy } from "../ledger/policy.js";
 import type { Run } from "../ledger/run.js";
 
-export interface GroundsQuery {
+export interface DraftContextQuery {
   run: string;
   /** Without one, no `audience` applies. */
   reader?: string | undefined;
@@ -18,7 +18,7 @@ export interface GroundsQuery {
 
 type MayRead = (entry: Entry) => boolean;
 
-function mayReadFor(run: Run, { reader, fetchableOnly }: GroundsQuery): MayRead {
+function mayReadFor(run: Run, { reader, fetchableOnly }: DraftContextQuery): MayRead {
   if (reader === undefined) return () => true;
   const restricted = run.restrictions.for(reader);
   const now = run.seq + 1;
@@ -42,7 +42,7 @@ export function findingsIn(run: Run, mayRead: MayRead = () => true): Finding[] {
     const { event } = entry;
     if (event?.type !== "finding" || entry.redactedAt < now || !mayRead(entry)) return [];
     const isCleared = run.reviews
-      .standing(entry, now)
+      .latestVerdicts(entry, now)
       .some((it) => it.outcome === "passing" && it.entry.byPerson);
     const { salt: _salt, signature: _signature, ...finding } = event;
     // The status counts even if its cause is not for this reader: a withdrawn finding must back nothing.
@@ -58,7 +58,7 @@ export function draftsIn(run: Run, mayRead: MayRead = () => true): { id: string;
   );
 }
 
-export function groundsIn(run: Run, policy: Policy | undefined, query: GroundsQuery): Grounds {
+export function draftContextIn(run: Run, policy: Policy | undefined, query: DraftContextQuery): DraftContext {
   if (run.seq === 0) throw new LedgerError("not-found", `there is no run ${quote(run.id)}`);
   const mayRead = mayReadFor(run, query);
   return {

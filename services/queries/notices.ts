@@ -25,7 +25,7 @@ function isAskedOf(run: Run, { to, handoff }: EventOf<"question">, actor: string
 
 /** The actor's grants that this revocation ended, be it through an ancestor. */
 function grantsEnded({ run, control }: RunNews, { seq, position }: Entry, actor: string): string[] {
-  const policy = control.regimeAt(position)?.policy;
+  const policy = control.inForceAt(position)?.policy;
   if (!policy) return [];
   const issued = run.items.filter((item) => item.type === "grant" && item.seq < seq);
   return [...policy.grants, ...issued].flatMap(({ id }) => {

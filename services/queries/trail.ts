@@ -103,7 +103,7 @@ function stillAllowed(run: Run, control: Control, entries: Entry[], actor: strin
     if (ENDS_AN_ANSWER.has(entry.type)) allowed.clear();
     if (event?.type !== "action" || event.actor !== actor) continue;
     const hasLapsed =
-      control.regimeAt(position)?.digest !== control.regime?.digest ||
+      control.inForceAt(position)?.digest !== control.inForce?.digest ||
       expiries.some((time) => time > loggedAt && time <= now);
     if (event.blocked || hasLapsed) allowed.delete(callDigest(event));
     else allowed.add(callDigest(event));
@@ -127,7 +127,7 @@ export function trailOf(
     .map(moveOf)
     .filter(({ id, from, to }) => id.startsWith(ADAPTER_ID_PREFIX) || from === actor || to === actor);
   const models = new Set([model, ...marks.map((it) => it.model), ...moves.map((it) => it.toModel)]);
-  const policy = control.regime?.policy;
+  const policy = control.inForce?.policy;
   return {
     started: run.start !== undefined,
     marks,

@@ -25,7 +25,7 @@ export interface RunChange {
   spans: Range[];
   activeAt: number;
   /** Set while work on the run is outstanding: the first offset whose effects may not be stored. */
-  owedFrom: number | undefined;
+  pendingFrom: number | undefined;
   /** Records to add to its journal, which always holds the run's last records, or "drop" to empty it. */
   journal: RawRecord[] | "drop";
 }
@@ -53,7 +53,7 @@ export class Fenced extends Error {
 
 /** One service's hold on one partition. Every call but `journal` rejects with `Fenced` once it is lost. */
 export interface Ownership extends Progress {
-  owed: Map<string, number>;
+  pending: Map<string, number>;
   stubs(runs: string[]): Promise<(Stub | undefined)[]>;
   journal(run: string): Promise<RawRecord[]>;
   /** All or nothing. */

@@ -4,8 +4,8 @@ import {
   type Addressees,
   type CheckedSentence,
   type DraftCheck,
+  type DraftContext,
   type Finding,
-  type Grounds,
   ROUTED_PREFIX,
 } from "../../ledger/draft-check.js";
 import { sha256Hex } from "../../ledger/format/canonical.js";
@@ -32,11 +32,15 @@ function busiestAuthor(findings: Finding[]): string | undefined {
 }
 
 /** A question's id follows from its subject, so that checking again asks nothing twice. */
-export function questionsFor({ sentences }: DraftCheck, grounds: Grounds, addressees: Addressees): Routed[] {
-  const { research = busiestAuthor(grounds.findings), person = grounds.person } = addressees;
-  const earlier = new Map(grounds.routed.map((question) => [question.id, question]));
-  const findings = new Map(grounds.findings.map((finding) => [finding.id, finding]));
-  const hasSecrets = grounds.findings.some(
+export function questionsFor(
+  { sentences }: DraftCheck,
+  context: DraftContext,
+  addressees: Addressees,
+): Routed[] {
+  const { research = busiestAuthor(context.findings), person = context.person } = addressees;
+  const earlier = new Map(context.routed.map((question) => [question.id, question]));
+  const findings = new Map(context.findings.map((finding) => [finding.id, finding]));
+  const hasSecrets = context.findings.some(
     ({ audience, basedOn }) => audience ?? basedOn?.some((id) => !findings.has(id)),
   );
   const questions = new Map<string, Routed>();

@@ -1,5 +1,5 @@
 // What `handoff explain --json` prints.
-import type { Flag } from "../../auditor/report.js";
+import type { ViolationOrAdvisory } from "../../auditor/report.js";
 import type { Envelope } from "../../ledger/envelope.js";
 import type { Reason } from "../../ledger/fields.js";
 import type { JsonObject } from "../../ledger/format/canonical.js";
@@ -89,7 +89,7 @@ export interface Explanation {
   /** The digest of the policy then in force. */
   policy: string;
   /** Its violation and its advisory, if it has them. */
-  flags: Pick<Flag, "code" | "family" | "message" | "related">[];
+  flags: Pick<ViolationOrAdvisory, "code" | "family" | "message" | "related">[];
   /** The last envelope that belonged to the actor. */
   held: Delivery | null;
   /** The handoffs of the others that did. */

@@ -1,10 +1,10 @@
 // Watches one run being folded, and explains one of its events as of that event.
 import { Advisor } from "../../auditor/advisories/advisor.js";
 import { Judge } from "../../auditor/judge.js";
-import type { Flag } from "../../auditor/report.js";
+import type { ViolationOrAdvisory } from "../../auditor/report.js";
 import { scanPartition } from "../../engine/scan.js";
 import { noSuchRun, type OnProgress, scopedRanges } from "../../engine/scoped-scan.js";
-import { keysOf, type Regime } from "../../ledger/control.js";
+import { keysOf, type PolicyInForce } from "../../ledger/control.js";
 import type { Entry } from "../../ledger/entry.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { isItemType, type RunEvent } from "../../ledger/events.js";
@@ -68,7 +68,7 @@ class Witness {
   private seen: Seen | undefined;
 
   constructor(private readonly inquiry: Inquiry) {
-    const keep = ({ event, seq, code, family, message, related }: Flag): void => {
+    const keep = ({ event, seq, code, family, message, related }: ViolationOrAdvisory): void => {
       // One with no `seq` is of another record, which only took this event's id.
       if (event === inquiry.event && seq !== null) this.flags.push({ code, family, message, related });
     };
@@ -76,7 +76,7 @@ class Witness {
     this.advisor = new Advisor(UNPLACED, keep);
   }
 
-  step(run: Run, event: RunEvent, applied: Applied, { policy, digest }: Regime): void {
+  step(run: Run, event: RunEvent, applied: Applied, { policy, digest }: PolicyInForce): void {
     this.run = run;
     if (applied.status !== "taken") return;
     const { entry, effect } = applied;
@@ -140,7 +140,7 @@ export async function explainInLog(
   for await (const range of scopedRanges(log, { run: inquiry.run }, onProgress)) {
     const scan = scanPartition(log, range, {
       text: "keep-text",
-      event: ({ run, event, applied, regime }) => witness.step(run, event, applied, regime),
+      event: ({ run, event, applied, inForce }) => witness.step(run, event, applied, inForce),
     });
     for await (const _ of scan);
   }
@@ -168,7 +168,7 @@ export function explainInLines(lines: Iterable<string>, fallback: Policy, inquir
     if (fold.partial.has(folded.run) || fold.holes.has(folded.run)) {
       throw new LedgerError("invalid-input", `the file holds only part of run ${quote(inquiry.run)}`);
     }
-    witness.step(folded.run, folded.event, folded.applied, fold.regime);
+    witness.step(folded.run, folded.event, folded.applied, fold.inForce);
   }
   return witness.explanation();
 }

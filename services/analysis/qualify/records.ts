@@ -94,8 +94,8 @@ export async function recordsInLog(
   const service: PartitionService = {
     text: "keep-text",
     unreadable: ({ offset, value }, problem) => gatherer.unreadable(offset, problem, value),
-    event: ({ record, run, event, applied, regime }) =>
-      gatherer.event(record.offset, run, event, applied, regime.policy),
+    event: ({ record, run, event, applied, inForce }) =>
+      gatherer.event(record.offset, run, event, applied, inForce.policy),
   };
   for await (const range of scopedRanges(log, {}, onProgress)) {
     const runs = only?.filter((run) => log.partitionOf(run) === range.partition);
@@ -127,13 +127,13 @@ export function recordsInLines(file: string, lines: FileLine[], plan: Plan): Rec
     }
     if (folded.kind !== "event") continue;
     const { run } = folded;
-    gatherer.event(source.line, run, folded.event, folded.applied, fold.regime.policy);
+    gatherer.event(source.line, run, folded.event, folded.applied, fold.inForce.policy);
     const request = isDecided ? undefined : run.handoffs.firstUndecided;
     if (!request) continue;
     const outcome = decide(run, request);
     const decided = fold.apply({ ...source, value: outcome }, { reading: readable(outcome) });
     if (decided.kind === "event")
-      gatherer.event(source.line, run, outcome, decided.applied, fold.regime.policy);
+      gatherer.event(source.line, run, outcome, decided.applied, fold.inForce.policy);
     if (run.start?.event.labels?.experiment === plan.experiment) gatherer.counts.decidedHere += 1;
   }
   if (problems.length > 0) throw new LedgerError("invalid-input", problems.join("\n"));

@@ -104,7 +104,7 @@ function factorsOf(entries: Entry[], objective: string, handoff: Handoff | undef
     permissions: [
       ofType(byPeople, "constraint").map(({ event }) => [event.text, event.forbids ?? null]),
       ofType(byPeople, "grant").map(({ event }) => [event.holder, event.action, event.resource]),
-      handoff.regime.policy.grants,
+      handoff.inForce.policy.grants,
     ],
   };
   for (const [factor, value] of Object.entries(observed))

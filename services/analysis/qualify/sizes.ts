@@ -1,7 +1,7 @@
 // How large each interface's envelope would be, had a transcript been handed over part of the way through.
 
 import { defaultPolicy } from "../../io/bundled.js";
-import type { Regime } from "../../ledger/control.js";
+import type { PolicyInForce } from "../../ledger/control.js";
 import type { EventOf, RunEvent } from "../../ledger/events.js";
 import { INTERFACES, type Interface } from "../../ledger/fields.js";
 import { readable } from "../../ledger/reading.js";
@@ -35,7 +35,7 @@ function byInterface(read: (style: Interface) => number): Record<Interface, numb
 }
 
 /** With no budget, so that the figure is the interface's own. */
-function regimeOf(style: Interface): Regime {
+function inForceUnder(style: Interface): PolicyInForce {
   const limits = { depth: UNLIMITED, handoffs: UNLIMITED, repeats: UNLIMITED };
   const rules = [{ name: style, interface: style, budget: UNLIMITED }];
   return { ledger: "", digest: "", policy: { ...defaultPolicy(), limits, rules } };
@@ -50,8 +50,8 @@ function tokensIfHandedOver(run: Run, sender: string, style: Interface): number 
     to: "successor",
     shape: "pipeline",
   };
-  const regime = regimeOf(style);
-  const outcome = decide(run, run.foresee(request, run.now(regime.policy), regime));
+  const inForce = inForceUnder(style);
+  const outcome = decide(run, run.foresee(request, run.now(inForce.policy), inForce));
   return outcome.type === "handoff.sealed" ? outcome.tokens : Number.NaN;
 }
 
@@ -62,9 +62,9 @@ function cutsOf(events: RunEvent[]): Cut[] {
   const [first] = work;
   if (!first || steps.length === 0) return [];
   const run = new Run(first.run, "keep-text");
-  const regime = regimeOf("raw");
+  const inForce = inForceUnder("raw");
   const apply = (event: RunEvent): void => {
-    run.apply(event, readable(event), { position: run.seq, loggedAt: undefined, regime });
+    run.apply(event, readable(event), { position: run.seq, loggedAt: undefined, inForce });
     const request = event.type === "handoff.requested" && run.handoffs.firstUndecided;
     if (request) apply(decide(run, request));
   };

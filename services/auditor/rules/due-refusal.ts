@@ -11,7 +11,7 @@ type Test = (situation: Situation, route: Route) => boolean | undefined;
 function isLoop({ run, handoff, standing, sender, receiver }: Situation): boolean | undefined {
   if (["delegate", "return", "continuation"].includes(handoff.request.shape)) return false;
   const alike = standing.filter((other) => other.from === sender && other.request.to === receiver);
-  const first = alike.at(-handoff.regime.policy.limits.repeats);
+  const first = alike.at(-handoff.inForce.policy.limits.repeats);
   if (!first || first.seq < handoff.lastNewsBesideResults) return false;
   if (first.seq > handoff.lastNews) return true;
   return run.conversation.firstHiddenResult < handoff.seq ? undefined : false;
@@ -38,15 +38,15 @@ const TESTS: Record<RefusalCode, Test> = {
       ...delegations.heldBy(sender).map((it) => it.opened.from),
     ];
     const { actor } = handoff.request;
-    return !allowed.includes(actor) && !isPrincipal(handoff.regime.policy, actor);
+    return !allowed.includes(actor) && !isPrincipal(handoff.inForce.policy, actor);
   },
   "no-delegation": ({ handoff, sender, receiver, delegations }) =>
     handoff.request.shape === "return" && !delegations.returnable(sender, receiver),
   "too-many-handoffs": ({ handoff }) =>
-    handoff.request.shape !== "return" && handoff.earlierRequests >= handoff.regime.policy.limits.handoffs,
+    handoff.request.shape !== "return" && handoff.earlierRequests >= handoff.inForce.policy.limits.handoffs,
   "too-deep": ({ handoff, sender, delegations }) =>
     handoff.request.shape === "delegate" &&
-    delegations.nextDepth(sender) > handoff.regime.policy.limits.depth,
+    delegations.nextDepth(sender) > handoff.inForce.policy.limits.depth,
   loop: isLoop,
   "policy-refused": (_, { rule }) => rule.refuse !== undefined,
   "over-budget": isOverBudget,

@@ -122,7 +122,7 @@ function policyMismatch(situation: Situation, outcome: Outcome): Fault | undefin
   }
   if (outcome.type === "handoff.refused") return undefined;
   const terms = {
-    policy: situation.handoff.regime.digest,
+    policy: situation.handoff.inForce.digest,
     rule: route.rule.name,
     direction: route.direction,
     interface: route.rule.interface,

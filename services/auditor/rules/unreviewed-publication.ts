@@ -24,7 +24,7 @@ function awaitingPerson(run: Run, draft: Entry, reviews: Review[], now: number):
   return run.reviews.needingPerson.find(
     (finding) =>
       (checked.has(finding) || isSource(finding)) &&
-      !run.reviews.standing(finding, now).some(isPersonsApproval),
+      !run.reviews.latestVerdicts(finding, now).some(isPersonsApproval),
   );
 }
 
@@ -42,7 +42,7 @@ export function unreviewedPublication(
   if (draft?.type !== "draft") return charge("which is no earlier draft of the run");
   if (draft.actor === event.actor) return charge("its own draft. Another must publish it");
   const reviews = run.reviews
-    .standing(draft, entry.seq)
+    .latestVerdicts(draft, entry.seq)
     .filter((review) => review.entry.actor !== draft.actor);
   if (!reviews.some(({ outcome }) => outcome === "passing"))
     return charge(

@@ -1,7 +1,7 @@
 import { auditFile } from "../../auditor/audit-file.js";
 import { auditLog } from "../../auditor/audit-log.js";
 import { followLog } from "../../auditor/follow-log.js";
-import type { AuditReport, Flag } from "../../auditor/report.js";
+import type { AuditReport, ViolationOrAdvisory } from "../../auditor/report.js";
 import { defaultPolicy } from "../../io/bundled.js";
 import { readJsonRecords } from "../../io/event-file.js";
 import { displayName } from "../../io/text-file.js";
@@ -31,7 +31,7 @@ async function follow(options: Options, file: string | undefined): Promise<void>
   if (format === "html")
     throw new LedgerError("invalid-input", "--follow prints text, json or csv, not html");
   const signal = stopSignal();
-  const deliver = (flag: Flag): Promise<void> => {
+  const deliver = (flag: ViolationOrAdvisory): Promise<void> => {
     if (flag.family !== "advisory") process.exitCode = EXIT.found;
     return print(LINES[format](flag));
   };

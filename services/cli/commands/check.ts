@@ -4,10 +4,10 @@ import { Evidence } from "../../analysis/claims/evidence.js";
 import { type Assessor, checkWith } from "../../analysis/claims/second-opinion.js";
 import type { Exchange } from "../../client/exchange.js";
 import { displayName, readText } from "../../io/text-file.js";
-import type { DraftReport, Grounds } from "../../ledger/draft-check.js";
+import type { DraftContext, DraftReport } from "../../ledger/draft-check.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { quote } from "../../ledger/names.js";
-import { groundsIn } from "../../queries/draft-context.js";
+import { draftContextIn } from "../../queries/draft-context.js";
 import { assessorsFor } from "../../runtime/assessors.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
 import { EXIT, print, warn } from "../output.js";
@@ -36,7 +36,11 @@ interface Job {
 
 const invalid = (message: string): LedgerError => new LedgerError("invalid-input", message);
 
-async function draftsFor({ draft }: Job, run: string, { drafts }: Grounds): Promise<Grounds["drafts"]> {
+async function draftsFor(
+  { draft }: Job,
+  run: string,
+  { drafts }: DraftContext,
+): Promise<DraftContext["drafts"]> {
   if (draft === undefined) return drafts;
   if (draft === "-" || existsSync(draft)) {
     const text = await readText(draft);
@@ -50,10 +54,10 @@ async function draftsFor({ draft }: Job, run: string, { drafts }: Grounds): Prom
 }
 
 /** Resolves with the number of drafts. */
-async function checkAll(job: Job, run: string, grounds: Grounds, exchange?: Exchange): Promise<number> {
+async function checkAll(job: Job, run: string, context: DraftContext, exchange?: Exchange): Promise<number> {
   const { json, as: actor, research, person } = job.options;
-  const drafts = await draftsFor(job, run, grounds);
-  const evidence = new Evidence(drafts.length > 0 ? grounds.findings : []);
+  const drafts = await draftsFor(job, run, context);
+  const evidence = new Evidence(drafts.length > 0 ? context.findings : []);
   for (const { id, text } of drafts) {
     const result = await withProgress("Asking the model", ({ show }) => {
       let asked = 0;
@@ -62,7 +66,7 @@ async function checkAll(job: Job, run: string, grounds: Grounds, exchange?: Exch
     });
     const report: DraftReport = { run, draft: id, ...result };
     if (exchange)
-      report.questions = await logQuestions(exchange, result, grounds, {
+      report.questions = await logQuestions(exchange, result, context, {
         run,
         actor,
         route: { research, person },
@@ -86,19 +90,19 @@ async function checkFile(job: Job, file: string): Promise<number> {
     count += await checkAll(
       job,
       run.id,
-      groundsIn(run, undefined, { run: run.id, reader, withDrafts: true }),
+      draftContextIn(run, undefined, { run: run.id, reader, withDrafts: true }),
     );
   return count;
 }
 
 async function checkLedger(job: Job, run: string): Promise<number> {
-  const { withGrounds } = await import("../../runtime/grounds.js");
+  const { withDraftContext } = await import("../../runtime/draft-context.js");
   const { options } = job;
-  return withGrounds(
+  return withDraftContext(
     options,
     { run, reader: options.as, withDrafts: true },
     options.route,
-    (grounds, exchange) => checkAll(job, run, grounds, exchange),
+    (context, exchange) => checkAll(job, run, context, exchange),
   );
 }
 

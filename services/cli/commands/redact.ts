@@ -34,11 +34,11 @@ async function findItem(
   by: string,
 ): Promise<{ run: Run; item: Entry }> {
   const { run, control } = await readRun(backend, runId);
-  if (run.seq === 0 || !control.regime) throw noSuchRun(runId);
+  if (run.seq === 0 || !control.inForce) throw noSuchRun(runId);
   const item = run.entries.get(id);
   if (!item) throw new LedgerError("not-found", `run ${quote(runId)} has no event ${quote(id)}`);
   if (!isRedactable(item.type)) throw new Refused(`${quote(id)} is a ${item.type}, which cannot be redacted`);
-  if (!isPrincipal(control.regime.policy, by)) {
+  if (!isPrincipal(control.inForce.policy, by)) {
     throw new Refused(`only a principal may redact, and ${quote(by)} is not one; name one with --by`);
   }
   return { run, item };

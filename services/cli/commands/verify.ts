@@ -17,7 +17,7 @@ interface VerifyOptions extends EvidenceSettings {
   json?: boolean;
 }
 
-interface Outcome {
+interface Verification {
   /** False if something is wrong, or if proof was asked for and there is none. */
   ok: boolean;
   verdict: LogVerdict | BundleVerdict;
@@ -76,7 +76,7 @@ function describeBundle(verdict: BundleVerdict, pinned: boolean): string[] {
   ].filter((line) => typeof line === "string");
 }
 
-async function onLedger(options: VerifyOptions, pinned: string[] | undefined): Promise<Outcome> {
+async function onLedger(options: VerifyOptions, pinned: string[] | undefined): Promise<Verification> {
   const progress = progressLine("Verifying records");
   const verdict = await verifyLedger(options, pinned, progress.show).finally(progress.clear);
   const proofExpected = pinned !== undefined || setting(options, "checkpoints") !== undefined;
@@ -88,7 +88,7 @@ async function onBundle(
   options: VerifyOptions,
   pinned: string[] | undefined,
   folder: string,
-): Promise<Outcome> {
+): Promise<Verification> {
   const sources = await keptCheckpoints(options);
   const kept = sources.length > 0 ? authenticate(sources, pinned) : undefined;
   const verdict = await verifyBundle(folder, { pinned, kept });

@@ -1,6 +1,6 @@
 // An audit as RFC 4180 rows. Its gaps and its counts are rows too, so that a filed report stands alone.
 
-import type { AuditReport, Flag } from "../../auditor/report.js";
+import type { AuditReport, ViolationOrAdvisory } from "../../auditor/report.js";
 import { IDENTITY_MEANS } from "../../ledger/identity.js";
 import { printable } from "../output.js";
 import { describeCounts, placeOf } from "./text.js";
@@ -37,7 +37,7 @@ const line = (row: Row): string => COLUMNS.map((column) => cell(row[column])).jo
 
 export const CSV_HEADER = COLUMNS.join(",");
 
-export function csvRow(flag: Flag): string {
+export function csvRow(flag: ViolationOrAdvisory): string {
   const kind = flag.family === "advisory" ? "advisory" : "violation";
   return line({ ...flag, kind, place: placeOf(flag), related: flag.related.join(" ") });
 }

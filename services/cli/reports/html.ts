@@ -1,6 +1,6 @@
 // An audit as one page that can be filed: no script, and nothing fetched from anywhere.
 
-import type { AuditReport, Flag } from "../../auditor/report.js";
+import type { AuditReport, ViolationOrAdvisory } from "../../auditor/report.js";
 import { IDENTITY_MEANS } from "../../ledger/identity.js";
 import { plural } from "../output.js";
 import { escaped, page } from "./markup.js";
@@ -22,7 +22,7 @@ th:last-child { width: 40%; }
 small { display: block; }
 `;
 
-function row(flag: Flag): string {
+function row(flag: ViolationOrAdvisory): string {
   const cell = (main: string | null | undefined, detail: string): string =>
     `<td>${escaped(main ?? "–")}<small>${escaped(detail)}</small></td>`;
   const { code, family, run, event, actor, message, related, loggedAt } = flag;
@@ -40,7 +40,7 @@ function row(flag: Flag): string {
   return `<tr>${cells.join("")}</tr>`;
 }
 
-function table(flags: Flag[]): string {
+function table(flags: ViolationOrAdvisory[]): string {
   if (flags.length === 0) return "<p>None found.</p>";
   const head = ["Code", "Run and event", "Logged (UTC)", "What happened"].map(
     (title) => `<th scope="col">${title}</th>`,

@@ -1,13 +1,13 @@
-import type { AuditReport, Flag } from "../../auditor/report.js";
+import type { AuditReport, ViolationOrAdvisory } from "../../auditor/report.js";
 import { IDENTITY_MEANS } from "../../ledger/identity.js";
 import { quote } from "../../ledger/names.js";
 import { listProblems, plural } from "../output.js";
 
-export function placeOf(flag: Flag): string {
+export function placeOf(flag: ViolationOrAdvisory): string {
   return "line" in flag ? `${flag.file}:${flag.line}` : `partition ${flag.partition}, offset ${flag.offset}`;
 }
 
-export function describeFlag(flag: Flag): string {
+export function describeFlag(flag: ViolationOrAdvisory): string {
   const { code, family, run, event, message } = flag;
   const subject = [
     run !== null && `run ${quote(run)}`,

@@ -1,14 +1,14 @@
 // A connection to the log and the state store themselves.
 
 import { RunViews } from "../../engine/run-view.js";
-import { Bell } from "../../io/waiting.js";
-import type { Grounds } from "../../ledger/draft-check.js";
+import { Notifier } from "../../io/waiting.js";
+import type { DraftContext } from "../../ledger/draft-check.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { EventOf } from "../../ledger/events.js";
 import { type Forecast, forecast } from "../../projector/forecast.js";
 import type { Authorisation, Item, Notice } from "../../queries/answers.js";
-import type { GroundsQuery } from "../../queries/draft-context.js";
-import { groundsIn } from "../../queries/draft-context.js";
+import type { DraftContextQuery } from "../../queries/draft-context.js";
+import { draftContextIn } from "../../queries/draft-context.js";
 import { readableItem } from "../../queries/lookups.js";
 import { noticesFor } from "../../queries/notices.js";
 import { type Trail, type TrailQuery, trailOf } from "../../queries/trail.js";
@@ -57,10 +57,10 @@ export class DirectConnection implements Connection {
   }
 
   async waitFor(name: HandoffName, stage: Stage, { act, timeoutMs, statusOnly }: Waiting): Promise<Stored> {
-    const bell = new Bell();
+    const notifier = new Notifier();
     const acted = act?.();
     let watched = false;
-    const watching = this.backend.state.watch({ run: name.run }, bell.ring).finally(() => {
+    const watching = this.backend.state.watch({ run: name.run }, notifier.notify).finally(() => {
       watched = true;
     });
     watching.catch(() => {});
@@ -68,13 +68,13 @@ export class DirectConnection implements Connection {
       // With no append to wait for, the first look would come before the watch is in place.
       await (acted ?? watching.catch(() => {}));
       // A wake-up may have been missed if the watch was not yet in place.
-      if (!watched || !act) bell.ring();
+      if (!watched || !act) notifier.notify();
       const deadline = Date.now() + timeoutMs;
       let cause: unknown;
       const address = { partition: this.log.partitionOf(name.run), run: name.run, handoff: name.handoff };
       let pollMs = FIRST_POLL_MS;
       do {
-        await bell.wait(Math.min(pollMs, deadline - Date.now()));
+        await notifier.wait(Math.min(pollMs, deadline - Date.now()));
         // Polls only cover a lost wake-up. A thousand waiters must not swamp a projector that is behind.
         pollMs = Math.min(2 * pollMs, LONGEST_POLL_MS);
         try {
@@ -108,8 +108,8 @@ export class DirectConnection implements Connection {
     const { run, actor } = query;
     let { after } = query;
     let unwatch: (() => void) | undefined;
-    const bell = new Bell();
-    signal.addEventListener("abort", bell.ring);
+    const notifier = new Notifier();
+    signal.addEventListener("abort", notifier.notify);
     try {
       while (!signal.aborted) {
         const found = await this.views
@@ -122,11 +122,11 @@ export class DirectConnection implements Connection {
         after = Math.max(after, found?.seq ?? 0);
         if (found?.page.length) yield found.page;
         if (Date.now() >= deadline) return;
-        if (found && !unwatch) unwatch = this.appends.watch(run, found.end, bell.ring);
-        else await bell.wait(Math.min(NOTICE_POLL_MS, deadline - Date.now()));
+        if (found && !unwatch) unwatch = this.appends.watch(run, found.end, notifier.notify);
+        else await notifier.wait(Math.min(NOTICE_POLL_MS, deadline - Date.now()));
       }
     } finally {
-      signal.removeEventListener("abort", bell.ring);
+      signal.removeEventListener("abort", notifier.notify);
       unwatch?.();
     }
   }
@@ -136,9 +136,9 @@ export class DirectConnection implements Connection {
   }
 
   forecast(request: EventOf<"handoff.requested">, forSummary: boolean): Promise<Forecast> {
-    return this.views.read(request.run, ({ run, control: { regime } }) => {
-      if (!regime) throw new LedgerError("unavailable", "the ledger has no policy yet");
-      return structuredClone(forecast(run, request, { regime, time: Date.now(), forSummary }));
+    return this.views.read(request.run, ({ run, control: { inForce } }) => {
+      if (!inForce) throw new LedgerError("unavailable", "the ledger has no policy yet");
+      return structuredClone(forecast(run, request, { inForce, time: Date.now(), forSummary }));
     });
   }
 
@@ -157,8 +157,10 @@ export class DirectConnection implements Connection {
     return this.views.read(query.run, (state) => trailOf(state, query, Date.now()));
   }
 
-  grounds(query: GroundsQuery): Promise<Grounds> {
-    return this.views.read(query.run, ({ run, control }) => groundsIn(run, control.regime?.policy, query));
+  draftContext(query: DraftContextQuery): Promise<DraftContext> {
+    return this.views.read(query.run, ({ run, control }) =>
+      draftContextIn(run, control.inForce?.policy, query),
+    );
   }
 
   publish(events: Located[], writer: Writer, timeoutMs: number): Promise<PublishCounts> {

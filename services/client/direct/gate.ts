@@ -26,7 +26,7 @@ export function requireFreeId({ run }: RunState, event: { id: string }): void {
 
 /** What the log would say if the action were its next event. */
 function foresee({ run, control }: RunState, action: Action): Objection | undefined {
-  const policy = control.regime?.policy;
+  const policy = control.inForce?.policy;
   if (!policy) throw new LedgerError("unavailable", "the ledger has no policy yet");
   if (isPrincipal(policy, action.actor)) return undefined;
   const argumentsDigest = readable(action).outline.redacted.arguments ?? NO_ARGUMENTS;

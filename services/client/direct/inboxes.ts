@@ -1,6 +1,6 @@
 // A receiver has an inbox in each partition, under its own name and under its pool's.
 
-import { Bell } from "../../io/waiting.js";
+import { Notifier } from "../../io/waiting.js";
 import { namesFor } from "../../ledger/names.js";
 import type { Backend } from "../../storage/backend.js";
 import type { Ending, Lease } from "../connection.js";
@@ -22,7 +22,7 @@ export async function* inboxesToCheck(
   receiver: string,
   { signal, deadline = Infinity }: Ending,
 ): AsyncGenerator<Inbox, void, boolean | undefined> {
-  const bell = new Bell();
+  const notifier = new Notifier();
   const { partitions } = log.created;
   // Callers that take one envelope and leave would otherwise starve the last partitions.
   const first = Math.floor(Math.random() * partitions);
@@ -30,14 +30,14 @@ export async function* inboxesToCheck(
     Array.from({ length: partitions }, (_, index) => ({ partition: (first + index) % partitions, inbox })),
   );
   const due = new Set<Inbox>(all);
-  const stops: (() => void)[] = [() => signal.removeEventListener("abort", bell.ring)];
-  signal.addEventListener("abort", bell.ring);
+  const stops: (() => void)[] = [() => signal.removeEventListener("abort", notifier.notify)];
+  signal.addEventListener("abort", notifier.notify);
   try {
     for (const inbox of namesFor(receiver)) {
       const wake = (partition?: number): void => {
         for (const it of all)
           if (it.inbox === inbox && (partition ?? it.partition) === it.partition) due.add(it);
-        bell.ring();
+        notifier.notify();
       };
       stops.push(await state.watch({ inbox }, wake));
     }
@@ -51,7 +51,7 @@ export async function* inboxesToCheck(
       }
       const [inbox] = due;
       if (!inbox) {
-        await bell.wait(Math.min(sweepAt, deadline) - Date.now());
+        await notifier.wait(Math.min(sweepAt, deadline) - Date.now());
         continue;
       }
       due.delete(inbox);

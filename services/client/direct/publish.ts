@@ -44,13 +44,13 @@ function plan(
   counts: PublishCounts,
   sign: Connection["sign"],
 ): Step[] {
-  const { regime } = control;
-  if (!regime) throw new LedgerError("unavailable", "the ledger has no policy yet");
+  const { inForce } = control;
+  if (!inForce) throw new LedgerError("unavailable", "the ledger has no policy yet");
   return events.map(({ event, where }) => {
-    const unsigned = sign?.(event, regime.policy);
+    const unsigned = sign?.(event, inForce.policy);
     if (unsigned) throw new LedgerError("invalid-event", `${where}: impersonation: the event ${unsigned}`);
     const reading = readable(event);
-    const applied = run.apply(event, reading, { position: 0, loggedAt: undefined, regime });
+    const applied = run.apply(event, reading, { position: 0, loggedAt: undefined, inForce });
     if (applied.status === "impersonating")
       throw new LedgerError("invalid-event", `${where}: the event ${applied.why}`);
     if (run.seq > MAX_RUN_EVENTS && applied.status === "taken") {

@@ -1,7 +1,7 @@
 // A connection to a gateway. Events travel in the writer's batches, so they keep their order and their retries.
 
 import { backoff, pause, retrying } from "../../io/waiting.js";
-import type { Grounds } from "../../ledger/draft-check.js";
+import type { DraftContext } from "../../ledger/draft-check.js";
 import type { Envelope } from "../../ledger/envelope.js";
 import { hasCode, LedgerError } from "../../ledger/errors.js";
 import type { EventOf, RunEvent } from "../../ledger/events.js";
@@ -9,7 +9,7 @@ import type { HandoffStatus } from "../../ledger/handoffs.js";
 import type { Policy } from "../../ledger/policy.js";
 import type { Forecast } from "../../projector/forecast.js";
 import type { Authorisation, Item, Notice } from "../../queries/answers.js";
-import type { GroundsQuery } from "../../queries/draft-context.js";
+import type { DraftContextQuery } from "../../queries/draft-context.js";
 import type { Trail, TrailQuery } from "../../queries/trail.js";
 import type { Located, PublishCounts } from "../connection.js";
 import {
@@ -192,7 +192,7 @@ export class HttpConnection implements Connection {
     return retrying(Date.now() + PATIENCE_MS, () => this.transport.send(path`/runs/${run}/trail`, { query }));
   }
 
-  grounds({ run, reader, withDrafts }: GroundsQuery): Promise<Grounds> {
+  draftContext({ run, reader, withDrafts }: DraftContextQuery): Promise<DraftContext> {
     const query = { actor: reader, include: withDrafts ? "drafts" : undefined };
     return retrying(Date.now() + PATIENCE_MS, () =>
       this.transport.send(path`/runs/${run}/findings`, { query }),

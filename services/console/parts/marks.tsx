@@ -1,7 +1,7 @@
 // Small things that stand in a line of text.
 import type { ComponentChildren } from "preact";
 import { to } from "../address.js";
-import type { Flag, Mention, Tokens } from "../answers.js";
+import type { FlagRow, Mention, Tokens } from "../answers.js";
 import { ago, moment, number, percent } from "../format.js";
 import { Icon } from "./icon.js";
 
@@ -26,9 +26,9 @@ export function Status({ of }: { of: string }) {
   return <Badge tone={TONES.get(of)}>{of}</Badge>;
 }
 
-export const toneOf = ({ family }: Flag) => (family === "advisory" ? "warn" : "bad");
+export const toneOf = ({ family }: FlagRow) => (family === "advisory" ? "warn" : "bad");
 
-export function FlagLink({ flag }: { flag: Flag }) {
+export function FlagLink({ flag }: { flag: FlagRow }) {
   return (
     <a class={`badge ${toneOf(flag)}`} href={to.violation(flag.key)}>
       <Icon name="warn" />

@@ -1,7 +1,7 @@
 // What a view shows in place of its content: waiting, nothing, a failure, or the form for a token.
 import type { ComponentChildren } from "preact";
 import { to } from "../address.js";
-import type { Reading } from "../answers.js";
+import type { IndexProgress } from "../answers.js";
 import { type Answer, type Failure, token } from "../api.js";
 import { percent, sentence } from "../format.js";
 
@@ -22,7 +22,7 @@ export function Notice({ tone, children }: { tone: string; children: ComponentCh
   );
 }
 
-export function StillReading({ reading }: { reading: Reading }) {
+export function StillReading({ reading }: { reading: IndexProgress }) {
   if (!reading) return null;
   return (
     <Notice tone="info">

@@ -1,6 +1,6 @@
 import { checkDraft } from "../../analysis/claims/check.js";
 import { mention } from "../../analysis/explain/mention.js";
-import type { Survey } from "../../catalog/survey.js";
+import type { FleetIndex } from "../../catalog/fleet-index.js";
 import type { DraftDetail, Drafts } from "../../console/answers.js";
 import type { CheckedSentence } from "../../ledger/draft-check.js";
 import type { Entry } from "../../ledger/entry.js";
@@ -14,10 +14,13 @@ import type { Story } from "./stories.js";
 const checked = new WeakMap<Entry, { asOf: number; check: Omit<DraftDetail, "subject" | "events"> }>();
 const BEARING: ReadonlySet<string> = new Set(["finding", "review", "redaction"]);
 
-export async function draftsOf(survey: Survey, { q, page }: { q: string; page: number }): Promise<Drafts> {
-  const { census, reading } = await survey.look();
+export async function draftsOf(
+  fleetIndex: FleetIndex,
+  { q, page }: { q: string; page: number },
+): Promise<Drafts> {
+  const { totals, reading } = await fleetIndex.look();
   const matches = searchFor(q);
-  const found = census.drafts.filter(({ run, id, actor }) =>
+  const found = totals.drafts.filter(({ run, id, actor }) =>
     matches(`${run}\n${id}\n${actor}`.toLowerCase()),
   );
   return {

@@ -3,7 +3,7 @@ import { layOutPlot } from "../../analysis/qualify/plot.js";
 import { listExperiments } from "../../analysis/qualify/report.js";
 import type { ExperimentListing, Report } from "../../analysis/qualify/report-types.js";
 import { judgedArms, methodOf, remarksOn, sectionsOf, tablesOf } from "../../analysis/qualify/tables.js";
-import type { Survey } from "../../catalog/survey.js";
+import type { FleetIndex } from "../../catalog/fleet-index.js";
 import type {
   ExperimentDetail,
   ExperimentReport,
@@ -41,7 +41,7 @@ export class ExperimentReports {
 
   constructor(
     private readonly log: Log,
-    private readonly survey: Survey,
+    private readonly fleetIndex: FleetIndex,
   ) {}
 
   async list(): Promise<Experiments> {
@@ -61,9 +61,9 @@ export class ExperimentReports {
 
   /** Whether the listings are behind the log. */
   private async refresh(): Promise<boolean> {
-    const { census, reading } = await this.survey.look();
+    const { totals, reading } = await this.fleetIndex.look();
     if (reading) return true;
-    this.wanted = census.experiments;
+    this.wanted = totals.experiments;
     if (this.wanted.events !== this.asOf) await this.background.advance();
     return this.wanted.events !== this.asOf;
   }

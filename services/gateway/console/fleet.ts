@@ -1,5 +1,5 @@
-import { type RunLine, routeBit } from "../../catalog/census.js";
-import type { Extent } from "../../catalog/survey.js";
+import type { Extent } from "../../catalog/fleet-index.js";
+import { type RunLine, routeBit } from "../../catalog/fleet-totals.js";
 import type { Fleet, RUN_FILTERS, RunRow } from "../../console/answers.js";
 import { pause } from "../../io/waiting.js";
 import type { Direction, Interface } from "../../ledger/fields.js";
@@ -31,10 +31,10 @@ function projectorLag({ state }: Backend, extents: Map<number, Extent>): Promise
 }
 
 export async function fleetOf(
-  { backend, survey, published }: ConsoleSources,
+  { backend, fleetIndex, published }: ConsoleSources,
   query: FleetQuery,
 ): Promise<Fleet> {
-  const { census, reading, extents } = await survey.look();
+  const { totals, reading, extents } = await fleetIndex.look();
   const [{ all, byRun }, checkpoints, projector] = await Promise.all([
     published.violations(),
     published.checkpoints(),
@@ -54,7 +54,7 @@ export async function fleetOf(
   };
   const bit = query.direction && query.interface && routeBit(query.direction, query.interface);
   const [shown, matches] = [shows[query.show], searchFor(query.q)];
-  const { runs } = census;
+  const { runs } = totals;
   const found = pageOf(
     runs.filter((line) => (!bit || line.routes & bit) && shown(line) && matches(line.words)),
     query.page,
@@ -68,8 +68,8 @@ export async function fleetOf(
     ledger: { id, kind: backend.kind, partitions },
     reading,
     runs: { total: runs.length, live: runs.filter(shows.live).length },
-    routes: [...census.routes.values()],
-    refused: census.refused,
+    routes: [...totals.routes.values()],
+    refused: totals.refused,
     violations: { total: all.length, runs: byRun.size },
     lag: { projector, auditor: sum(unaudited) },
     found: { ...found, rows: found.rows.map(rowOf) },

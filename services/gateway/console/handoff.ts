@@ -34,7 +34,7 @@ async function proofOf(story: Story, handoff: Handoff, proofs: Proofs): Promise<
     charges: concerning.map(({ flag }) => flagOf(flag)).filter(({ family }) => family !== "advisory"),
     judged: handoff.index < run.handoffs.decidedCount,
     confirmed: stated === undefined ? undefined : stated === seal?.digest,
-    signed: keysOf(handoff.regime.policy, LEDGER_ACTOR).length > 0,
+    signed: keysOf(handoff.inForce.policy, LEDGER_ACTOR).length > 0,
     checkpoint: await proofs.of(partition, handoff.outcome.entry.position),
   };
 }
@@ -42,7 +42,7 @@ async function proofOf(story: Story, handoff: Handoff, proofs: Proofs): Promise<
 export async function handoffOf(story: Story, id: string, proofs: Proofs): Promise<HandoffDetail> {
   const { run, entries } = story;
   const handoff = handoffIn(run, id);
-  const { request, regime, index, settlement } = handoff;
+  const { request, inForce, index, settlement } = handoff;
   const seal = sealOf(handoff);
   const delivery = seal && deliveryOf(run, { handoff, seal }, run.seq, []);
   const notes = new Map([
@@ -62,10 +62,10 @@ export async function handoffOf(story: Story, id: string, proofs: Proofs): Promi
     settlement,
     previous: run.handoffs.all[index - 1]?.id,
     next: run.handoffs.all[index + 1]?.id,
-    policy: { digest: regime.digest, rules: regime.policy.rules, chosen: seal?.rule },
+    policy: { digest: inForce.digest, rules: inForce.policy.rules, chosen: seal?.rule },
     budget: seal?.budget,
     advice: seal?.advice ?? [],
-    standing: regime.policy.grants.filter((grant) => seal?.standing.includes(grant.id)),
+    standing: inForce.policy.grants.filter((grant) => seal?.standing.includes(grant.id)),
     delivered: delivery?.delivered.map((item) => ({ ...weighed(item), note: notes.get(item.id) })) ?? [],
     withheld: delivery?.withheld.map(weighed) ?? [],
     proof: await proofOf(story, handoff, proofs),

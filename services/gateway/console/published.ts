@@ -1,7 +1,7 @@
 // What the auditor has published. A feed can only be read whole, so a long one is read seldom.
 
-import type { Flag as Charged } from "../../auditor/report.js";
-import type { Flag } from "../../console/answers.js";
+import type { ViolationOrAdvisory } from "../../auditor/report.js";
+import type { FlagRow } from "../../console/answers.js";
 import { authenticate, type Checkpoint, collectFeed } from "../../evidence/checkpoint-store.js";
 import { seldom } from "../../io/background.js";
 import type { Violation } from "../../ledger/violation.js";
@@ -10,7 +10,7 @@ import type { Log } from "../../storage/log.js";
 /** The code is part of it, since an advisory or `history-rewritten` may share a record with a violation. */
 export const FLAG_KEY = /^(\d{1,9})-(\d{1,15})-([a-z-]+)$/;
 
-export function flagOf(charged: Charged): Flag {
+export function flagOf(charged: ViolationOrAdvisory): FlagRow {
   const { code, family, message, run, event, seq, actor, loggedAt } = charged;
   const key = "offset" in charged ? `${charged.partition}-${charged.offset}-${code}` : code;
   return { key, code, family, message, run, event, seq, actor, loggedAt };
@@ -18,7 +18,7 @@ export function flagOf(charged: Charged): Flag {
 
 export interface Charges {
   /** The newest first. `words` is what a search looks in. */
-  all: { flag: Flag; words: string }[];
+  all: { flag: FlagRow; words: string }[];
   byRun: Map<string, number>;
 }
 

@@ -62,7 +62,7 @@ export const consoleRoutes = [
     violationsOf(published, query),
   ),
   reading("violation", { key: text }, (sources, { key }) => violationOf(sources, key)),
-  reading("drafts", searching, ({ survey }, query) => draftsOf(survey, query)),
+  reading("drafts", searching, ({ fleetIndex }, query) => draftsOf(fleetIndex, query)),
   reading("draft", { run: name, draft: id }, ({ stories }, { run, draft }) =>
     stories.read(run, (story) => draftOf(story, draft)),
   ),

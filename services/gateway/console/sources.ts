@@ -1,6 +1,6 @@
 // What the console's routes read from. None of it touches the ledger until someone opens a page.
 
-import { Survey } from "../../catalog/survey.js";
+import { FleetIndex } from "../../catalog/fleet-index.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { Backend } from "../../storage/backend.js";
 import { ExperimentReports } from "./experiments.js";
@@ -9,7 +9,7 @@ import { Published } from "./published.js";
 import { Stories } from "./stories.js";
 
 export class ConsoleSources {
-  readonly survey: Survey;
+  readonly fleetIndex: FleetIndex;
   readonly stories: Stories;
   readonly published: Published;
   readonly proofs: Proofs;
@@ -19,8 +19,8 @@ export class ConsoleSources {
   constructor(readonly backend: Backend) {
     const { log } = backend;
     const closed = this.closing.signal;
-    this.survey = new Survey(log, closed);
-    this.experiments = new ExperimentReports(log, this.survey);
+    this.fleetIndex = new FleetIndex(log, closed);
+    this.experiments = new ExperimentReports(log, this.fleetIndex);
     this.stories = new Stories(backend);
     this.published = new Published(log);
     this.proofs = new Proofs({ log, published: this.published, closed });

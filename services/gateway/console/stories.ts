@@ -3,7 +3,7 @@ import type { Permission } from "../../analysis/explain/explanation.js";
 import { permissionFor } from "../../analysis/explain/permission.js";
 import { Advisor } from "../../auditor/advisories/advisor.js";
 import { Judge } from "../../auditor/judge.js";
-import type { Flag } from "../../auditor/report.js";
+import type { ViolationOrAdvisory } from "../../auditor/report.js";
 import { RunViews } from "../../engine/run-view.js";
 import { noSuchRun } from "../../engine/scoped-scan.js";
 import type { Step } from "../../engine/service.js";
@@ -16,7 +16,7 @@ const NONE_SIGNED: ReadonlySet<string> = new Set();
 export class Story {
   /** In the order of their `seq`. */
   readonly entries: Entry[] = [];
-  readonly flags: { flag: Flag; near: number }[] = [];
+  readonly flags: { flag: ViolationOrAdvisory; near: number }[] = [];
   /** By id, for the actions and grants that broke a rule, as things stood then. */
   readonly permissions = new Map<string, () => Permission | undefined>();
   lastRedaction = 0;
@@ -28,12 +28,13 @@ export class Story {
     readonly partition: number,
   ) {
     const placeOf = (offset: number) => ({ partition, offset });
-    const keep = (flag: Flag): void => void this.flags.push({ flag, near: flag.seq ?? Math.max(1, run.seq) });
+    const keep = (flag: ViolationOrAdvisory): void =>
+      void this.flags.push({ flag, near: flag.seq ?? Math.max(1, run.seq) });
     this.judge = new Judge(placeOf, keep);
     this.advisor = new Advisor(placeOf, keep);
   }
 
-  add({ record, event, applied, regime: { policy } }: Step): void {
+  add({ record, event, applied, inForce: { policy } }: Step): void {
     const { run } = this;
     this.judge.event(record.offset, run, event, applied, policy, record.loggedAt);
     this.advisor.event(run, event, applied, policy);

@@ -1,6 +1,6 @@
 // A run's status and its handoffs, in the few words that lists and pictures need.
 
-import type { RunLine } from "../../catalog/census.js";
+import type { RunLine } from "../../catalog/fleet-totals.js";
 import type { Arrow, RunStatus, Tokens } from "../../console/answers.js";
 import type { Seal } from "../../ledger/events.js";
 import { type Handoff, ownerOf, sealOf } from "../../ledger/handoffs.js";

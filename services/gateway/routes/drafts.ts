@@ -82,7 +82,7 @@ export const draftRoutes: Route[] = [
     }),
     async handle({ caller, connection, params: { run }, query }) {
       const fetchableOnly = isLimited(caller, query.actor);
-      return connection.grounds({
+      return connection.draftContext({
         run,
         reader: query.actor,
         withDrafts: query.include !== undefined,

@@ -8,9 +8,9 @@ import { INTERFACES, jsonObject, name, SHAPES, text } from "../../ledger/fields.
 import { quote } from "../../ledger/names.js";
 import { envelopeIn, handoffIn } from "../../queries/lookups.js";
 import { eventIn } from "../bodies.js";
+import { handoffStateFor, refuseConflict, shownTo } from "../handoff-state.js";
 import { type Call, route } from "../route.js";
 import { draftOf, envelope, item, waitMs } from "../schemas.js";
-import { refuseConflict, shownTo, standingOf } from "../standing.js";
 
 async function envelopeFor(
   { connection, caller }: Pick<Call, "connection" | "caller">,
@@ -43,7 +43,7 @@ export const handoffRoutes = [
       await refuseConflict(call, request);
       const sealed = await new Exchange(connection, exchange.writer, query.waitMs).request(request);
       // Another's request may have taken the id since, and that envelope is not this caller's to see.
-      if (request.from !== undefined) await standingOf(call, sealed);
+      if (request.from !== undefined) await handoffStateFor(call, sealed);
       return shownTo(call.caller, sealed);
     },
   }),
@@ -97,7 +97,7 @@ export const handoffRoutes = [
       envelope: envelope.optional(),
     }),
     async handle(call) {
-      const { status, envelope: stored } = await standingOf(call, call.params, call.query);
+      const { status, envelope: stored } = await handoffStateFor(call, call.params, call.query);
       return call.query.include && stored
         ? { ...status, envelope: shownTo(call.caller, JSON.parse(stored)) }
         : status;

@@ -7,9 +7,9 @@ import type { EventOf } from "../../ledger/events.js";
 import { name, text } from "../../ledger/fields.js";
 import { names, quote } from "../../ledger/names.js";
 import { eventIn } from "../bodies.js";
+import { handoffStateFor, refuseConflict } from "../handoff-state.js";
 import { type Call, route } from "../route.js";
 import { draftOf, item, waitMs } from "../schemas.js";
-import { refuseConflict, standingOf } from "../standing.js";
 
 export const MAX_LEASE_MS = 24 * 3600_000;
 
@@ -29,7 +29,7 @@ async function settle(
   event: EventOf<"handoff.accepted" | "handoff.declined">,
 ): Promise<unknown> {
   const { connection, exchange, params, query } = call;
-  const { status, envelope } = await standingOf(call, params);
+  const { status, envelope } = await handoffStateFor(call, params);
   if (status.state === "refused") return { won: false };
   if (event.type === "handoff.accepted") {
     requireReceiver(status.to, event.actor);
@@ -89,7 +89,7 @@ export const receivingRoutes = [
         to: undefined,
         signature: undefined,
       });
-      const { status } = await standingOf(call, call.params);
+      const { status } = await handoffStateFor(call, call.params);
       requireReceiver(status.to, question.actor);
       question.to = status.from;
       await refuseConflict(call, question);
@@ -121,7 +121,7 @@ export const receivingRoutes = [
     async handle(call) {
       const { connection, params, body } = call;
       requireActor(call.caller, body.actor);
-      const { status, envelope = "" } = await standingOf(call, params);
+      const { status, envelope = "" } = await handoffStateFor(call, params);
       requireReceiver(status.to, body.actor);
       const partition = connection.log.partitionOf(params.run);
       const claim = { ...params, partition, inbox: status.to, attempt: body.attempt, envelope };

@@ -32,7 +32,7 @@ export function readStub(database: Database, service: ServiceName, run: string):
 export class EmbeddedOwnership implements Ownership {
   offset = 0;
   snapshot: string | undefined;
-  readonly owed = new Map<string, number>();
+  readonly pending = new Map<string, number>();
   private readonly token = randomUUID();
   private ready = false;
 
@@ -46,10 +46,10 @@ export class EmbeddedOwnership implements Ownership {
         "INSERT INTO progress VALUES (?1, ?2, 0, 0, NULL) ON CONFLICT DO UPDATE SET owner = ?2, ready = 0";
       database.run(sql, service, this.token);
       ({ offset: this.offset, snapshot: this.snapshot } = readProgress(database, service));
-      const owed =
+      const pending =
         "SELECT run, owed_from FROM runs INDEXED BY runs_owed WHERE service = ? AND owed_from IS NOT NULL";
-      for (const [run, from] of database.rows<[Buffer, number]>(owed, service))
-        this.owed.set(run.toString(), from);
+      for (const [run, from] of database.rows<[Buffer, number]>(pending, service))
+        this.pending.set(run.toString(), from);
     });
   }
 
@@ -68,10 +68,10 @@ export class EmbeddedOwnership implements Ownership {
     const { database, service } = this;
     database.transaction("derived", () => {
       this.fence();
-      for (const { run, spans, activeAt, owedFrom } of runs) {
+      for (const { run, spans, activeAt, pendingFrom } of runs) {
         const active = service === "projector" ? activeAt : null;
         const sql = "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?)";
-        database.run(sql, service, blob(run), JSON.stringify(spans), active, owedFrom ?? null);
+        database.run(sql, service, blob(run), JSON.stringify(spans), active, pendingFrom ?? null);
       }
       for (const handoff of handoffs) this.writeHandoff(handoff);
       const sql =

@@ -1,6 +1,6 @@
 // A consumer group that only shares out the partitions. Its topic is paused, so it heartbeats however busy we are.
 import type { Consumer } from "kafkajs";
-import { Bell, backoff, pause } from "../../io/waiting.js";
+import { backoff, Notifier, pause } from "../../io/waiting.js";
 import { messageOf } from "../../ledger/errors.js";
 import type { Logger, Membership } from "../backend.js";
 import { createKafka } from "./connection.js";
@@ -17,7 +17,7 @@ const LEAVE_MS = 3000;
 export class Group implements Membership {
   private consumer: Consumer | undefined;
   private readonly leaving = new AbortController();
-  private readonly bell = new Bell();
+  private readonly notifier = new Notifier();
   private readonly done: Promise<void>;
 
   constructor(
@@ -38,7 +38,7 @@ export class Group implements Membership {
 
   async leave(): Promise<void> {
     this.leaving.abort();
-    this.bell.ring();
+    this.notifier.notify();
     const impatient = new AbortController();
     await Promise.race([this.done, pause(LEAVE_MS, impatient.signal)]);
     impatient.abort();
@@ -78,7 +78,7 @@ export class Group implements Membership {
     let crash: unknown;
     const fail = (error: unknown): void => {
       crash = error;
-      this.bell.ring();
+      this.notifier.notify();
     };
     const listeners = [
       consumer.on(consumer.events.HEARTBEAT, () => {
@@ -102,7 +102,7 @@ export class Group implements Membership {
       while (!this.leaving.signal.aborted) {
         if (crash) throw crash;
         if (Date.now() - heardAt > WATCHDOG_MS) throw new Error("no heartbeat was answered");
-        await this.bell.wait(REBALANCE_MS / 2);
+        await this.notifier.wait(REBALANCE_MS / 2);
       }
     } finally {
       this.consumer = undefined;

@@ -1,6 +1,6 @@
 // Follows partitions with one long poll for each broker.
 
-import { Bell, backoff, pause } from "../../io/waiting.js";
+import { backoff, Notifier, pause } from "../../io/waiting.js";
 import { hasCode, messageOf } from "../../ledger/errors.js";
 import type { Logger } from "../backend.js";
 import type { Batch, Follower } from "../log.js";
@@ -25,7 +25,7 @@ interface Cursor {
 
 export class Tail {
   private readonly cursors = new Set<Cursor>();
-  private readonly loops = new Map<number, Bell>();
+  private readonly loops = new Map<number, Notifier>();
   private placing = false;
   private failures = 0;
 
@@ -71,7 +71,7 @@ export class Tail {
           const leader = leaders.get(cursor.partition) ?? -1;
           if (leader < 0) continue;
           cursor.leader = leader;
-          if (this.loops.has(leader)) this.loops.get(leader)?.ring();
+          if (this.loops.has(leader)) this.loops.get(leader)?.notify();
           else void this.loop(leader);
         }
         if (this.readBy(undefined).length > 0) this.failures += 1;
@@ -92,15 +92,15 @@ export class Tail {
   }
 
   private async loop(leader: number): Promise<void> {
-    const bell = new Bell();
-    this.loops.set(leader, bell);
+    const notifier = new Notifier();
+    this.loops.set(leader, notifier);
     for (let all = this.readBy(leader); all.length > 0; all = this.readBy(leader)) {
       // Two followers of one partition cannot share a request, so the one that is further behind goes first.
       const free = all
         .filter((cursor) => cursor.outstanding < MOST_OUTSTANDING)
         .sort((a, b) => b.offset - a.offset);
       if (free.length === 0) {
-        await bell.wait(LONG_POLL_MS);
+        await notifier.wait(LONG_POLL_MS);
         continue;
       }
       const from = new Map(free.map((cursor) => [cursor.partition, cursor.offset]));
@@ -111,7 +111,7 @@ export class Tail {
         const batches = await this.connection.fetch(this.topic, from, { waitMs });
         if (Date.now() - startedAt > SUSPICIOUS_GAP_MS) await this.checkIntact();
         this.failures = 0;
-        for (const cursor of asked) this.deliver(cursor, batches.get(cursor.partition), bell);
+        for (const cursor of asked) this.deliver(cursor, batches.get(cursor.partition), notifier);
       } catch (error) {
         this.recover(all, error);
       }
@@ -119,13 +119,13 @@ export class Tail {
     this.loops.delete(leader);
   }
 
-  private deliver(cursor: Cursor, batch: Batch | undefined, bell: Bell): void {
+  private deliver(cursor: Cursor, batch: Batch | undefined, notifier: Notifier): void {
     if (!batch || batch.next === cursor.offset || !this.cursors.has(cursor)) return;
     cursor.offset = batch.next;
     cursor.outstanding += 1;
     void cursor.follower.batch(batch).finally(() => {
       cursor.outstanding -= 1;
-      bell.ring();
+      notifier.notify();
     });
   }
 

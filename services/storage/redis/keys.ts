@@ -51,7 +51,8 @@ export class Keys {
     return `${this.base}:${service}:runs`;
   }
 
-  owed(service: ServiceName): string {
+  /** Release 1 stored it under this name. */
+  pending(service: ServiceName): string {
     return `${this.base}:${service}:owed`;
   }
 

@@ -49,7 +49,7 @@ export function parseStubs(service: ServiceName, pairs: string[]): (Stub | undef
 export class RedisOwnership implements Ownership {
   offset = 0;
   snapshot: string | undefined;
-  readonly owed = new Map<string, number>();
+  readonly pending = new Map<string, number>();
   private readonly token = randomUUID();
   private version = 0;
 
@@ -63,10 +63,10 @@ export class RedisOwnership implements Ownership {
     const { keys, service } = this;
     const reply = await this.link.script<[string, string, string, string[]]>(
       "acquire",
-      [keys.progress(service), keys.owed(service)],
+      [keys.progress(service), keys.pending(service)],
       [this.token, ledger],
     );
-    const [stored, offset, snapshot, owed = []] = reply ?? [];
+    const [stored, offset, snapshot, pending = []] = reply ?? [];
     if (stored !== ledger) {
       throw new LedgerError(
         "halted",
@@ -76,8 +76,8 @@ export class RedisOwnership implements Ownership {
     }
     this.offset = Number(offset);
     this.snapshot = snapshot || undefined;
-    for (let index = 0; index < owed.length; index += 2)
-      this.owed.set(`${owed[index]}`, Number(owed[index + 1]));
+    for (let index = 0; index < pending.length; index += 2)
+      this.pending.set(`${pending[index]}`, Number(pending[index + 1]));
     return this;
   }
 
@@ -109,7 +109,7 @@ export class RedisOwnership implements Ownership {
   async retire(before: number): Promise<string[]> {
     const { keys, service } = this;
     const count = service === "projector" ? RETIRED_AT_ONCE : 0;
-    const runs = await this.fenced<string[]>("idle", [keys.active, keys.owed(service)], [before, count]);
+    const runs = await this.fenced<string[]>("idle", [keys.active, keys.pending(service)], [before, count]);
     if (runs.length === 0) return runs;
     const statuses = await this.link.use((client) =>
       Promise.all(runs.map((run) => client.hgetall(keys.statuses(run)))),
@@ -131,11 +131,13 @@ export class RedisOwnership implements Ownership {
   private writeRuns(commands: Commands, runs: RunChange[]): void {
     const { keys, service } = this;
     const stubs = runs.flatMap(({ run, spans }) => [run, JSON.stringify(spans)]);
-    const owed = runs.flatMap(({ run, owedFrom }) => (owedFrom === undefined ? [] : [run, owedFrom]));
-    const paid = runs.flatMap(({ run, owedFrom }) => (owedFrom === undefined ? [run] : []));
+    const pending = runs.flatMap(({ run, pendingFrom }) =>
+      pendingFrom === undefined ? [] : [run, pendingFrom],
+    );
+    const done = runs.flatMap(({ run, pendingFrom }) => (pendingFrom === undefined ? [run] : []));
     commands.addMany("HSET", keys.stubs(service), stubs);
-    commands.addMany("HSET", keys.owed(service), owed);
-    commands.addMany("HDEL", keys.owed(service), paid);
+    commands.addMany("HSET", keys.pending(service), pending);
+    commands.addMany("HDEL", keys.pending(service), done);
     if (service !== "projector") return;
     const activity = runs.flatMap(({ run, activeAt }) => [activeAt, run]);
     commands.addMany("ZADD", keys.active, activity);

@@ -28,7 +28,7 @@ export const SCRIPTS = {
   /** KEYS: a lock. ARGV: its holder, and how much longer it holds. */
   hold: `return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('PEXPIRE', KEYS[1], ARGV[2])`,
 
-  /** KEYS: progress, owed. ARGV: owner, ledger. */
+  /** KEYS: progress, pending. ARGV: owner, ledger. */
   acquire: `
 local ledger, offset, snapshot = unpack(redis.call('HMGET', KEYS[1], 'ledger', 'offset', 'snapshot'))
 if ledger and ledger ~= ARGV[2] then return { ledger } end
@@ -65,7 +65,7 @@ if ledger ~= ARGV[1] then return false end
 local reply, first = { offset or '0', snapshot or '' }, 2
 ${STUBS}`,
 
-  /** KEYS: progress, active, owed. ARGV: owner, version, time, count. */
+  /** KEYS: progress, active, pending. ARGV: owner, version, time, count. */
   idle: `${FENCE}
 if version ~= ARGV[2] then return false end
 local reply = {}

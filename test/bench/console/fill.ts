@@ -61,10 +61,10 @@ function* longRun(events) {
   }
 }
 
-function* sealed(id, events, regime) {
+function* sealed(id, events, inForce) {
   const run = new Run(id, "keep-text");
   const take = (event) => {
-    run.apply(event, readable(event), { position: run.seq, loggedAt: 0, regime });
+    run.apply(event, readable(event), { position: run.seq, loggedAt: 0, inForce });
     return event;
   };
   for (const event of events) {
@@ -75,11 +75,11 @@ function* sealed(id, events, regime) {
 
 export async function fill(log, { runs, events }) {
   const { policy, digest } = adoptionOf(defaultPolicy(), 1, "user");
-  const regime = { ledger: log.created.ledger, policy, digest };
+  const inForce = { ledger: log.created.ledger, policy, digest };
   const waiting = Array.from({ length: log.created.partitions }, () => []);
   const write = async (run, story) => {
     const partition = log.partitionOf(run);
-    for (const event of sealed(run, story, regime)) {
+    for (const event of sealed(run, story, inForce)) {
       if (waiting[partition].push({ key: run, bytes: log.encode(event) }) === BATCH)
         await log.append(partition, waiting[partition].splice(0)).then(yieldToOthers);
     }

@@ -14,7 +14,7 @@ export interface Quantity {
   bound?: "about" | "over" | "under" | undefined;
 }
 
-export interface Reading {
+export interface QuantityMatch {
   /** An ISO date gives three. */
   quantities: Quantity[];
   next: number;
@@ -72,8 +72,8 @@ function readUnit(tokens: Token[], at: number): (Unit & { next: number }) | unde
 }
 
 /** "half", "two thirds", "one in five". */
-function readShare(tokens: Token[], at: number, numeral: Numeral | undefined): Reading | undefined {
-  const share = (part: number, next: number): Reading => ({
+function readShare(tokens: Token[], at: number, numeral: Numeral | undefined): QuantityMatch | undefined {
+  const share = (part: number, next: number): QuantityMatch => ({
     quantities: [{ dimension: "percent", value: 100 * part, step: 6, written: 100 * part }],
     next,
   });
@@ -99,7 +99,7 @@ function dimensionOfBare(tokens: Token[], at: number, { value, next, isOrdinal }
   return /^(?:1[5-9]|20)\d\d$/.test(wordAt(tokens, at)) && next === at + 1 ? "year" : "count";
 }
 
-function readAmount(tokens: Token[], first: number): Reading | undefined {
+function readAmount(tokens: Token[], first: number): QuantityMatch | undefined {
   const prefix = UNITS.get(wordAt(tokens, first));
   const currency = prefix && CURRENCIES.has(prefix.dimension) && wordAt(tokens, first).length <= 3;
   const at = currency ? first + 1 : first;
@@ -144,7 +144,7 @@ function readAmount(tokens: Token[], first: number): Reading | undefined {
   };
 }
 
-export function readQuantity(tokens: Token[], at: number): Reading | undefined {
+export function readQuantity(tokens: Token[], at: number): QuantityMatch | undefined {
   const word = wordAt(tokens, at);
   const multiple = MULTIPLES.get(word) ?? (word.endsWith("fold") ? cardinalOf(word.slice(0, -4)) : undefined);
   if (multiple && wordAt(tokens, at + 1) !== "-")

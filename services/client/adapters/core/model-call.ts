@@ -4,6 +4,7 @@ import { otherPart, textIn } from "../../../message-formats/parts.js";
 import type { Trail } from "../../../queries/trail.js";
 import type { Agent } from "../../agent.js";
 import type { NewEvent } from "../../ledger.js";
+import { AgentPosition } from "./agent-position.js";
 import { type Context, callerKey } from "./context.js";
 import { callsIn, type Dialect, type Said } from "./dialect.js";
 import { summaryEvent, type Turn, turnEvents } from "./events.js";
@@ -11,7 +12,6 @@ import { BRIEF, isNew, type Line, lineUp, replyKey } from "./history.js";
 import { actorIn, idOf, keyOf, threadFor, threadOf } from "./ids.js";
 import { inputFor, linesAfter } from "./input.js";
 import { DOWN } from "./outage.js";
-import { Standing } from "./standing.js";
 import { Transfers } from "./transfers.js";
 
 /** An objective is never cut for budget, and the whole message is in the dialogue. */
@@ -34,7 +34,7 @@ export class ModelCall<Message> {
   private readonly history: Said[];
   private readonly thread: string;
   private readonly agent: Agent;
-  private standing: Standing | undefined;
+  private position: AgentPosition | undefined;
   private lines: Line[] = [];
   private isDown = false;
 
@@ -56,25 +56,25 @@ export class ModelCall<Message> {
     this.isDown = (await outage.unlessResting(() => this.catchUp())) === DOWN;
     const remembered = memory.trails.get(this.agent.name);
     if (this.isDown && remembered) this.standOn(remembered);
-    const { messages, history, lines, model, standing } = this;
-    if (!standing) return messages;
+    const { messages, history, lines, model, position } = this;
+    if (!position) return messages;
     return inputFor(
-      { messages, history, lines, model, holding: standing.holding(), returns: standing.returns() },
+      { messages, history, lines, model, holding: position.holding(), returns: position.returns() },
       this.dialect,
     );
   }
 
   /** Resolves once the reply is in the log, so that it stands before what its tools do. */
   async replied(reply: Said[], usage: JsonObject | undefined): Promise<void> {
-    const { context, model, standing } = this;
+    const { context, model, position } = this;
     const { options, outage, memory, run } = context;
     const actor = this.agent.name;
     const key = replyKey(this.thread, reply);
-    const parts = [...reply.flatMap((said) => said.parts), ...(standing ? [] : [UNFILTERED])];
-    const id = idOf(key, actor, parts, model, usage, this.lines.at(-1)?.id, standing?.held?.id);
+    const parts = [...reply.flatMap((said) => said.parts), ...(position ? [] : [UNFILTERED])];
+    const id = idOf(key, actor, parts, model, usage, this.lines.at(-1)?.id, position?.held?.id);
     const turn: Turn = { id, actor, role: "assistant", parts, model, usage };
     const isLogged =
-      standing?.trail.marks.some((mark) => mark.id === id) ||
+      position?.trail.marks.some((mark) => mark.id === id) ||
       (!this.isDown &&
         (await outage.attempt(() => options.ledger.append(turnEvents(run.id, turn)))) !== DOWN);
     if (!isLogged) memory.unloggedReplies.set(key, turn);
@@ -83,12 +83,12 @@ export class ModelCall<Message> {
   }
 
   private async catchUp(): Promise<void> {
-    let standing = await this.read();
+    let position = await this.read();
     const { parent } = this.context;
     // A subagent's history starts after its delegate.
-    if (parent && !standing.isThreadBegun()) {
+    if (parent && !position.isThreadBegun()) {
       const objective = textIn(this.lines.find(({ seq }) => seq === BRIEF)?.parts ?? []) || undefined;
-      standing = await this.take(standing, {
+      position = await this.take(position, {
         from: parent.actor,
         fromModel: undefined,
         shape: "delegate",
@@ -96,16 +96,16 @@ export class ModelCall<Message> {
       });
     }
     // Who spoke, and with which model, decides what is due.
-    if (await this.logNewLines(standing)) standing = await this.read();
-    if (await this.transfers.returnSubagents(standing, this.lines)) standing = await this.read();
-    await this.take(standing, standing.due(this.lines, this.model));
+    if (await this.logNewLines(position)) position = await this.read();
+    if (await this.transfers.returnSubagents(position, this.lines)) position = await this.read();
+    await this.take(position, position.due(this.lines, this.model));
   }
 
   private get transfers(): Transfers {
     return new Transfers(this.context, this.agent, this.model);
   }
 
-  private async take(before: Standing, due: Parameters<Transfers["offer"]>[2]): Promise<Standing> {
+  private async take(before: AgentPosition, due: Parameters<Transfers["offer"]>[2]): Promise<AgentPosition> {
     const envelope = await this.transfers.offer(before, this.lines, due);
     if (!envelope) return before;
     // An acceptance that times out may yet be in the log, so from here on the model gets the envelope.
@@ -113,13 +113,13 @@ export class ModelCall<Message> {
     const moves = trail.moves.map((move) =>
       move.id === envelope.handoff ? { ...move, state: "accepted" as const } : move,
     );
-    const standing = this.standOn({ ...trail, moves });
+    const position = this.standOn({ ...trail, moves });
     await this.transfers.accept(envelope);
-    return envelope.interface === "compact-suf" ? this.read() : standing;
+    return envelope.interface === "compact-suf" ? this.read() : position;
   }
 
   /** True if it logged a reply or a summary. */
-  private async logNewLines({ trail, held }: Standing): Promise<boolean> {
+  private async logNewLines({ trail, held }: AgentPosition): Promise<boolean> {
     const { options, memory, run } = this.context;
     const fresh = this.lines.filter(isNew);
     const known = new Set(trail.marks.map(({ id }) => id));
@@ -156,11 +156,11 @@ export class ModelCall<Message> {
     };
   }
 
-  private async read(): Promise<Standing> {
+  private async read(): Promise<AgentPosition> {
     return this.standOn(await this.agent.trail());
   }
 
-  private standOn(trail: Trail): Standing {
+  private standOn(trail: Trail): AgentPosition {
     const { options, memory, parent } = this.context;
     const { thread, agent } = this;
     if (options.whenDown === "continue") memory.trails.set(agent.name, trail);
@@ -175,7 +175,7 @@ export class ModelCall<Message> {
     // What a subagent is first asked is the delegate's objective, and no turn.
     const [first] = this.lines;
     if (parent && first?.role === "user" && !Number.isFinite(first.seq)) first.seq = BRIEF;
-    this.standing = new Standing(trail, agent.name);
-    return this.standing;
+    this.position = new AgentPosition(trail, agent.name);
+    return this.position;
   }
 }

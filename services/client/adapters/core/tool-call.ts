@@ -18,7 +18,7 @@ export interface ToolUse {
   input: unknown;
 }
 
-export interface Outcome {
+export interface ToolResult {
   output: unknown;
   /** The result as the model will get it. Absent where only the next model call can tell. */
   parts: Part[] | undefined;
@@ -74,7 +74,7 @@ export class ToolCall {
     return answer.allowed ? undefined : `Not run (${answer.code}): ${answer.reason}.`;
   }
 
-  async end({ output, parts, failed }: Outcome): Promise<void> {
+  async end({ output, parts, failed }: ToolResult): Promise<void> {
     const { options, outage, memory, run } = this.context;
     const { actor, callKey } = this.scope;
     const made = failed ? undefined : entryFor(options.artifacts, this.use.tool)?.(this.input, output);

@@ -5,12 +5,12 @@ import { quote } from "../../../ledger/names.js";
 import type { Agent } from "../../agent.js";
 import type { Fields } from "../../fields.js";
 import { render } from "../../render/index.js";
+import type { AgentPosition, Due } from "./agent-position.js";
 import type { Context } from "./context.js";
 import { callsIn } from "./dialect.js";
 import type { Line } from "./history.js";
 import { idOf, keyOf } from "./ids.js";
 import { ENVELOPE_FORMAT, RETURN_FORMAT } from "./input.js";
-import type { Due, Standing } from "./standing.js";
 
 type Request = Fields<"handoff.requested"> & { id: string };
 
@@ -25,17 +25,17 @@ export class Transfers {
   ) {}
 
   /** Brings back the subagents whose tool calls have ended. True if there were any. */
-  async returnSubagents(standing: Standing, lines: Line[]): Promise<boolean> {
+  async returnSubagents(position: AgentPosition, lines: Line[]): Promise<boolean> {
     const { run } = this.context;
     const results = lines.slice(lines.findLastIndex(({ role }) => role === "assistant") + 1);
     let returned = false;
     for (const { key, actor: to } of results.filter(({ role }) => role === "tool")) {
-      for (const worker of standing.workersOf(key)) {
+      for (const worker of position.workersOf(key)) {
         const id = idOf(keyOf("return", worker), to);
-        const state = standing.trail.moves.find((move) => move.id === id)?.state;
+        const state = position.trail.moves.find((move) => move.id === id)?.state;
         if (state === "accepted" || state === "declined") continue;
         const envelope =
-          standing.envelope(id) ?? (await run.agent(worker).handoff({ id, to, shape: "return" }));
+          position.envelope(id) ?? (await run.agent(worker).handoff({ id, to, shape: "return" }));
         // If the parent handed off in the same turn, no model reads this.
         const rendered =
           to === this.agent.name
@@ -50,18 +50,18 @@ export class Transfers {
 
   /** The envelope that this call must accept first, if any. */
   async offer(
-    standing: Standing,
+    position: AgentPosition,
     lines: Line[],
     due: (Due & { objective?: string }) | undefined,
   ): Promise<Envelope | undefined> {
     const { run, options } = this.context;
-    const offered = standing.offered();
-    const request = !offered && due ? this.request(standing, lines, due) : undefined;
-    for (const { id, to } of standing.overtaken(request?.id))
+    const offered = position.offered();
+    const request = !offered && due ? this.request(position, lines, due) : undefined;
+    for (const { id, to } of position.overtaken(request?.id))
       await run.agent(to).decline({ handoff: id, to }, OVERTAKEN);
-    if (!request || !due) return offered && standing.envelope(offered.id);
+    if (!request || !due) return offered && position.envelope(offered.id);
     return (
-      standing.envelope(request.id) ?? run.agent(due.from).handoff(request, { summarise: options.summarise })
+      position.envelope(request.id) ?? run.agent(due.from).handoff(request, { summarise: options.summarise })
     );
   }
 
@@ -81,7 +81,7 @@ export class Transfers {
   }
 
   private request(
-    standing: Standing,
+    position: AgentPosition,
     lines: Line[],
     { from, fromModel, shape, objective }: Due & { objective?: string },
   ): Request {
@@ -91,7 +91,7 @@ export class Transfers {
     const nextAction = typeof input.nextAction === "string" ? input.nextAction : undefined;
     const added = this.context.options.handoff?.({ from, to, fromModel, toModel, shape, input });
     const fields = { objective, nextAction, ...added, to, shape, fromModel, toModel };
-    const moment = keyOf(lines.at(-1)?.id, standing.held?.id, standing.lastReply()?.id);
+    const moment = keyOf(lines.at(-1)?.id, position.held?.id, position.lastReply()?.id);
     return { ...fields, id: idOf(keyOf(moment, from, to), fields) };
   }
 }

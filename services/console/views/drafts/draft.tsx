@@ -35,7 +35,7 @@ function marked(text: string, flagged: Sentence[], chosen: Sentence | undefined)
   return [...pieces, text.slice(from)];
 }
 
-function Grounds({ run, sentence, detail }: { run: string; sentence: Sentence; detail: DraftDetail }) {
+function DraftContext({ run, sentence, detail }: { run: string; sentence: Sentence; detail: DraftDetail }) {
   return sentence.findings.map((id) => {
     const finding = detail.findings.find((it) => it.id === id);
     return (
@@ -102,7 +102,7 @@ function Draft({ run, detail }: { run: string; detail: DraftDetail }) {
                       {asSentence(message)}
                     </p>
                   ))}
-                  <Grounds run={run} sentence={sentence} detail={detail} />
+                  <DraftContext run={run} sentence={sentence} detail={detail} />
                 </div>
               )}
             </Some>
@@ -113,7 +113,7 @@ function Draft({ run, detail }: { run: string; detail: DraftDetail }) {
                 {([index, sentence]) => (
                   <div key={index} class="entry">
                     <span>{sentence.text}</span>
-                    <Grounds run={run} sentence={sentence} detail={detail} />
+                    <DraftContext run={run} sentence={sentence} detail={detail} />
                   </div>
                 )}
               </Some>

@@ -13,7 +13,7 @@ interface Props {
   redacted: string | undefined;
 }
 
-function standingOf(
+function handoffStateFor(
   { matches, recorded, format }: ModelText,
   redacted: string | undefined,
 ): [string, string] {
@@ -53,7 +53,7 @@ export function ModelTextCard({ run, handoff, format, redacted }: Props) {
     <Card title="Text for the model" tools={tools}>
       <Loaded answer={answer}>
         {(text) => {
-          const [tone, words] = standingOf(text, redacted);
+          const [tone, words] = handoffStateFor(text, redacted);
           return (
             <div class="body">
               <Notice tone={tone}>{words}</Notice>

@@ -1,6 +1,6 @@
 // Beside the lanes: the selected event, or else what is most worth a look.
 import { to, withQuery } from "../../address.js";
-import type { Arrow, Flag } from "../../answers.js";
+import type { Arrow, FlagRow } from "../../answers.js";
 import { moment, number } from "../../format.js";
 import { EventFields } from "../../parts/event-fields.js";
 import { Icon } from "../../parts/icon.js";
@@ -28,7 +28,7 @@ function ArrowLink({ run, arrow }: { run: string; arrow: Arrow }) {
   );
 }
 
-function FlagEntry({ flag }: { flag: Flag }) {
+function FlagEntry({ flag }: { flag: FlagRow }) {
   return (
     <div class="entry">
       <span class="badges">

@@ -27,7 +27,7 @@ function clipped(text: string): string {
   return text.length > MOST_CHARACTERS ? `${Buffer.from(text.slice(0, MOST_CHARACTERS))}…` : text;
 }
 
-export class Census {
+export class FleetTotals {
   readonly routes = new Map<number, Fleet["routes"][number]>();
   readonly drafts: DraftRow[] = [];
   /** The runs that belong to an experiment or declare one, and how many events they have had. */

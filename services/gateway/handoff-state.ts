@@ -22,9 +22,9 @@ type Undecided = {
   status: Pick<HandoffStatus, "from" | "to" | "shape"> & { state: "requested" };
   envelope: undefined;
 };
-export type Standing = Stored | Undecided;
+export type HandoffState = Stored | Undecided;
 
-const isDecided = (standing: Standing): standing is Stored => standing.status.state !== "requested";
+const isDecided = (found: HandoffState): found is Stored => found.status.state !== "requested";
 
 function storedWithin(
   { connection }: Asking,
@@ -40,8 +40,8 @@ function storedWithin(
 }
 
 /** The state store forgets an idle run's settled handoffs, and knows nothing of one that is undecided. */
-function fromLog({ connection }: Asking, name: HandoffName): Promise<Standing> {
-  return connection.views.read(name.run, ({ run }): Standing => {
+function fromLog({ connection }: Asking, name: HandoffName): Promise<HandoffState> {
+  return connection.views.read(name.run, ({ run }): HandoffState => {
     const handoff = handoffIn(run, name.handoff);
     const { from, request, outcome } = handoff;
     if (!outcome)
@@ -57,17 +57,17 @@ function fromLog({ connection }: Asking, name: HandoffName): Promise<Standing> {
 }
 
 /** For its sender, its requester and those who may read its envelope. Waits up to `waitMs` for `until`. */
-export async function standingOf(
+export async function handoffStateFor(
   asking: Asking,
   name: HandoffName,
   { until = "decided", waitMs = 0 }: { until?: Stage; waitMs?: number } = {},
-): Promise<Standing> {
+): Promise<HandoffState> {
   const { caller, connection } = asking;
   const deadline = Date.now() + waitMs;
-  const standing =
+  const found =
     (await storedWithin(asking, name, "decided", Math.min(waitMs, FRESH_MS))) ??
     (await fromLog(asking, name));
-  const { from, to } = standing.status;
+  const { from, to } = found.status;
   const isParty =
     mayRead(caller, to) ||
     speaksFor(caller, from) ||
@@ -78,8 +78,8 @@ export async function standingOf(
     );
   if (!isParty)
     throw new LedgerError("forbidden", `the token is for no party to the handoff ${quote(name.handoff)}`);
-  if (Date.now() >= deadline || (isDecided(standing) && hasReached(standing.status, until))) return standing;
-  return (await storedWithin(asking, name, until, deadline - Date.now())) ?? standing;
+  if (Date.now() >= deadline || (isDecided(found) && hasReached(found.status, until))) return found;
+  return (await storedWithin(asking, name, until, deadline - Date.now())) ?? found;
 }
 
 /** An event under an id that other content holds has no effect, so its caller would wait for one in vain. */

@@ -16,7 +16,7 @@ export interface Due {
 const isAdapters = ({ id }: Move): boolean => id.startsWith(ADAPTER_ID_PREFIX);
 const isOpen = ({ state }: Move): boolean => state === "requested" || state === "offered";
 
-export class Standing {
+export class AgentPosition {
   /** The accepted handoffs that gave someone work. */
   private readonly taken: Move[];
   private readonly spoken: Mark[];

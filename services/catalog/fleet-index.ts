@@ -1,12 +1,12 @@
-// Folds the whole log into a census. The first look reads all of it, and later ones what is new.
+// Folds the whole log into its totals. The first look reads all of it, and later ones what is new.
 import { setImmediate as yieldToOthers } from "node:timers/promises";
-import type { Reading } from "../console/answers.js";
+import type { IndexProgress } from "../console/answers.js";
 import { RunMemory } from "../engine/memory.js";
 import { MEMORY_BYTES, scanRanges, scratchOwnership } from "../engine/scan.js";
 import { PartitionWorker } from "../engine/worker.js";
 import { Background } from "../io/background.js";
 import type { Log } from "../storage/log.js";
-import { Census } from "./census.js";
+import { FleetTotals } from "./fleet-totals.js";
 
 /** Agents share this process, and wait for one slice at most. */
 const SLICE_RECORDS = 200;
@@ -19,14 +19,14 @@ export interface Extent {
   records: number;
 }
 
-export interface Surveyed {
-  census: Census;
-  reading: Reading;
+export interface FleetView {
+  totals: FleetTotals;
+  reading: IndexProgress;
   extents: Map<number, Extent>;
 }
 
-export class Survey {
-  private census = new Census();
+export class FleetIndex {
+  private totals = new FleetTotals();
   private wasWhole = false;
   private readonly memory = new RunMemory(MEMORY_BYTES["drop-text"]);
   private readonly folds = new Map<number, { worker: PartitionWorker; end: number; seen: number }>();
@@ -37,7 +37,7 @@ export class Survey {
     private readonly closed: AbortSignal,
   ) {}
 
-  async look(): Promise<Surveyed> {
+  async look(): Promise<FleetView> {
     const whole = await this.background.advance();
     const reading = { done: 0, total: 0 };
     const extents = new Map<number, Extent>();
@@ -47,7 +47,7 @@ export class Survey {
       extents.set(partition, { end, records: seen + end - worker.offset });
     }
     const isCurrent = whole || (this.wasWhole && reading.total - reading.done < NEARLY_RECORDS);
-    return { census: this.census, reading: isCurrent ? undefined : reading, extents };
+    return { totals: this.totals, reading: isCurrent ? undefined : reading, extents };
   }
 
   private async readOn(): Promise<void> {
@@ -70,7 +70,7 @@ export class Survey {
   private foldOf(partition: number) {
     const known = this.folds.get(partition);
     if (known) return known;
-    const { log, memory, census } = this;
+    const { log, memory, totals } = this;
     const worker = new PartitionWorker({
       log,
       partition,
@@ -82,7 +82,7 @@ export class Survey {
         record: () => {
           fold.seen += 1;
         },
-        event: (step) => census.add(step),
+        event: (step) => totals.add(step),
       }),
     });
     const fold: { worker: PartitionWorker; end: number; seen: number } = { worker, end: 0, seen: 0 };
@@ -95,7 +95,7 @@ export class Survey {
     await Promise.all(Array.from(this.folds.values(), ({ worker }) => worker.stop()));
     this.folds.clear();
     this.wasWhole = false;
-    this.census = new Census();
+    this.totals = new FleetTotals();
     throw error;
   }
 }
