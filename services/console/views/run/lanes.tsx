@@ -78,7 +78,9 @@ export function Lanes({ run, story, rows, selected, select }: Props) {
   }, [story.events.length]);
 
   const onScroll = (): void => {
-    const { scrollTop, clientHeight } = list.current as HTMLElement;
+    // A scroll event can still arrive after the reader has left the page.
+    if (!list.current) return;
+    const { scrollTop, clientHeight } = list.current;
     atEnd.current = scrollTop > 0 && scrollTop + clientHeight >= rows.length * ROW_HEIGHT - 1;
     setBlock(Math.floor(scrollTop / ROW_HEIGHT / BLOCK));
   };
