@@ -43,13 +43,11 @@ export async function auditFile(
     if (isOfAnotherRun(source, scope)) continue;
     const read = readLine(source);
     const folded = fold.apply(source, read);
-    if (folded.kind === "unreadable") {
-      judge.unreadable(source.line, folded.problem, folded.value, read.loggedAt);
-    } else if (folded.kind === "control") {
-      isWindow ||= "window" in folded.record;
-      judge.control(source.line, folded.record, folded.result, read.loggedAt);
+    if (folded.kind !== "event") {
+      isWindow ||= folded.kind === "control" && "window" in folded.event;
+      judge.add(folded);
     } else {
-      const { run, event, applied } = folded;
+      const { run, record, applied } = folded;
       // A window may open on the retry of an event that lies before it.
       if (isWindow && run.seq === 1 && applied.status === "taken" && !hasSeq(source)) fold.partial.add(run);
       if (applied.status === "taken" && inWindow(scope, applied.entry.loggedAt)) {
@@ -57,8 +55,9 @@ export async function auditFile(
         inScope.add(run);
       }
       if (!isJudged(run)) continue;
-      judge.event(source.line, run, event, applied, fold.inForce.policy, read.loggedAt ?? run.time);
-      advisor.event(run, event, applied, fold.inForce.policy);
+      // An event that had no effect does not move ledger time, whatever time its writer gave.
+      judge.add({ ...folded, record: { ...record, loggedAt: read.loggedAt ?? run.time } });
+      advisor.add(folded);
     }
   }
   if (scope.run !== undefined && !fold.runs.has(scope.run)) throw noSuchRun(scope.run);

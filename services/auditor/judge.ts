@@ -3,11 +3,11 @@
 import type { ControlResult } from "../ledger/control.js";
 import type { Entry } from "../ledger/entry.js";
 import { type ControlRecord, isOutcome, type RunEvent } from "../ledger/events.js";
+import type { Foldable, Folded, FoldedEvent } from "../ledger/fold.js";
 import { isObject } from "../ledger/format/canonical.js";
 import type { Handoff } from "../ledger/handoffs.js";
 import { IdentityTally } from "../ledger/identity.js";
 import { quote } from "../ledger/names.js";
-import type { Policy } from "../ledger/policy.js";
 import type { Applied, Run } from "../ledger/run.js";
 import { isoTime } from "../ledger/scope.js";
 import { type Charge, type Place, type Subject, type Violation, violation } from "../ledger/violation.js";
@@ -29,7 +29,13 @@ export class Judge {
     private readonly report: (violation: Violation) => void,
   ) {}
 
-  unreadable(position: number, problem: string, value: unknown, loggedAt?: number): void {
+  add(step: Folded): void {
+    if (step.kind === "event") this.event(step);
+    else if (step.kind === "control") this.control(step.record, step.event, step.result);
+    else this.unreadable(step.record, step.problem);
+  }
+
+  private unreadable({ offset: position, value, loggedAt }: Foldable, problem: string): void {
     const stated = (field: string): string | null => {
       const text = isObject(value) ? value[field] : undefined;
       return typeof text === "string" ? text.slice(0, 1024).toWellFormed() : null;
@@ -39,7 +45,11 @@ export class Judge {
     this.charge({ code: "unreadable-event", message, related: [] }, subject, { position, loggedAt });
   }
 
-  control(position: number, record: ControlRecord, result: ControlResult, loggedAt?: number): void {
+  private control(
+    { offset: position, loggedAt }: Foldable,
+    record: ControlRecord,
+    result: ControlResult,
+  ): void {
     if (!("why" in result)) return;
     const actor = record.type === "policy.adopted" ? record.by : null;
     const charge: Omit<Charge, "related"> =
@@ -56,17 +66,10 @@ export class Judge {
     );
   }
 
-  event(
-    position: number,
-    run: Run,
-    event: RunEvent,
-    applied: Applied,
-    policy: Policy,
-    loggedAt?: number,
-  ): void {
+  private event({ record, run, event, applied, inForce: { policy } }: FoldedEvent): void {
     this.identities.note(policy);
     if (applied.status !== "taken") {
-      this.untaken({ position, loggedAt }, event, applied);
+      this.untaken({ position: record.offset, loggedAt: record.loggedAt }, event, applied);
     } else if (!isOutcome(event)) {
       const { entry, effect } = applied;
       const charge =

@@ -1,7 +1,4 @@
-import type { LogRecord } from "../engine/records.js";
-import type { PartitionService, Step } from "../engine/service.js";
-import type { ControlResult } from "../ledger/control.js";
-import type { ControlRecord } from "../ledger/events.js";
+import type { OtherStep, PartitionService, Step } from "../engine/service.js";
 import type { Identity } from "../ledger/identity.js";
 import type { Violation } from "../ledger/violation.js";
 import { Advisor } from "./advisories/advisor.js";
@@ -21,16 +18,12 @@ export class PartitionAudit implements PartitionService {
     return this.judge.identities.identity;
   }
 
-  unreadable({ offset, value, loggedAt }: LogRecord, problem: string): void {
-    this.judge.unreadable(offset, problem, value, loggedAt);
+  other(step: OtherStep): void {
+    this.judge.add(step);
   }
 
-  control({ offset, loggedAt }: LogRecord, record: ControlRecord, result: ControlResult): void {
-    this.judge.control(offset, record, result, loggedAt);
-  }
-
-  event({ record, run, event, applied, inForce }: Step): void {
-    this.judge.event(record.offset, run, event, applied, inForce.policy, record.loggedAt);
+  event(step: Step): void {
+    this.judge.add(step);
   }
 }
 
@@ -45,6 +38,6 @@ export class AdvisedAudit extends PartitionAudit {
 
   override event(step: Step): void {
     super.event(step);
-    this.advisor.event(step.run, step.event, step.applied, step.inForce.policy);
+    this.advisor.add(step);
   }
 }

@@ -1,6 +1,6 @@
 // Reads a few runs without replaying their whole partition: the projector's stubs say where they lie.
 import { Control } from "../ledger/control.js";
-import { isControl } from "../ledger/events.js";
+import { foldRecord } from "../ledger/fold.js";
 import { mergeRanges } from "../ledger/ranges.js";
 import { Run } from "../ledger/run.js";
 import type { Backend } from "../storage/backend.js";
@@ -47,19 +47,12 @@ export async function readHistory(
     if (last < from) continue;
     for await (const batch of log.read(partition, Math.max(first, from), last + 1, keys)) {
       for (const record of await readRecords(log, partition, batch.records)) {
-        const { reading, offset: position, loggedAt } = record;
-        const { event } = reading;
-        if (!event) continue;
-        const inForce = control.inForceAt(position);
-        if (isControl(event)) {
-          if (position >= offset) control.apply(event, reading.hash, position);
-          continue;
-        }
-        const run = runs.get(event.run);
-        if (!run || !inForce) continue;
-        const applied = run.apply(event, reading, { position, loggedAt, inForce });
-        if (applied.status === "conflicting") conflicts.add(reading.hash);
-        onEvent?.({ record, event, run, applied, inForce });
+        // The projector's snapshot already holds the control records before its offset.
+        if (record.key === null && record.offset < offset) continue;
+        const step = foldRecord(control, record, (id) => runs.get(id));
+        if (step?.kind !== "event") continue;
+        if (step.applied.status === "conflicting" && record.reading.event) conflicts.add(record.reading.hash);
+        onEvent?.(step);
       }
     }
   }

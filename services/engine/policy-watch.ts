@@ -1,6 +1,6 @@
 // Keeps up with one partition's policy without running a service on it.
 import { Control } from "../ledger/control.js";
-import { isControl } from "../ledger/events.js";
+import { foldRecord } from "../ledger/fold.js";
 import type { Policy } from "../ledger/policy.js";
 import type { Backend } from "../storage/backend.js";
 import { readRecords } from "./records.js";
@@ -34,10 +34,7 @@ export class PolicyWatch {
     if (!exact && kind === "kafka") return;
     const end = await log.end(partition);
     for await (const batch of log.read(partition, Math.min(this.offset, end), end, new Set([null]))) {
-      for (const { reading, offset: position } of await readRecords(log, partition, batch.records)) {
-        if (reading.event && isControl(reading.event))
-          this.control.apply(reading.event, reading.hash, position);
-      }
+      for (const record of await readRecords(log, partition, batch.records)) foldRecord(this.control, record);
       this.offset = batch.next;
     }
   }

@@ -56,19 +56,19 @@ export async function* replayPartition(log: Log, range: ScanRange): AsyncGenerat
     { ...range, reached },
     {
       text: "drop-text",
-      unreadable(record, problem) {
-        const { key, offset, bytes } = record;
-        const { partition } = range;
+      other(step) {
+        const { record } = step;
+        if (step.kind === "control") return add(record, step.event);
+        const { key, offset } = record;
+        const place = { partition: range.partition, offset };
         add(record, {
           type: UNREADABLE_TYPE,
-          partition,
-          offset,
-          problem,
+          ...place,
+          problem: step.problem,
           key,
-          bytes: bytes.toString("base64"),
+          bytes: record.bytes.toString("base64"),
         });
       },
-      control: (record, event) => add(record, event),
       event({ record, event, applied }) {
         // A retry or a conflict under a redacted id holds the same text, and loses it too.
         const form = shown(record.reading as Readable, redacted.get(event.run)?.has(event.id) ?? false);

@@ -1,16 +1,11 @@
-import type { ControlResult, PolicyInForce } from "../ledger/control.js";
-import type { ControlRecord, RunEvent } from "../ledger/events.js";
-import type { Applied, Run } from "../ledger/run.js";
+import type { PolicyInForce } from "../ledger/control.js";
+import type { Folded, FoldedEvent } from "../ledger/fold.js";
+import type { Run } from "../ledger/run.js";
 import type { HandoffChange } from "../storage/state.js";
 import type { LogRecord } from "./records.js";
 
-export interface Step {
-  record: LogRecord;
-  event: RunEvent;
-  run: Run;
-  applied: Applied;
-  inForce: PolicyInForce;
-}
+export type Step = FoldedEvent<LogRecord>;
+export type OtherStep = Exclude<Folded<LogRecord>, Step>;
 
 /** What one service does with one partition. The worker brings it whole runs, and stores what it returns. */
 export interface PartitionService {
@@ -19,8 +14,8 @@ export interface PartitionService {
   start?(offset: number, stopped: AbortSignal): Promise<void>;
   /** Every record, in log order. */
   record?(record: LogRecord): void;
-  unreadable?(record: LogRecord, problem: string): void;
-  control?(record: LogRecord, event: ControlRecord, result: ControlResult): void;
+  /** A control record, or one that cannot be read. */
+  other?(step: OtherStep): void;
   /** In order within a run. A run that is being reloaded falls behind the others. */
   event(step: Step): void;
   /** Whether the run has work outstanding that no further record will prompt. */

@@ -1,6 +1,6 @@
 // Folds one partition for one service, and commits the results with the offset.
 import { Control, type ControlState } from "../ledger/control.js";
-import { isControl } from "../ledger/events.js";
+import { type Folded, foldRecord } from "../ledger/fold.js";
 import type { Range } from "../ledger/ranges.js";
 import { Run } from "../ledger/run.js";
 import type { Batch, Log, RawRecord } from "../storage/log.js";
@@ -13,8 +13,6 @@ import { extendSpans } from "./spans.js";
 
 const ENTRY_BYTES = 700;
 const MOST_WAKING = 256;
-
-export const BEFORE_CREATION = "it was logged before the ledger had a policy";
 
 export interface Snapshot {
   control?: ControlState;
@@ -178,37 +176,34 @@ export class PartitionWorker {
 
   /** `raw` is what the journal keeps, so that what `record` was decoded to can be collected at once. */
   private route(record: LogRecord, raw: RawRecord): void {
-    const { reading, offset } = record;
     this.lastLoggedAt = record.loggedAt;
     this.service.record?.(record);
-    if (!reading.event) {
-      this.service.unreadable?.(record, reading.problem);
-    } else if (isControl(reading.event)) {
-      const result = this.control.apply(reading.event, reading.hash, offset);
-      this.controlChanged ||= result.status === "taken";
-      this.service.control?.(record, reading.event, result);
-    } else if (!this.control.inForce) {
-      this.service.unreadable?.(record, BEFORE_CREATION);
-    } else {
-      const slot = this.slots.get(reading.event.run) as Slot;
-      extendSpans(slot.spans, offset);
+    const folded = foldRecord(this.control, record, (id) => {
+      const slot = this.slots.get(id) as Slot;
+      extendSpans(slot.spans, record.offset);
       slot.unsaved.push(raw);
       slot.activeAt = Math.max(slot.activeAt, record.loggedAt);
-      if (slot.waking) slot.waking.parked.push(record);
-      else this.apply(slot, record, true);
-    }
+      slot.waking?.parked.push(record);
+      return slot.waking ? undefined : this.weigh(slot, record);
+    });
+    if (folded?.kind === "control") this.controlChanged ||= folded.result.status === "taken";
+    if (folded) this.tell(folded);
   }
 
   private apply(slot: Slot, record: LogRecord, isNews: boolean): void {
-    const { reading, offset, loggedAt } = record;
-    const inForce = this.control.inForceAt(offset);
-    if (!reading.event || isControl(reading.event) || !inForce) return;
-    const { event } = reading;
-    const { run } = slot;
-    const applied = run.apply(event, reading, { position: offset, loggedAt, inForce });
+    const folded = foldRecord(this.control, record, () => this.weigh(slot, record));
+    if (isNews && folded?.kind === "event") this.tell(folded);
+  }
+
+  private weigh(slot: Slot, { loggedAt, bytes }: LogRecord): Run {
     slot.activeAt = Math.max(slot.activeAt, loggedAt);
-    slot.weight += ENTRY_BYTES + (this.service.text === "keep-text" ? record.bytes.length : 0);
-    if (isNews) this.service.event({ record, event, run, applied, inForce });
+    slot.weight += ENTRY_BYTES + (this.service.text === "keep-text" ? bytes.length : 0);
+    return slot.run;
+  }
+
+  private tell(folded: Folded<LogRecord>): void {
+    if (folded.kind === "event") this.service.event(folded);
+    else this.service.other?.(folded);
   }
 
   private changeOf(slot: Slot): RunChange {

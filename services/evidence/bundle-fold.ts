@@ -2,9 +2,10 @@
 
 import { Control } from "../ledger/control.js";
 import { NEVER } from "../ledger/entry.js";
-import { isControl } from "../ledger/events.js";
 import { UNREADABLE_TYPE } from "../ledger/file-fold.js";
+import { foldRecord } from "../ledger/fold.js";
 import { isObject, type JsonObject } from "../ledger/format/canonical.js";
+import { isOutline } from "../ledger/format/hash.js";
 import { eventLeaf, type Position, unreadableLeaf } from "../ledger/format/leaf.js";
 import type { IdentityTally } from "../ledger/identity.js";
 import { quote } from "../ledger/names.js";
@@ -78,20 +79,18 @@ export class BundleFold {
       : unreadableLeaf(this.partition, position, typeof key === "string" ? key : null, String(digest));
   }
 
-  private fold(reading: Readable, { offset, loggedAt }: Position, line: number): number | undefined {
-    const { event } = reading;
-    if (isControl(event)) {
-      this.control.apply(event, reading.hash, offset);
-      return undefined;
-    }
-    const { inForce } = this.control;
-    if (!inForce) throw new BadLine(line, "The event comes before any policy.");
-    if (event.run !== (this.onlyRun ?? event.run)) throw new BadLine(line, "The event is of another run.");
+  private fold(reading: Readable, position: Position, line: number): number | undefined {
+    const step = foldRecord(this.control, { reading, ...position }, (id) => {
+      if (id !== (this.onlyRun ?? id)) throw new BadLine(line, "The event is of another run.");
+      const run = this.runs.get(id) ?? new Run(id, "drop-text");
+      this.runs.set(id, run);
+      return run;
+    });
+    if (step?.kind === "unreadable") throw new BadLine(line, "The event comes before any policy.");
+    if (step?.kind !== "event") return undefined;
+    const { event, applied, inForce } = step;
     this.identities.note(inForce.policy);
-    if (reading.textDigest === undefined) this.outlines.push({ line, run: event.run, id: event.id });
-    const run = this.runs.get(event.run) ?? new Run(event.run, "drop-text");
-    this.runs.set(event.run, run);
-    const applied = run.apply(event, reading, { position: offset, loggedAt, inForce });
+    if (isOutline(reading)) this.outlines.push({ line, run: event.run, id: event.id });
     return applied.status === "taken" ? applied.entry.seq : undefined;
   }
 }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { type ScanRange, scanRanges } from "../engine/scan.js";
 import { Control } from "../ledger/control.js";
 import { LedgerError, messageOf } from "../ledger/errors.js";
-import { isControl } from "../ledger/events.js";
+import { foldRecord } from "../ledger/fold.js";
 import { signNote } from "../ledger/format/note.js";
 import type { Signer } from "../ledger/format/signature.js";
 import { quote } from "../ledger/names.js";
@@ -53,9 +53,8 @@ class BundleWriter {
     const control = new Control();
     for await (const batch of lines.batches()) {
       for (const { record } of batch) {
-        const { reading, key, offset } = record;
-        if (reading.event && isControl(reading.event)) control.apply(reading.event, reading.hash, offset);
-        this.foundRun ||= key === run;
+        foldRecord(control, record);
+        this.foundRun ||= record.key === run;
       }
       await this.append(
         "events",

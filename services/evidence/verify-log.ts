@@ -1,7 +1,7 @@
 // Replays a log against signed checkpoints. It reads the log alone, and stores nothing.
 import { Control } from "../ledger/control.js";
 import { hasCode } from "../ledger/errors.js";
-import { isControl } from "../ledger/events.js";
+import { foldRecord } from "../ledger/fold.js";
 import { type Identity, IdentityTally, jointIdentity } from "../ledger/identity.js";
 import type { Violation } from "../ledger/violation.js";
 import type { Log } from "../storage/log.js";
@@ -58,10 +58,8 @@ export async function verifyLog(log: Log, signed: Authenticated, progress?: Prog
     let loss: Violation | undefined;
     try {
       for await (const records of tree.readOn(log, ends.get(partition) ?? 0)) {
-        for (const { reading, offset } of records) {
-          if (!reading.event) continue;
-          if (isControl(reading.event)) control.apply(reading.event, reading.hash, offset);
-          else if (control.inForce) tally.note(control.inForce.policy);
+        for (const record of records) {
+          if (!foldRecord(control, record) && control.inForce) tally.note(control.inForce.policy);
         }
         done += records.length;
         progress?.(done, total);

@@ -63,7 +63,7 @@ export class Control {
   }
 
   inForceAt(position: number): PolicyInForce | undefined {
-    return this.history[this.state.adoptions.findLastIndex((adoption) => adoption.position < position)];
+    return this.history[this.state.adoptions.findLastIndex((adoption) => adoption.position <= position)];
   }
 
   apply(record: ControlRecord, hash: string, position: number): ControlResult {

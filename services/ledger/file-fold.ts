@@ -1,13 +1,16 @@
 // Reads a file's lines as a log: which are whose, when each was logged, and under which policy.
 
-import { adoptionOf, Control, type ControlResult, type PolicyInForce } from "./control.js";
-import { type ControlRecord, isControl, type RunEvent } from "./events.js";
+import { assert } from "./assert.js";
+import { adoptionOf, Control } from "./control.js";
+import { isControl } from "./events.js";
 import { time } from "./fields.js";
+import { type Folded, foldRecord } from "./fold.js";
 import { canonicalJson, isObject, type JsonObject, sha256Hex } from "./format/canonical.js";
 import { toPublicForm } from "./format/public-form.js";
+import { LEDGER_ACTOR } from "./names.js";
 import type { Policy } from "./policy.js";
-import { type Readable, type Reading, readable, readEvent, readOutline } from "./reading.js";
-import { type Applied, Run } from "./run.js";
+import { type Reading, readable, readEvent, readOutline } from "./reading.js";
+import { Run } from "./run.js";
 
 /** How replay and export print a record that could not be read. */
 export const UNREADABLE_TYPE = "ledger.unreadable";
@@ -21,11 +24,6 @@ export type FileLine = {
   value?: unknown;
   problem?: string;
 };
-
-export type Folded =
-  | { kind: "unreadable"; problem: string; value?: unknown }
-  | { kind: "control"; record: ControlRecord; result: ControlResult }
-  | { kind: "event"; reading: Readable; event: RunEvent; run: Run; applied: Applied };
 
 /** Whether a ledger printed this line, rather than a writer. */
 export function isLogged(value: unknown): boolean {
@@ -97,36 +95,28 @@ export class FileFold {
     private readonly text: "keep-text" | "drop-text",
   ) {}
 
-  get inForce(): PolicyInForce {
-    if (!this.control.inForce) {
-      const adoption = adoptionOf(this.fallback, 1, "ledger");
-      this.control.apply(adoption, readable(adoption).hash, 0);
-    }
-    return this.control.inForce as PolicyInForce;
-  }
-
   get hasPolicy(): boolean {
     return this.control.inForce !== undefined;
   }
 
   apply(source: FileLine, { reading, loggedAt } = readLine(source)): Folded {
-    const { value } = source;
-    if (!reading.event) return { kind: "unreadable", problem: reading.problem, value };
+    const record = { reading, value: source.value, offset: source.line, loggedAt };
     const { event } = reading;
-    if (isControl(event)) {
-      if (event.type === "ledger.created") this.enterPartition(event.partition);
-      return { kind: "control", record: event, result: this.control.apply(event, reading.hash, source.line) };
+    if (event?.type === "ledger.created") this.enterPartition(event.partition);
+    const run = event && !isControl(event) ? this.runFor(event.run, source) : undefined;
+    if (run) {
+      if (!this.hasPolicy) this.assume(this.fallback);
+      const stated = loggedAt ?? (event && "time" in event && event.time ? instant(event.time) : run.time);
+      record.loggedAt = stated === undefined ? undefined : Math.max(stated, run.time ?? stated);
     }
-    const statedSeq = isObject(value) && Number.isSafeInteger(value.seq) ? Number(value.seq) : 0;
-    const run = this.runFor(event.run, statedSeq);
-    if (statedSeq > run.seq + 1 && !this.holes.has(run)) this.holes.set(run, run.seq + 1);
-    const stated = loggedAt ?? (event.time === undefined ? run.time : instant(event.time));
-    const stamp = {
-      position: source.line,
-      loggedAt: stated === undefined ? undefined : Math.max(stated, run.time ?? stated),
-      inForce: this.inForce,
-    };
-    return { kind: "event", reading, event, run, applied: run.apply(event, reading, stamp) };
+    const folded = foldRecord(this.control, record, () => run);
+    assert(folded, "a file's event always has its run");
+    return folded;
+  }
+
+  private assume(policy: Policy): void {
+    const adoption = adoptionOf(policy, 1, LEDGER_ACTOR);
+    this.control.apply(adoption, readable(adoption).hash, 0);
   }
 
   /** A replay prints one partition after another, each with its own control records. */
@@ -136,7 +126,8 @@ export class FileFold {
     this.partitions.set(partition, this.control);
   }
 
-  private runFor(id: string, statedSeq: number): Run {
+  private runFor(id: string, { value }: FileLine): Run {
+    const statedSeq = isObject(value) && Number.isSafeInteger(value.seq) ? Number(value.seq) : 0;
     let run = this.runs.get(id);
     if (!run) {
       run = new Run(id, this.text);
@@ -146,6 +137,7 @@ export class FileFold {
         this.partial.add(run);
       }
     }
+    if (statedSeq > run.seq + 1 && !this.holes.has(run)) this.holes.set(run, run.seq + 1);
     return run;
   }
 }

@@ -2,13 +2,14 @@
 
 import { adoptionOf } from "../ledger/control.js";
 import { isOutcome, type LogEvent } from "../ledger/events.js";
-import { FileFold, type FileLine, type Folded, isLogged } from "../ledger/file-fold.js";
+import { FileFold, type FileLine, isLogged } from "../ledger/file-fold.js";
+import type { Folded } from "../ledger/fold.js";
 import { isObject, type JsonObject } from "../ledger/format/canonical.js";
 import type { Handoff } from "../ledger/handoffs.js";
 import { logLine } from "../ledger/lines.js";
 import { LEDGER_ACTOR, quote } from "../ledger/names.js";
 import type { Policy } from "../ledger/policy.js";
-import { readable, shown } from "../ledger/reading.js";
+import { type Readable, readable, shown } from "../ledger/reading.js";
 import type { Run } from "../ledger/run.js";
 import { decide } from "./decide.js";
 
@@ -53,9 +54,12 @@ function withoutSeq({ value, raw }: FileLine): string {
 
 function print(folded: Folded, source: FileLine): string {
   if (folded.kind === "unreadable") return withoutSeq(source);
-  if (folded.kind === "control") return JSON.stringify(folded.record);
-  const { run, event, applied, reading } = folded;
-  const form = shown(reading, (run.entries.get(event.id)?.redactedAt ?? Infinity) <= run.seq);
+  if (folded.kind === "control") return JSON.stringify(folded.event);
+  const { run, event, applied, record } = folded;
+  const form = shown(
+    record.reading as Readable,
+    (run.entries.get(event.id)?.redactedAt ?? Infinity) <= run.seq,
+  );
   if (applied.status === "taken")
     return JSON.stringify(logLine(form, applied.entry.seq, applied.entry.loggedAt));
   // An outline reads back only from a line that a ledger printed, which `loggedAt` marks.

@@ -4,17 +4,18 @@ import { Judge } from "../../auditor/judge.js";
 import type { ViolationOrAdvisory } from "../../auditor/report.js";
 import { scanPartition } from "../../engine/scan.js";
 import { noSuchRun, type OnProgress, scopedRanges } from "../../engine/scoped-scan.js";
-import { keysOf, type PolicyInForce } from "../../ledger/control.js";
+import { keysOf } from "../../ledger/control.js";
 import type { Entry } from "../../ledger/entry.js";
 import { LedgerError } from "../../ledger/errors.js";
-import { isItemType, type RunEvent } from "../../ledger/events.js";
+import { isItemType } from "../../ledger/events.js";
 import { FileFold } from "../../ledger/file-fold.js";
+import type { FoldedEvent } from "../../ledger/fold.js";
 import type { Handoff } from "../../ledger/handoffs.js";
 import { logLine } from "../../ledger/lines.js";
 import { quote } from "../../ledger/names.js";
 import type { Policy } from "../../ledger/policy.js";
 import { shown } from "../../ledger/reading.js";
-import type { Applied, Run } from "../../ledger/run.js";
+import type { Run } from "../../ledger/run.js";
 import type { Place } from "../../ledger/violation.js";
 import type { Log } from "../../storage/log.js";
 import { deliveryOf, fetchedAt, heldAt, type Sealed, traceOf } from "./deliveries.js";
@@ -76,12 +77,14 @@ class Witness {
     this.advisor = new Advisor(UNPLACED, keep);
   }
 
-  step(run: Run, event: RunEvent, applied: Applied, { policy, digest }: PolicyInForce): void {
+  add(step: FoldedEvent): void {
+    const { run, event, applied } = step;
+    const { policy, digest } = step.inForce;
     this.run = run;
     if (applied.status !== "taken") return;
     const { entry, effect } = applied;
-    this.judge.event(entry.position, run, event, applied, policy);
-    this.advisor.event(run, event, applied, policy);
+    this.judge.add(step);
+    this.advisor.add(step);
     if (keysOf(policy, event.actor).length > 0) this.signed.add(event.id);
     if (event.id !== this.inquiry.event) return;
     const moment = { seq: entry.seq, time: run.time ?? 0, policy, finished: run.finishedAt < entry.seq };
@@ -140,7 +143,7 @@ export async function explainInLog(
   for await (const range of scopedRanges(log, { run: inquiry.run }, onProgress)) {
     const scan = scanPartition(log, range, {
       text: "keep-text",
-      event: ({ run, event, applied, inForce }) => witness.step(run, event, applied, inForce),
+      event: (step) => witness.add(step),
     });
     for await (const _ of scan);
   }
@@ -168,7 +171,7 @@ export function explainInLines(lines: Iterable<string>, fallback: Policy, inquir
     if (fold.partial.has(folded.run) || fold.holes.has(folded.run)) {
       throw new LedgerError("invalid-input", `the file holds only part of run ${quote(inquiry.run)}`);
     }
-    witness.step(folded.run, folded.event, folded.applied, fold.inForce);
+    witness.add(folded);
   }
   return witness.explanation();
 }

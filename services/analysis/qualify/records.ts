@@ -7,12 +7,11 @@ import { defaultPolicy } from "../../io/bundled.js";
 import { readAllJsonRecords } from "../../io/event-file.js";
 import { displayName } from "../../io/text-file.js";
 import { LedgerError } from "../../ledger/errors.js";
-import type { RunEvent } from "../../ledger/events.js";
 import { FileFold, type FileLine, isLogged } from "../../ledger/file-fold.js";
+import type { Folded } from "../../ledger/fold.js";
 import { isObject } from "../../ledger/format/canonical.js";
-import type { Policy } from "../../ledger/policy.js";
 import { readable } from "../../ledger/reading.js";
-import type { Applied, Run } from "../../ledger/run.js";
+import type { Run } from "../../ledger/run.js";
 import { decide } from "../../projector/decide.js";
 import type { Log } from "../../storage/log.js";
 import { policyFor } from "./arms.js";
@@ -50,18 +49,19 @@ class Gatherer {
     },
   );
 
-  unreadable(position: number, problem: string, value: unknown): void {
-    this.counts.unreadable += 1;
-    this.judge.unreadable(position, problem, value);
-  }
-
-  event(position: number, run: Run, event: RunEvent, applied: Applied, policy: Policy): void {
+  add(step: Folded): void {
+    if (step.kind === "unreadable") {
+      this.counts.unreadable += 1;
+      this.judge.add(step);
+    }
+    if (step.kind !== "event") return;
+    const { run, event } = step;
     const labels = run.start?.event.labels;
     if (labels?.experiment === undefined && labels?.[DECLARES] === undefined) {
       if (run.start?.event === event) this.counts.otherRuns += 1;
       return;
     }
-    this.judge.event(position, run, event, applied, policy);
+    this.judge.add(step);
     this.changed.set(run.id, run);
   }
 
@@ -93,9 +93,8 @@ export async function recordsInLog(
   const gatherer = new Gatherer();
   const service: PartitionService = {
     text: "keep-text",
-    unreadable: ({ offset, value }, problem) => gatherer.unreadable(offset, problem, value),
-    event: ({ record, run, event, applied, inForce }) =>
-      gatherer.event(record.offset, run, event, applied, inForce.policy),
+    other: (step) => gatherer.add(step),
+    event: (step) => gatherer.add(step),
   };
   for await (const range of scopedRanges(log, {}, onProgress)) {
     const runs = only?.filter((run) => log.partitionOf(run) === range.partition);
@@ -121,19 +120,17 @@ export function recordsInLines(file: string, lines: FileLine[], plan: Plan): Rec
   for (const source of lines) {
     const folded = fold.apply(source);
     if (folded.kind === "unreadable") {
-      if (isLogged(source.value)) gatherer.unreadable(source.line, folded.problem, source.value);
+      if (isLogged(source.value)) gatherer.add(folded);
       else problems.push(`${file}:${source.line}: ${folded.problem}`);
       if (problems.length === MOST_PROBLEMS) break;
     }
     if (folded.kind !== "event") continue;
     const { run } = folded;
-    gatherer.event(source.line, run, folded.event, folded.applied, fold.inForce.policy);
+    gatherer.add(folded);
     const request = isDecided ? undefined : run.handoffs.firstUndecided;
     if (!request) continue;
     const outcome = decide(run, request);
-    const decided = fold.apply({ ...source, value: outcome }, { reading: readable(outcome) });
-    if (decided.kind === "event")
-      gatherer.event(source.line, run, outcome, decided.applied, fold.inForce.policy);
+    gatherer.add(fold.apply({ ...source, value: outcome }, { reading: readable(outcome) }));
     if (run.start?.event.labels?.experiment === plan.experiment) gatherer.counts.decidedHere += 1;
   }
   if (problems.length > 0) throw new LedgerError("invalid-input", problems.join("\n"));

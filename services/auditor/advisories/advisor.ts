@@ -1,9 +1,10 @@
 // Guesses at what no rule can prove. Only `audit` runs it, so the auditor service pays nothing for it.
 import type { Entry } from "../../ledger/entry.js";
 import type { RunEvent } from "../../ledger/events.js";
+import type { FoldedEvent } from "../../ledger/fold.js";
 import { names, normalise, patternMatches, quote } from "../../ledger/names.js";
 import { isPerson, isPrincipal, type Policy } from "../../ledger/policy.js";
-import type { Applied, Effect, Run } from "../../ledger/run.js";
+import type { Effect, Run } from "../../ledger/run.js";
 import { isoTime } from "../../ledger/scope.js";
 import type { Place } from "../../ledger/violation.js";
 import type { Advisory, Suspicion } from "./advisory.js";
@@ -128,7 +129,7 @@ export class Advisor {
     private readonly report: (advisory: Advisory) => void,
   ) {}
 
-  event(run: Run, event: RunEvent, applied: Applied, policy: Policy): void {
+  add({ run, event, applied, inForce: { policy } }: FoldedEvent): void {
     if (applied.status !== "taken") return;
     const { entry, effect } = applied;
     const notes = this.notes.get(run) ?? this.startNotes(run);

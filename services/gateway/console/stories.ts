@@ -34,10 +34,11 @@ export class Story {
     this.advisor = new Advisor(placeOf, keep);
   }
 
-  add({ record, event, applied, inForce: { policy } }: Step): void {
-    const { run } = this;
-    this.judge.event(record.offset, run, event, applied, policy, record.loggedAt);
-    this.advisor.event(run, event, applied, policy);
+  add(step: Step): void {
+    const { run, event, applied } = step;
+    const { policy } = step.inForce;
+    this.judge.add(step);
+    this.advisor.add(step);
     if (applied.status !== "taken") return;
     const { entry, effect } = applied;
     this.entries.push(entry);

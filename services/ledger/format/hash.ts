@@ -47,6 +47,11 @@ export interface Hashed {
   textDigest: string | undefined;
 }
 
+/** Whether only its outline is at hand, as when it was read from a replay or a bundle after its redaction. */
+export function isOutline({ textDigest }: Hashed): boolean {
+  return textDigest === undefined;
+}
+
 export function isStructural(field: string): boolean {
   return STRUCTURAL_FIELDS.has(field);
 }

@@ -1,0 +1,53 @@
+// The one step of every fold over a partition, be it read from a log, a file or a bundle.
+import type { Control, ControlResult, PolicyInForce } from "./control.js";
+import { type ControlRecord, isControl, type RunEvent } from "./events.js";
+import type { Reading } from "./reading.js";
+import type { Applied, Run } from "./run.js";
+
+export interface Foldable {
+  reading: Reading;
+  /** What it decoded to, valid or not. */
+  value?: unknown;
+  /** Its offset in a partition, or its line in a file. */
+  offset: number;
+  /** Milliseconds. A file may give none. */
+  loggedAt: number | undefined;
+}
+
+export interface FoldedEvent<Source = Foldable> {
+  kind: "event";
+  record: Source;
+  event: RunEvent;
+  run: Run;
+  applied: Applied;
+  inForce: PolicyInForce;
+}
+
+export type Folded<Source = Foldable> =
+  | FoldedEvent<Source>
+  | { kind: "control"; record: Source; event: ControlRecord; result: ControlResult }
+  | { kind: "unreadable"; record: Source; problem: string };
+
+/**
+ * Gives a control record to `control`, and an event to its run under the policy in force at its offset.
+ * An event whose run `runOf` does not give is left alone, so the caller may fold it later.
+ */
+export function foldRecord<Source extends Foldable>(
+  control: Control,
+  record: Source,
+  runOf?: (id: string) => Run | undefined,
+): Folded<Source> | undefined {
+  const { reading, offset: position, loggedAt } = record;
+  const { event } = reading;
+  if (!event) return { kind: "unreadable", record, problem: reading.problem };
+  if (isControl(event)) {
+    return { kind: "control", record, event, result: control.apply(event, reading.hash, position) };
+  }
+  const inForce = control.inForceAt(position);
+  if (!inForce)
+    return { kind: "unreadable", record, problem: "it was logged before the ledger had a policy" };
+  const run = runOf?.(event.run);
+  if (!run) return undefined;
+  const applied = run.apply(event, reading, { position, loggedAt, inForce });
+  return { kind: "event", record, event, run, applied, inForce };
+}
