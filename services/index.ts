@@ -10,5 +10,5 @@ export type { CheckedSentence, CheckOptions, DraftReport, Flag, FlagCode } from 
 export type { Delivered, Envelope, Redacted } from "./ledger/envelope.js";
 export { type ErrorCode, HandoffRefusedError, LedgerError, type RefusalCode } from "./ledger/errors.js";
 export type { Advice, EventOf, Part, RunEvent } from "./ledger/events.js";
-export type { Authorisation, Item, Notice, Reply } from "./queries/answers.js";
+export type { Authorisation, Item, Notice, Redaction, Reply } from "./queries/answers.js";
 export { type LedgerOptions, openLedger } from "./runtime/open-ledger.js";

@@ -1,10 +1,11 @@
 // What another policy would have made of each logged request. It reads the log alone, and stores nothing.
 
 import { scanPartition } from "../engine/scan.js";
-import { noSuchRun, type OnProgress, scopedRanges } from "../engine/scoped-scan.js";
+import { type OnProgress, scopedRanges } from "../engine/scoped-scan.js";
 import type { Step } from "../engine/service.js";
 import type { PolicyInForce } from "../ledger/control.js";
 import type { Entry } from "../ledger/entry.js";
+import { UNREDACTED } from "../ledger/entry.js";
 import { isOutcome, type Outcome } from "../ledger/events.js";
 import type { Interface } from "../ledger/fields.js";
 import { digestOf } from "../ledger/format/canonical.js";
@@ -15,6 +16,7 @@ import { readable } from "../ledger/reading.js";
 import { Run } from "../ledger/run.js";
 import { inWindow, type Scope } from "../ledger/scope.js";
 import { decide } from "../projector/decide.js";
+import { noSuchRun } from "../queries/lookups.js";
 import type { Log } from "../storage/log.js";
 
 export type Decision =
@@ -52,9 +54,10 @@ class Retrial {
     const { run, inForce } = this;
     for (; this.seen < this.logged.seq; this.seen += 1) {
       const entry: Entry = this.entries.next().value;
-      if (!entry.event || isOutcome(entry.event)) continue;
+      const event = entry.eventFor(UNREDACTED);
+      if (!event || isOutcome(event)) continue;
       const stamp = { position: entry.position, loggedAt: entry.loggedAt, inForce };
-      run.apply(entry.event, entry, stamp);
+      run.apply(event, entry, stamp);
       const request = run.handoffs.firstUndecided;
       const outcome = request && decide(run, request);
       if (outcome) run.apply(outcome, readable(outcome), stamp);

@@ -1,4 +1,3 @@
-import { noSuchRun } from "../engine/scoped-scan.js";
 import { FileFold, type FileLine, readLine } from "../ledger/file-fold.js";
 import { isObject } from "../ledger/format/canonical.js";
 import { quote } from "../ledger/names.js";
@@ -6,6 +5,7 @@ import type { Policy } from "../ledger/policy.js";
 import type { Run } from "../ledger/run.js";
 import { inWindow, type Scope } from "../ledger/scope.js";
 import type { Place } from "../ledger/violation.js";
+import { noSuchRun } from "../queries/lookups.js";
 import { Advisor } from "./advisories/advisor.js";
 import { Judge } from "./judge.js";
 import { type AuditReport, gapIn, Tally } from "./report.js";

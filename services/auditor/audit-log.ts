@@ -1,10 +1,11 @@
 // Judges a ledger from its first record. It reads the log alone, and stores nothing.
 
 import { scanPartition } from "../engine/scan.js";
-import { noSuchRun, type OnProgress, scopedRanges } from "../engine/scoped-scan.js";
+import { type OnProgress, scopedRanges } from "../engine/scoped-scan.js";
 import type { Step } from "../engine/service.js";
 import type { Run } from "../ledger/run.js";
 import { inWindow, type Scope } from "../ledger/scope.js";
+import { noSuchRun } from "../queries/lookups.js";
 import type { Log } from "../storage/log.js";
 import { AdvisedAudit } from "./partition-audit.js";
 import { type AuditReport, gapIn, Tally } from "./report.js";

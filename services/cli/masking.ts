@@ -1,6 +1,7 @@
 // Masking in the commands. In `import` it runs after ids are made, so they are the same with masking and without.
 import type { Located } from "../client/connection.js";
 import { readRun } from "../engine/history.js";
+import { UNREDACTED } from "../ledger/entry.js";
 import type { Run } from "../ledger/run.js";
 import { describeKinds, maskSecrets } from "../ledger/secrets.js";
 import type { Backend } from "../storage/backend.js";
@@ -31,7 +32,7 @@ export async function keepLoggedForms(backend: Backend, events: Located[]): Prom
   for (const located of events) {
     const { event } = located;
     if (run?.id !== event.run) ({ run } = await readRun(backend, event.run));
-    located.event = run.entries.get(event.id)?.event ?? event;
+    located.event = run.entries.get(event.id)?.eventFor(UNREDACTED) ?? event;
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Envelope } from "../ledger/envelope.js";
 import type { Advice, EventOf, RunEvent } from "../ledger/events.js";
 import type { Forecast } from "../projector/forecast.js";
-import type { Authorisation, Item, Notice, Reply } from "../queries/answers.js";
+import type { Authorisation, Item, Notice, Redaction, Reply } from "../queries/answers.js";
 import type { Trail } from "../queries/trail.js";
 import type { Exchange } from "./exchange.js";
 import type { Fields, HandoffRef, TurnFields } from "./fields.js";
@@ -167,6 +167,14 @@ export class Agent {
     const fetch = this.prepare("item.fetched", { handoff, item });
     await writer.flush();
     return connection.fetchItem(fetch, writer);
+  }
+
+  /** As a principal: logs a redaction, and resolves once no stored envelope holds the item's text. */
+  async redact(fields: Fields<"redaction">, { timeoutMs }: { timeoutMs?: number } = {}): Promise<Redaction> {
+    const { connection, writer } = this.exchange;
+    const redaction = this.prepare("redaction", fields);
+    await writer.flush();
+    return connection.redact(redaction, writer, timeoutMs ?? writer.timeoutMs);
   }
 
   /** @internal */

@@ -3,7 +3,7 @@ import type { DraftContext } from "../ledger/draft-check.js";
 import type { EventOf, RunEvent } from "../ledger/events.js";
 import type { HandoffStatus } from "../ledger/handoffs.js";
 import type { Forecast } from "../projector/forecast.js";
-import type { Authorisation, Item, Notice } from "../queries/answers.js";
+import type { Authorisation, Item, Notice, Redaction } from "../queries/answers.js";
 import type { DraftContextQuery } from "../queries/draft-context.js";
 import type { Trail, TrailQuery } from "../queries/trail.js";
 import type { Sign, WritableLog, Writer } from "./writer.js";
@@ -89,6 +89,8 @@ export interface Connection {
   authorise(action: EventOf<"action">, writer: Writer): Promise<Authorisation>;
   forecast(request: EventOf<"handoff.requested">, forSummary: boolean): Promise<Forecast>;
   fetchItem(fetch: EventOf<"item.fetched">, writer: Writer): Promise<Item>;
+  /** `timeoutMs` is for stored envelopes to lose the text. */
+  redact(redaction: EventOf<"redaction">, writer: Writer, timeoutMs: number): Promise<Redaction>;
   trail(query: TrailQuery): Promise<Trail>;
   draftContext(query: DraftContextQuery): Promise<DraftContext>;
   /** `timeoutMs` is for each outcome. */

@@ -1,6 +1,7 @@
 // The producer: checks events, queues them in order, and accounts for each until it is acknowledged.
 import { LedgerError } from "../ledger/errors.js";
-import { isRedactable, type RunEvent } from "../ledger/events.js";
+import type { RunEvent } from "../ledger/events.js";
+import { isRedactable } from "../ledger/item-types.js";
 import type { Policy } from "../ledger/policy.js";
 import { describeKinds, maskSecrets } from "../ledger/secrets.js";
 import { checkEvent, reservedPart } from "../ledger/validate.js";

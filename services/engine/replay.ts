@@ -3,7 +3,7 @@
 import { UNREADABLE_TYPE } from "../ledger/file-fold.js";
 import { isObject, type JsonObject } from "../ledger/format/canonical.js";
 import { logLine } from "../ledger/lines.js";
-import { type Readable, shown } from "../ledger/reading.js";
+import { type Readable, replayedForm } from "../ledger/reading.js";
 import type { Log } from "../storage/log.js";
 import type { LogRecord } from "./records.js";
 import { type ScanRange, scanPartition } from "./scan.js";
@@ -70,8 +70,10 @@ export async function* replayPartition(log: Log, range: ScanRange): AsyncGenerat
         });
       },
       event({ record, event, applied }) {
-        // A retry or a conflict under a redacted id holds the same text, and loses it too.
-        const form = shown(record.reading as Readable, redacted.get(event.run)?.has(event.id) ?? false);
+        const form = replayedForm(
+          record.reading as Readable,
+          redacted.get(event.run)?.has(event.id) ?? false,
+        );
         add(record, form, applied.status === "taken" ? applied.entry.seq : undefined);
       },
     },

@@ -1,16 +1,9 @@
-// Which parts of a log to fold for a scope. A run is always folded from its start, wherever the window lies.
-import { LedgerError } from "../ledger/errors.js";
-import { quote } from "../ledger/names.js";
 import { hasWindow, inWindow, type Scope } from "../ledger/scope.js";
 import type { Log } from "../storage/log.js";
 import { type ScanRange, scanRanges } from "./scan.js";
 
 /** Told how many of the log's offsets have been passed. */
 export type OnProgress = (done: number, total: number) => void;
-
-export function noSuchRun(run: string): LedgerError {
-  return new LedgerError("not-found", `there is no run ${quote(run)}`);
-}
 
 /** Keys and times need no decoding, so this pass costs little beside folding runs that do not matter. */
 async function runsInWindow(

@@ -1,7 +1,6 @@
 // Reads a bundle's lines as the ledger read its records, to get back each leaf and to check what no leaf holds.
 
 import { Control } from "../ledger/control.js";
-import { NEVER } from "../ledger/entry.js";
 import { UNREADABLE_TYPE } from "../ledger/file-fold.js";
 import { foldRecord } from "../ledger/fold.js";
 import { isObject, type JsonObject } from "../ledger/format/canonical.js";
@@ -66,7 +65,7 @@ export class BundleFold {
   /** A redaction follows its target, so this is known only at the end. */
   finish(): void {
     for (const { line, run, id } of this.outlines) {
-      if ((this.runs.get(run)?.entries.get(id)?.redactedAt ?? NEVER) === NEVER) {
+      if (!this.runs.get(run)?.entries.get(id)?.isRedacted()) {
         throw new BadLine(line, `The text of ${quote(id)} was removed, but no valid redaction names it.`);
       }
     }

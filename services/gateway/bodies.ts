@@ -4,8 +4,9 @@ import type { Located } from "../client/connection.js";
 import { type Access, requireMayLog } from "../client/http/access.js";
 import { newEventId, newSalt } from "../client/ids.js";
 import { LedgerError } from "../ledger/errors.js";
-import { type EventOf, isRedactable, type RunEvent } from "../ledger/events.js";
+import type { EventOf, RunEvent } from "../ledger/events.js";
 import { isObject, type JsonObject } from "../ledger/format/canonical.js";
+import { isRedactable } from "../ledger/item-types.js";
 import { checkEvent, reservedPart } from "../ledger/validate.js";
 
 function textOf(bytes: Buffer): string {

@@ -9,10 +9,10 @@ import { isObject } from "../ledger/format/canonical.js";
 import { hashEvent, sameContent } from "../ledger/format/hash.js";
 import type { HandoffStatus } from "../ledger/handoffs.js";
 import { sealOf } from "../ledger/handoffs.js";
+import { ENVELOPE_LISTS } from "../ledger/item-types.js";
 import { quote } from "../ledger/names.js";
 import { envelopeIn, handoffIn, statusOf } from "../queries/lookups.js";
 import type { Call } from "./route.js";
-import { ENVELOPE_LISTS } from "./schemas.js";
 
 /** A request that was just logged is about to be stored, which is cheaper to wait for than to read the run. */
 const FRESH_MS = 1000;

@@ -2,17 +2,8 @@
 import { z } from "zod";
 import { MAX_WAIT_MS } from "../client/http/access.js";
 import { type RunEvent, schemasByType } from "../ledger/events.js";
-import {
-  count,
-  DIRECTIONS,
-  digest,
-  INTERFACES,
-  ITEM_TYPES,
-  name,
-  REASONS,
-  SHAPES,
-  text,
-} from "../ledger/fields.js";
+import { count, DIRECTIONS, digest, INTERFACES, name, REASONS, SHAPES, text } from "../ledger/fields.js";
+import { ENVELOPE_LISTS, ITEM_TYPES } from "../ledger/item-types.js";
 
 /** Schemas that the OpenAPI document names. */
 export const components = z.registry<{ id: string }>();
@@ -63,17 +54,6 @@ export const notice = named(
     grants: z.array(text).optional().describe("On a revocation: the actor's grants that it ended"),
   }),
 );
-
-export const ENVELOPE_LISTS = [
-  "constraints",
-  "grants",
-  "questions",
-  "artifacts",
-  "findings",
-  "decisions",
-  "receipts",
-  "conversation",
-] as const;
 
 export const envelope = named(
   "Envelope",

@@ -1,7 +1,7 @@
 // What the fold remembers of a run's turns: calls and their results, the dialogue, models and news.
 import type { Entry } from "./entry.js";
 import type { EventOf } from "./events.js";
-import { type Hashed, resultDigests } from "./format/hash.js";
+import { type Hashed, isOutline, resultDigests } from "./format/hash.js";
 import { namesFor } from "./names.js";
 
 export class Conversation {
@@ -62,7 +62,7 @@ export class Conversation {
   }
 
   private noteResults(entry: Entry, turn: EventOf<"turn">, hashed: Hashed): void {
-    if (entry.textDigest === undefined) {
+    if (isOutline(entry)) {
       this.firstHiddenResult = Math.min(this.firstHiddenResult, entry.seq);
       this.lastNewResult = entry.seq;
       return;

@@ -1,8 +1,14 @@
 import type { PolicyInForce } from "./control.js";
-import { isItemType, type RunEvent } from "./events.js";
-import { type Hashed, hashEvent, type Outline } from "./format/hash.js";
+import type { RunEvent } from "./events.js";
+import type { JsonObject } from "./format/canonical.js";
+import { type Hashed, hashEvent, isOutline, type Outline } from "./format/hash.js";
 import { itemTokens } from "./format/tokens.js";
+import type { ItemType } from "./item-types.js";
+import { isItemType } from "./item-types.js";
+import { logLine } from "./lines.js";
+import { names } from "./names.js";
 import { isPerson } from "./policy.js";
+import { signedOutline } from "./reading.js";
 
 export const NEVER = Number.POSITIVE_INFINITY;
 
@@ -15,24 +21,47 @@ export interface Stamp {
   inForce: PolicyInForce;
 }
 
+/** Whoever may read the log itself, such as an auditor, and so may see all that is not redacted. */
+export const OPERATOR = Symbol("operator");
+/** Code that only counts, hashes or compares the text. What it reads must never be shown. */
+export const UNREDACTED = Symbol("unredacted");
+
+/** An actor's name, or one of the two above. */
+export type Reader = string | typeof OPERATOR | typeof UNREDACTED;
+
+export type ItemEntry = Entry & { readonly type: ItemType };
+
+interface Restricting {
+  for(actor: string): ReadonlySet<Entry>;
+}
+
+interface EntryFields {
+  seq: number;
+  event: RunEvent;
+  hashed: Hashed;
+  stamp: Stamp;
+  text: "keep-text" | "drop-text";
+  restrictions: Restricting;
+}
+
 /**
  * An event that took its `seq`. What later events do to it is noted with their `seq`,
  * so that a request can be decided and audited as of any earlier point.
  */
 export class Entry implements Hashed {
+  readonly seq: number;
   readonly id: string;
   readonly type: RunEvent["type"];
   readonly actor: string;
   readonly audience: string[] | undefined;
   readonly position: number;
   readonly loggedAt: number | undefined;
-  /** Absent where a reader has no use for the free text. */
-  readonly event: RunEvent | undefined;
   readonly hash: string;
   readonly textDigest: string | undefined;
   readonly byPerson: boolean;
   readonly tokens: number;
-  redactedAt: number;
+  /** The first valid redaction that names it. */
+  redaction: Entry | undefined;
   /** When a constraint was lifted or a question answered. */
   closedAt: number;
   /** When it became part of the dialogue. */
@@ -46,37 +75,67 @@ export class Entry implements Hashed {
    * A turn keeps only the JSON of its outline, or nothing if its event can give it again.
    */
   private kept: Outline | string | undefined;
+  /** Only `eventFor` gives it out. It is absent where the fold has no use for the free text. */
+  readonly #event: RunEvent | undefined;
+  readonly #restrictions: Restricting;
 
-  constructor(
-    readonly seq: number,
-    event: RunEvent,
-    hashed: Hashed,
-    stamp: Stamp,
-    text: "keep-text" | "drop-text",
-  ) {
+  constructor({ seq, event, hashed, stamp, text, restrictions }: EntryFields) {
+    this.seq = seq;
     this.id = event.id;
     this.type = event.type;
     this.actor = event.actor;
     this.audience = event.audience;
     this.position = stamp.position;
     this.loggedAt = stamp.loggedAt;
-    this.event = text === "keep-text" ? event : undefined;
+    this.#restrictions = restrictions;
+    this.#event = text === "keep-text" ? event : undefined;
     this.hash = hashed.hash;
     this.textDigest = hashed.textDigest;
     this.byPerson = isPerson(stamp.inForce.policy, event.actor);
     this.tokens = isItemType(event.type) ? itemTokens(event) : 0;
-    this.redactedAt = NEVER;
     this.closedAt = NEVER;
     this.dialogueAt = NEVER;
     if (event.type !== "turn" || hashed.outlineJson === undefined) this.kept = hashed.outline;
-    else if (!this.event) this.kept = hashed.outlineJson;
+    else if (!this.#event) this.kept = hashed.outlineJson;
   }
 
   get outline(): Outline {
     if (typeof this.kept === "object") return this.kept;
-    const outline: Outline = this.kept ? JSON.parse(this.kept) : hashEvent(this.event as RunEvent).outline;
+    const outline: Outline = this.#event ? hashEvent(this.#event).outline : JSON.parse(this.kept ?? "");
     this.kept = outline;
     return outline;
+  }
+
+  isItem(): this is ItemEntry {
+    return isItemType(this.type);
+  }
+
+  /** As of just before a `seq`, or by default as of now. */
+  isRedacted(before = NEVER): boolean {
+    return this.redaction !== undefined && this.redaction.seq < before;
+  }
+
+  /** Whether its own `audience` lets the actor read it. An author always may. */
+  hasInAudience(actor: string): boolean {
+    return this.actor === actor || (this.audience?.some((member) => names(member, actor)) ?? true);
+  }
+
+  /** Whether the actor is in its audience, and in that of whatever it rests on. */
+  isFor(actor: string): boolean {
+    return this.hasInAudience(actor) && !this.#restrictions.for(actor).has(this);
+  }
+
+  /** The one way to its text: the whole event, unless that is redacted, gone or not for this reader. */
+  eventFor(reader: Reader): RunEvent | undefined {
+    if (reader === UNREDACTED) return this.#event;
+    if (this.isRedacted() || isOutline(this)) return undefined;
+    return reader === OPERATOR || this.isFor(reader) ? this.#event : undefined;
+  }
+
+  /** As the ledger prints it, with `seq` and `loggedAt`: the event if the reader may have it, or else its outline. */
+  lineFor(reader: Exclude<Reader, typeof UNREDACTED>): JsonObject {
+    const form = this.eventFor(reader) ?? signedOutline(this.outline, this.#event);
+    return logLine(form, this.seq, this.loggedAt);
   }
 }
 

@@ -1,15 +1,14 @@
 // Assembles an envelope from a logged seal. Selection never runs here.
 
-import type { Entry } from "./entry.js";
+import { type Entry, type ItemEntry, OPERATOR } from "./entry.js";
 import type { Advice, EventOf, RunEvent, Seal } from "./events.js";
-import type { Direction, Interface, ItemType, Reason, Shape } from "./fields.js";
+import type { Direction, Interface, Reason, Shape } from "./fields.js";
 import { digestOf, type JsonObject } from "./format/canonical.js";
 import { hashEvent } from "./format/hash.js";
 import type { Handoff } from "./handoffs.js";
-import { logLine } from "./lines.js";
-import { names } from "./names.js";
+import type { ItemType } from "./item-types.js";
+import { ENVELOPE_LISTS, ITEM_TRAITS } from "./item-types.js";
 import { within } from "./ranges.js";
-import { shown } from "./reading.js";
 import type { FindingStatus } from "./reviews.js";
 import type { Run } from "./run.js";
 import { objectiveIn } from "./situation.js";
@@ -68,29 +67,12 @@ export interface Envelope {
   concealed?: true;
 }
 
-const LIST_OF = {
-  constraint: "constraints",
-  grant: "grants",
-  question: "questions",
-  answer: "questions",
-  artifact: "artifacts",
-  finding: "findings",
-  decision: "decisions",
-  receipt: "receipts",
-  action: "receipts",
-  turn: "conversation",
-  summary: "conversation",
-} as const satisfies Record<ItemType, keyof Envelope>;
-
 type UnsignedSeal = Omit<Seal, "digest">;
 
-function withheldCounts(items: Entry[], seal: UnsignedSeal): Envelope["withheld"] {
+function withheldCounts(items: ItemEntry[], seal: UnsignedSeal): Envelope["withheld"] {
   return seal.withheld.flatMap(({ reason, seqs }) => {
     const counts = new Map<ItemType, number>();
-    for (const item of within(items, seqs)) {
-      const type = item.type as ItemType;
-      counts.set(type, (counts.get(type) ?? 0) + 1);
-    }
+    for (const { type } of within(items, seqs)) counts.set(type, (counts.get(type) ?? 0) + 1);
     return Array.from(counts, ([type, count]) => ({ reason, type, count }));
   });
 }
@@ -104,13 +86,13 @@ function build(
 ): JsonObject {
   const { request, inForce } = handoff;
   const items = run.items.filter((item) => item.seq < handoff.seq);
-  const lists = Object.fromEntries(Object.values(LIST_OF).map((list) => [list, [] as unknown[]]));
+  const lists = Object.fromEntries(ENVELOPE_LISTS.map((list) => [list, [] as unknown[]]));
   for (const grant of inForce.policy.grants) {
     if (!seal.standing.includes(grant.id)) continue;
     lists.grants?.push(show.standing({ type: "grant", run: run.id, actor: "policy", ...grant }));
   }
   for (const item of within(items, seal.included)) {
-    lists[LIST_OF[item.type as ItemType]]?.push(show.item(item));
+    lists[ITEM_TRAITS[item.type].list]?.push(show.item(item));
   }
   return {
     version: VERSION,
@@ -143,14 +125,11 @@ export function envelopeDigest(run: Run, handoff: Handoff, seal: UnsignedSeal): 
 /** `run` must have kept its text. */
 export function assembleEnvelope(run: Run, handoff: Handoff, seal: Seal): Envelope {
   const { to } = handoff.request;
-  const restricted = run.restrictions.for(to);
-  // A review is no item, so only its own audience can keep it from the receiver.
-  const mayKnowOf = (source: Entry): boolean =>
-    !restricted.has(source) &&
-    (source.actor === to || (source.audience?.some((member) => names(member, to)) ?? true));
+  const mayKnowOf = (source: Entry): boolean => source.isFor(to);
   const item = (entry: Entry): JsonObject => {
-    const form = logLine(shown(entry, entry.redactedAt <= run.seq), entry.seq, entry.loggedAt);
-    const successor = entry.successors?.find((it) => it.seq < handoff.seq && !restricted.has(it));
+    // The seal has said who may read it, and only a later redaction overrules a seal.
+    const form = entry.lineFor(OPERATOR);
+    const successor = entry.successors?.find((it) => it.seq < handoff.seq && mayKnowOf(it));
     if (successor && entry.type === "decision") form.supersededBy = successor.id;
     if (entry.type === "finding") form.status = run.reviews.statusOf(entry, handoff.seq, mayKnowOf);
     return form;

@@ -7,8 +7,6 @@ import {
   digest,
   FAILING_VERDICTS,
   INTERFACES,
-  ITEM_TYPES,
-  type ItemType,
   jsonObject,
   jsonValue,
   name,
@@ -215,14 +213,4 @@ export function isControl(event: LogEvent): event is ControlRecord {
 
 export function isOutcome(event: LogEvent): event is Outcome {
   return event.type === "handoff.sealed" || event.type === "handoff.refused";
-}
-
-const itemTypes: ReadonlySet<string> = new Set(ITEM_TYPES);
-
-export function isItemType(type: string): type is ItemType {
-  return itemTypes.has(type);
-}
-
-export function isRedactable(type: string): boolean {
-  return isItemType(type) && type !== "grant" && type !== "constraint";
 }

@@ -26,19 +26,6 @@ export const REASONS = [
   "interface",
   "budget",
 ] as const;
-export const ITEM_TYPES = [
-  "constraint",
-  "grant",
-  "action",
-  "receipt",
-  "finding",
-  "decision",
-  "artifact",
-  "question",
-  "answer",
-  "turn",
-  "summary",
-] as const;
 
 /** Reviewers are models and people, so the common words for each outcome are all taken. */
 export const PASSING_VERDICTS = ["pass", "approve", "approved", "verified"] as const;
@@ -48,7 +35,6 @@ export type Shape = (typeof SHAPES)[number];
 export type Direction = (typeof DIRECTIONS)[number];
 export type Interface = (typeof INTERFACES)[number];
 export type Reason = (typeof REASONS)[number];
-export type ItemType = (typeof ITEM_TYPES)[number];
 
 export const text = z.string();
 export const name = z.string().min(1).max(MAX_NAME_LENGTH);

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { count, DIRECTIONS, INTERFACES, ITEM_TYPES, name, pattern, SHAPES, text } from "./fields.js";
+import { count, DIRECTIONS, INTERFACES, name, pattern, SHAPES, text } from "./fields.js";
 import { parseVerifierKey } from "./format/signature.js";
+import { ITEM_TYPES } from "./item-types.js";
 import { globMatches, names, namesFor } from "./names.js";
 
 const oneOrMany = <T extends z.ZodType>(value: T) => z.union([value, z.array(value).min(1)]).optional();

@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { isRedactable, type LogEvent } from "./events.js";
+import type { LogEvent } from "./events.js";
 import { digest, text } from "./fields.js";
 import { digestOf, isObject, type JsonObject } from "./format/canonical.js";
-import { type Hashed, hashEvent, isStructural, type Outline } from "./format/hash.js";
+import { type Hashed, hashEvent, isOutline, isStructural, type Outline } from "./format/hash.js";
 import { toPublicForm } from "./format/public-form.js";
+import { isRedactable } from "./item-types.js";
 import { describeProblem, problemsIn } from "./problems.js";
 import { checkEvent } from "./validate.js";
 
@@ -68,11 +69,17 @@ export function readOutline(value: JsonObject): Reading {
   };
 }
 
-/** An event as the ledger shows it: whole, or as its outline if it is redacted or came as one. */
-export function shown(source: Hashed & { event: LogEvent | undefined }, redacted: boolean): JsonObject {
-  // A conflicting event may share a redacted item's id, and be of a type that has no readable outline.
-  const hidden = redacted && isRedactable(source.outline.type);
-  if (source.event && source.textDigest !== undefined && !hidden) return source.event;
-  const signature = source.event && "signature" in source.event ? source.event.signature : undefined;
-  return signature === undefined ? source.outline : { ...source.outline, signature };
+/** What is shown in place of an event's text. The signature stays, since it covers only the outline's hash. */
+export function signedOutline(outline: Outline, event: LogEvent | undefined): JsonObject {
+  return event && "signature" in event && event.signature !== undefined
+    ? { ...outline, signature: event.signature }
+    : outline;
+}
+
+/** A record as a replay prints it. A retry or a conflict under a redacted id holds the same text, and loses it too. */
+export function replayedForm(reading: Readable, hasRedactedId: boolean): JsonObject {
+  const { event, outline } = reading;
+  // A conflicting event may be of a type that has no readable outline.
+  const isHidden = isOutline(reading) || (hasRedactedId && isRedactable(event.type));
+  return isHidden ? signedOutline(outline, event) : event;
 }

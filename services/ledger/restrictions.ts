@@ -1,5 +1,4 @@
 import { citedIds, type Entry } from "./entry.js";
-import { names } from "./names.js";
 
 interface View {
   /** How many of the guarded items have been looked at. */
@@ -45,8 +44,7 @@ export class Restrictions {
 
   private isRestricted(item: Entry, reader: string, view: View): boolean {
     if (item.actor === reader) return false;
-    const { audience } = item;
-    if (audience && !audience.some((member) => names(member, reader))) return true;
+    if (!item.hasInAudience(reader)) return true;
     const isEarlier = (id: string): boolean => {
       const cited = this.entries.get(id);
       return cited !== undefined && view.restricted.has(cited);

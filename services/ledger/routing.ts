@@ -1,6 +1,7 @@
 // What the policy says of one request: its direction, rule and budget.
-import type { Direction, ItemType } from "./fields.js";
+import type { Direction } from "./fields.js";
 import type { Handoff } from "./handoffs.js";
+import type { ItemType } from "./item-types.js";
 import { globMatches, names } from "./names.js";
 import { familyOf, type Rule } from "./policy.js";
 import type { Run } from "./run.js";

@@ -2,13 +2,14 @@
 import { Authority, type AuthorityBreach, NO_ARGUMENTS } from "./authority.js";
 import { keysOf, type PolicyInForce } from "./control.js";
 import { Conversation } from "./conversation.js";
-import { Entry, NEVER, type Stamp } from "./entry.js";
-import { type EventOf, isItemType, isOutcome, isRedactable, type RunEvent } from "./events.js";
-import type { ItemType } from "./fields.js";
+import { Entry, type ItemEntry, NEVER, type Stamp } from "./entry.js";
+import { type EventOf, isOutcome, type RunEvent } from "./events.js";
 import { type Hashed, sameContent } from "./format/hash.js";
 import { isSignedBy } from "./format/signature.js";
 import type { Grant, Moment } from "./grants.js";
 import type { Handoff } from "./handoffs.js";
+import type { ItemType } from "./item-types.js";
+import { ITEM_TRAITS, isRedactable } from "./item-types.js";
 import { LEDGER_ACTOR, LEDGER_ID_PREFIX, names, quote } from "./names.js";
 import { isPrincipal, modelOfAgent, type Policy } from "./policy.js";
 import { Restrictions } from "./restrictions.js";
@@ -33,12 +34,10 @@ export type Applied =
   | { status: "impersonating"; why: string };
 
 const NO_EFFECT: Effect = {};
-const NOT_NEWS: ReadonlySet<string> = new Set(["turn", "summary", "question", "action"]);
-const PROTECTABLE: ReadonlySet<string> = new Set(["constraint", "question", "grant"]);
 
 export class Run {
   readonly entries = new Map<string, Entry>();
-  readonly items: Entry[] = [];
+  readonly items: ItemEntry[] = [];
   /** The constraints, questions and grants among the items. */
   readonly protectable: Entry[] = [];
   readonly handoffs = new Handoffs();
@@ -79,24 +78,31 @@ export class Run {
     if (stamp.loggedAt !== undefined) this.time = Math.max(stamp.loggedAt, this.time ?? stamp.loggedAt);
     const moment = this.now(stamp.inForce.policy);
     this.seq += 1;
-    const entry = new Entry(this.seq, event, hashed, stamp, this.text);
+    const entry = new Entry({
+      seq: this.seq,
+      event,
+      hashed,
+      stamp,
+      text: this.text,
+      restrictions: this.restrictions,
+    });
     // Before the entry is known, so that an event cannot name itself.
     if (event.type === "turn") this.conversation.add(entry, event, hashed);
     const effect = this.takeEffect(entry, event, moment, stamp.inForce);
     this.entries.set(entry.id, entry);
-    if (isItemType(event.type)) this.addItem(entry);
+    if (entry.isItem()) this.addItem(entry);
     return { status: "taken", entry, effect };
   }
 
-  private addItem(item: Entry): void {
+  private addItem(item: ItemEntry): void {
     const { type, actor, seq } = item;
     this.items.push(item);
-    if (PROTECTABLE.has(type)) this.protectable.push(item);
+    if (ITEM_TRAITS[type].protectable) this.protectable.push(item);
     const firsts = this.firstItems.get(actor);
     if (firsts) firsts[type] ??= seq;
     else this.firstItems.set(actor, { [type]: seq });
     this.restrictions.add(item);
-    if (!NOT_NEWS.has(type) || (type === "turn" && item.byPerson)) this.lastNews = seq;
+    if (ITEM_TRAITS[type].news || (type === "turn" && item.byPerson)) this.lastNews = seq;
   }
 
   private impersonation(
@@ -199,7 +205,7 @@ export class Run {
     const target = this.entries.get(id);
     if (!target) return NO_EFFECT;
     if (!isRedactable(target.type)) return refuse(`a ${target.type} cannot be redacted`);
-    target.redactedAt = Math.min(target.redactedAt, entry.seq);
+    target.redaction ??= entry;
     return { redacted: target };
   }
 

@@ -1,17 +1,14 @@
 // The facts of a run as of one request, as the contract defines them. Nothing here selects or judges.
 import type { Delegations } from "./delegations.js";
-import type { Entry } from "./entry.js";
+import type { Entry, ItemEntry } from "./entry.js";
 import { headerTokens } from "./format/tokens.js";
 import { isLive } from "./grants.js";
 import { type Handoff, ownerOf, sealOf } from "./handoffs.js";
+import { isConversation } from "./item-types.js";
 import { names } from "./names.js";
 import type { StandingGrant } from "./policy.js";
 import { type Range, within } from "./ranges.js";
 import type { Run } from "./run.js";
-
-export function isConversation(item: Entry): boolean {
-  return item.type === "turn" || item.type === "summary";
-}
 
 export function objectiveIn(run: Run, id: string): string | undefined {
   return run.start?.event.id === id ? run.start.event.objective : run.handoffs.get(id)?.request.objective;
@@ -24,7 +21,7 @@ export class Situation {
   // Each is worked out when first needed, so that a refusal costs nothing like a seal.
   private standingHandoffs: Handoff[] | undefined;
   private restricted: ReadonlySet<Entry> | undefined;
-  private earlierItems: Entry[] | undefined;
+  private earlierItems: ItemEntry[] | undefined;
   private objectiveId: string | undefined;
 
   constructor(
@@ -46,13 +43,9 @@ export class Situation {
   }
 
   /** Every item before the request. */
-  get items(): Entry[] {
+  get items(): ItemEntry[] {
     this.earlierItems ??= this.run.items.filter((item) => item.seq < this.seq);
     return this.earlierItems;
-  }
-
-  isRedacted(item: Entry): boolean {
-    return item.redactedAt < this.seq;
   }
 
   isForReceiver(item: Entry): boolean {
@@ -63,7 +56,7 @@ export class Situation {
   }
 
   isReadable(item: Entry): boolean {
-    return item.seq < this.seq && !this.isRedacted(item) && this.isForReceiver(item);
+    return item.seq < this.seq && !item.isRedacted(this.seq) && this.isForReceiver(item);
   }
 
   isLiveGrant(item: Entry): boolean {

@@ -1,8 +1,10 @@
-import type { Entry } from "./entry.js";
-import { isConversation, type Situation } from "./situation.js";
+import type { Entry, ItemEntry } from "./entry.js";
+import { ITEM_TRAITS } from "./item-types.js";
+import type { Situation } from "./situation.js";
 
-const RECORD_TIERS: Record<string, number> = { action: 2, receipt: 3, finding: 4, decision: 5, artifact: 6 };
-const [TRAJECTORY, SUMMARY, QUESTIONS, REPORT, DIALOGUE] = [0, 1, 7, 8, 9];
+const SUMMARY_TIER = 1;
+const REPORT_TIER = 8;
+const DIALOGUE_TIER = 9;
 
 /**
  * The order of budget cuts: lower tiers first, and within a tier the oldest.
@@ -10,11 +12,10 @@ const [TRAJECTORY, SUMMARY, QUESTIONS, REPORT, DIALOGUE] = [0, 1, 7, 8, 9];
  */
 export function cutTier(
   situation: Situation,
-  item: Entry,
+  item: ItemEntry,
   carried: { summary: Entry | undefined; report: Entry | undefined },
 ): number {
-  if (!isConversation(item)) return RECORD_TIERS[item.type] ?? QUESTIONS;
-  if (situation.isDialogue(item)) return DIALOGUE;
-  if (item === carried.report) return REPORT;
-  return item === carried.summary ? SUMMARY : TRAJECTORY;
+  if (situation.isDialogue(item)) return DIALOGUE_TIER;
+  if (item === carried.report) return REPORT_TIER;
+  return item === carried.summary ? SUMMARY_TIER : ITEM_TRAITS[item.type].tier;
 }

@@ -1,8 +1,9 @@
 // Advice on a handoff. It runs in every seal, so it reads structure and counts, never text.
 // It sees only what the receiver may read, since the receiver gets it.
-import { type Entry, hasText } from "../ledger/entry.js";
+import { type Entry, hasText, UNREDACTED } from "../ledger/entry.js";
 import type { Advice } from "../ledger/events.js";
 import type { Direction, Interface, Shape } from "../ledger/fields.js";
+import type { JsonObject } from "../ledger/format/canonical.js";
 import { ownerOf, sealOf } from "../ledger/handoffs.js";
 import { familyOf } from "../ledger/policy.js";
 import type { Situation } from "../ledger/situation.js";
@@ -37,8 +38,9 @@ interface Case extends Decision {
 /** The sender keeps its own work through a `delegate`, and a `return` ends a subtask. */
 const movesWork = (shape: Shape): boolean => shape !== "delegate" && shape !== "return";
 
-function hasUsage({ event }: Entry): boolean {
-  return event?.type === "turn" && event.usage !== undefined;
+function usageOf(item: Entry): JsonObject | undefined {
+  const event = item.eventFor(UNREDACTED);
+  return event?.type === "turn" ? event.usage : undefined;
 }
 
 function caseOf(situation: Situation, decision: Decision): Case {
@@ -51,8 +53,8 @@ function caseOf(situation: Situation, decision: Decision): Case {
   const stage = readable.filter(
     (item) => item.seq > since && (item.actor === sender || item.byPerson || handedBack.has(item)),
   );
-  const last = stage.findLast((item) => item.actor === sender && hasUsage(item))?.event;
-  const reported = last?.type === "turn" ? last.usage?.inputTokens : undefined;
+  const last = stage.findLast((item) => item.actor === sender && usageOf(item));
+  const reported = last && usageOf(last)?.inputTokens;
   const estimated = ((taken && sealOf(taken)?.tokens) ?? 0) + tokensOf(stage);
   return {
     ...decision,

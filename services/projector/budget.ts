@@ -1,4 +1,4 @@
-import type { Entry } from "../ledger/entry.js";
+import type { Entry, ItemEntry } from "../ledger/entry.js";
 import type { Situation } from "../ledger/situation.js";
 import { cutTier } from "../ledger/tiers.js";
 import type { Selection } from "./selection.js";
@@ -23,7 +23,7 @@ function partnersAmong(items: Entry[]): Map<Entry, Entry[]> {
 export function cuts(
   situation: Situation,
   selection: Selection,
-  delivered: Entry[],
+  delivered: ItemEntry[],
   excess: number,
 ): Set<Entry> {
   const cut = new Set<Entry>();
@@ -36,7 +36,7 @@ export function cuts(
   let freed = 0;
   for (const { item } of queue) {
     if (freed >= excess) break;
-    const together = [item];
+    const together: Entry[] = [item];
     for (const member of together) {
       if (cut.has(member)) continue;
       cut.add(member);

@@ -5,7 +5,6 @@ import type { Envelope } from "../ledger/envelope.js";
 import type { Advice, EventOf } from "../ledger/events.js";
 import type { Interface } from "../ledger/fields.js";
 import type { Handoff } from "../ledger/handoffs.js";
-import { logLine } from "../ledger/lines.js";
 import type { Run } from "../ledger/run.js";
 import { Situation } from "../ledger/situation.js";
 import { decide } from "./decide.js";
@@ -21,17 +20,12 @@ export interface Forecast {
 /** The sender's own view: its last summary and the turns since, less what it may not read. */
 function toSummarise(run: Run, handoff: Handoff): Envelope["conversation"] {
   const trajectory = new Situation(run, handoff).trajectory();
-  const restricted = run.restrictions.for(handoff.from);
-  const known = run.items.filter(
-    (item) => trajectory.has(item) && !restricted.has(item) && item.redactedAt > run.seq,
-  );
+  const known = run.items.filter((item) => trajectory.has(item) && item.eventFor(handoff.from));
   const start = known.findLastIndex(({ type }) => type === "summary");
   if (start === known.length - 1) return [];
   return known
     .slice(Math.max(start, 0))
-    .flatMap(({ event, seq, loggedAt }) =>
-      event ? [logLine(event, seq, loggedAt)] : [],
-    ) as Envelope["conversation"];
+    .map((item) => item.lineFor(handoff.from)) as Envelope["conversation"];
 }
 
 export function forecast(

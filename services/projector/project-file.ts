@@ -9,7 +9,7 @@ import type { Handoff } from "../ledger/handoffs.js";
 import { logLine } from "../ledger/lines.js";
 import { LEDGER_ACTOR, quote } from "../ledger/names.js";
 import type { Policy } from "../ledger/policy.js";
-import { type Readable, readable, shown } from "../ledger/reading.js";
+import { type Readable, readable, replayedForm } from "../ledger/reading.js";
 import type { Run } from "../ledger/run.js";
 import { decide } from "./decide.js";
 
@@ -56,10 +56,7 @@ function print(folded: Folded, source: FileLine): string {
   if (folded.kind === "unreadable") return withoutSeq(source);
   if (folded.kind === "control") return JSON.stringify(folded.event);
   const { run, event, applied, record } = folded;
-  const form = shown(
-    record.reading as Readable,
-    (run.entries.get(event.id)?.redactedAt ?? Infinity) <= run.seq,
-  );
+  const form = replayedForm(record.reading as Readable, run.entries.get(event.id)?.isRedacted() ?? false);
   if (applied.status === "taken")
     return JSON.stringify(logLine(form, applied.entry.seq, applied.entry.loggedAt));
   // An outline reads back only from a line that a ledger printed, which `loggedAt` marks.

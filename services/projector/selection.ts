@@ -1,7 +1,8 @@
 // Sorts the items before a request into those to deliver and those to withhold, before the budget.
-import { type Entry, hasText } from "../ledger/entry.js";
+import { type Entry, hasText, type ItemEntry } from "../ledger/entry.js";
 import type { Interface, Reason } from "../ledger/fields.js";
-import { isConversation, type Situation } from "../ledger/situation.js";
+import { ITEM_TRAITS, isConversation } from "../ledger/item-types.js";
+import type { Situation } from "../ledger/situation.js";
 
 export interface Selection {
   /** Whatever is absent is delivered. */
@@ -11,8 +12,6 @@ export interface Selection {
   /** The sender's last turn, on a `return`. */
   report: Entry | undefined;
 }
-
-const FOCUSABLE: ReadonlySet<string> = new Set(["finding", "decision", "receipt", "action", "artifact"]);
 
 function superseded(situation: Situation): Entry[] {
   const newest = new Map<string | undefined, number>();
@@ -38,7 +37,7 @@ function alreadyHeld(situation: Situation): Entry[] {
 function outOfFocus({ items, handoff }: Situation): Entry[] {
   if (!handoff.request.focus) return [];
   const focus = new Set(handoff.request.focus);
-  return items.filter((item) => FOCUSABLE.has(item.type) && !focus.has(item.id));
+  return items.filter((item) => ITEM_TRAITS[item.type].focusable && !focus.has(item.id));
 }
 
 function startingSummary(situation: Situation, style: Interface, trajectory: Set<Entry>): Entry | undefined {
@@ -51,8 +50,8 @@ function startingSummary(situation: Situation, style: Interface, trajectory: Set
   );
 }
 
-function carriesRecord(style: Interface, item: Entry): boolean {
-  if (style === "traj-drop") return item.type === "artifact" || !FOCUSABLE.has(item.type);
+function carriesRecord(style: Interface, item: ItemEntry): boolean {
+  if (style === "traj-drop") return item.type === "artifact" || !ITEM_TRAITS[item.type].focusable;
   if (style !== "observed") return true;
   if (item.type === "finding") return item.outline.provenance === "observed";
   return item.type !== "decision" || hasText(item, "ruledOut");
@@ -76,14 +75,14 @@ export function select(situation: Situation, style: Interface): Selection {
       : style === "raw" && item.actor !== sender);
 
   const withheld = new Map<Entry, Reason>();
-  const withhold = (
+  const withhold = <Item extends Entry>(
     reason: Reason,
-    candidates: Entry[],
-    test: (item: Entry) => boolean = () => true,
+    candidates: Item[],
+    test: (item: Item) => boolean = () => true,
   ): void => {
     for (const item of candidates) if (!withheld.has(item) && test(item)) withheld.set(item, reason);
   };
-  withhold("redacted", items, (item) => situation.isRedacted(item));
+  withhold("redacted", items, (item) => item.isRedacted(situation.seq));
   withhold("not-for-receiver", items, (item) => !situation.isForReceiver(item));
   withhold("superseded", superseded(situation));
   withhold("already-held", alreadyHeld(situation));

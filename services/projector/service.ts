@@ -6,9 +6,9 @@ import { assembleEnvelope } from "../ledger/envelope.js";
 import { isOutcome, type Outcome } from "../ledger/events.js";
 import { jsonBytes } from "../ledger/format/json-bytes.js";
 import { type Handoff, sealOf } from "../ledger/handoffs.js";
-import { within } from "../ledger/ranges.js";
 import type { Run } from "../ledger/run.js";
 import { statusOf } from "../queries/lookups.js";
+import { handoffsThatDelivered } from "../queries/redactions.js";
 import type { HandoffChange } from "../storage/state.js";
 import { decide } from "./decide.js";
 
@@ -35,9 +35,7 @@ export class Projector implements PartitionService {
     const { handoff, redacted } = applied.effect;
     if (handoff?.outcome) this.mark(run, handoff, isOutcome(event));
     if (!redacted) return;
-    for (const other of run.handoffs.all) {
-      if (within([redacted], sealOf(other)?.included ?? []).length > 0) this.mark(run, other, true);
-    }
+    for (const other of handoffsThatDelivered(run, redacted)) this.mark(run, other, true);
   }
 
   hasPending(run: Run): boolean {

@@ -2,7 +2,7 @@
 import type { AuthorityBreach } from "../ledger/authority.js";
 import type { Delivered } from "../ledger/envelope.js";
 import type { EventOf } from "../ledger/events.js";
-import type { ItemType } from "../ledger/fields.js";
+import type { ItemType } from "../ledger/item-types.js";
 
 /** `id` is that of the logged action, or of the blocked attempt. `grant` is absent on a principal's action. */
 export type Authorisation =
@@ -20,3 +20,19 @@ export type Notice = { seq: number; loggedAt: string } & (
 /** `question` is the id of the logged question, which stays open after a time-out. */
 export type Reply =
   { question: string; timedOut: false; text: string; by: string } | { question: string; timedOut: true };
+
+/** What a redaction did, and what it could not hide. */
+export interface Redaction {
+  /** The type of the item. */
+  type: ItemType;
+  /** True if it was redacted before, so that nothing was logged. */
+  repeated: boolean;
+  /** How many envelopes had delivered it. */
+  envelopes: number;
+  /** A field that is structure, and so is still shown. */
+  stillShown?: "uri" | "resource" | undefined;
+  /** Without a salt, a right guess at the text can be confirmed from its hash. */
+  salted: boolean;
+  /** The run's other events that repeat its main text whole. */
+  copies: { type: string; id: string }[];
+}

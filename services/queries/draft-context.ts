@@ -1,11 +1,13 @@
 // What a run holds for the draft check, as one reader may see it.
 import { type DraftContext, type Finding, ROUTED_PREFIX } from "../ledger/draft-check.js";
-import type { Entry } from "../ledger/entry.js";
+import { type Entry, OPERATOR } from "../ledger/entry.js";
 import { LedgerError } from "../ledger/errors.js";
+import type { RunEvent } from "../ledger/events.js";
 import { ownerOf } from "../ledger/handoffs.js";
 import { names, quote } from "../ledger/names.js";
 import type { Policy } from "../ledger/policy.js";
 import type { Run } from "../ledger/run.js";
+import { noSuchRun } from "./lookups.js";
 
 export interface DraftContextQuery {
   run: string;
@@ -16,11 +18,13 @@ export interface DraftContextQuery {
   fetchableOnly?: boolean;
 }
 
-type MayRead = (entry: Entry) => boolean;
+/** Gives an entry's event if it counts for the reader. */
+type Read = (entry: Entry) => RunEvent | undefined;
 
-function mayReadFor(run: Run, { reader, fetchableOnly }: DraftContextQuery): MayRead {
-  if (reader === undefined) return () => true;
-  const restricted = run.restrictions.for(reader);
+const readAll: Read = (entry) => entry.eventFor(OPERATOR);
+
+function readerIn(run: Run, { reader, fetchableOnly }: DraftContextQuery): Read {
+  if (reader === undefined) return readAll;
   const now = run.seq + 1;
   const held = run.handoffs.standingBefore(now).findLast((it) => names(ownerOf(it, now), reader));
   const isAuthor = run.hasLogged(reader, "finding", now);
@@ -30,17 +34,14 @@ function mayReadFor(run: Run, { reader, fetchableOnly }: DraftContextQuery): May
       `${quote(reader)} holds no envelope in run ${quote(run.id)}, so it has no findings to check against`,
     );
   const before = fetchableOnly ? (held?.seq ?? 0) : now;
-  // A draft or a review is no item, so the restrictions do not know of it.
-  const isFor = ({ outline: { audience } }: Entry): boolean =>
-    audience?.some((it) => names(it, reader)) ?? true;
-  return (entry) => entry.actor === reader || (entry.seq < before && !restricted.has(entry) && isFor(entry));
+  return (entry) => (entry.actor === reader || entry.seq < before ? entry.eventFor(reader) : undefined);
 }
 
-export function findingsIn(run: Run, mayRead: MayRead = () => true): Finding[] {
+export function findingsIn(run: Run, read = readAll): Finding[] {
   const now = run.seq + 1;
   return run.items.flatMap((entry) => {
-    const { event } = entry;
-    if (event?.type !== "finding" || entry.redactedAt < now || !mayRead(entry)) return [];
+    const event = read(entry);
+    if (event?.type !== "finding") return [];
     const isCleared = run.reviews
       .latestVerdicts(entry, now)
       .some((it) => it.outcome === "passing" && it.entry.byPerson);
@@ -52,18 +53,19 @@ export function findingsIn(run: Run, mayRead: MayRead = () => true): Finding[] {
   });
 }
 
-export function draftsIn(run: Run, mayRead: MayRead = () => true): { id: string; text: string }[] {
-  return [...run.entries.values()].flatMap((entry) =>
-    entry.event?.type === "draft" && mayRead(entry) ? [{ id: entry.id, text: entry.event.text }] : [],
-  );
+export function draftsIn(run: Run, read = readAll): { id: string; text: string }[] {
+  return [...run.entries.values()].flatMap((entry) => {
+    const event = read(entry);
+    return event?.type === "draft" ? [{ id: event.id, text: event.text }] : [];
+  });
 }
 
 export function draftContextIn(run: Run, policy: Policy | undefined, query: DraftContextQuery): DraftContext {
-  if (run.seq === 0) throw new LedgerError("not-found", `there is no run ${quote(run.id)}`);
-  const mayRead = mayReadFor(run, query);
+  if (run.seq === 0) throw noSuchRun(run.id);
+  const read = readerIn(run, query);
   return {
-    findings: findingsIn(run, mayRead),
-    drafts: query.withDrafts ? draftsIn(run, mayRead) : [],
+    findings: findingsIn(run, read),
+    drafts: query.withDrafts ? draftsIn(run, read) : [],
     person: policy?.principals[0]?.id ?? policy?.people[0],
     routed: run.protectable
       .filter(({ type, id }) => type === "question" && id.startsWith(ROUTED_PREFIX))

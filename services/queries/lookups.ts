@@ -1,19 +1,23 @@
 // Finds handoffs, their states, envelopes and items in a run that was read from the log.
+
+import { OPERATOR } from "../ledger/entry.js";
 import { assembleEnvelope, type Envelope } from "../ledger/envelope.js";
 import { HandoffRefusedError, LedgerError, type RefusalCode } from "../ledger/errors.js";
 import type { EventOf, Outcome } from "../ledger/events.js";
-import { isItemType } from "../ledger/events.js";
 import type { HandoffStatus } from "../ledger/handoffs.js";
 import { type Handoff, ownerOf, sealOf } from "../ledger/handoffs.js";
-import { logLine } from "../ledger/lines.js";
 import { names, quote } from "../ledger/names.js";
 import type { Run } from "../ledger/run.js";
 import { Situation } from "../ledger/situation.js";
 import type { Item } from "./answers.js";
 
+export function noSuchRun(run: string): LedgerError {
+  return new LedgerError("not-found", `there is no run ${quote(run)}`);
+}
+
 /** Without an id: the last that was sealed, else the last, of those that `counts` lets through. */
 export function handoffIn(run: Run, id: string | undefined, counts = (_: Handoff) => true): Handoff {
-  if (run.seq === 0) throw new LedgerError("not-found", `there is no run ${quote(run.id)}`);
+  if (run.seq === 0) throw noSuchRun(run.id);
   const { all } = run.handoffs;
   const handoff =
     id === undefined
@@ -33,6 +37,14 @@ export function statusOf(run: Run, { from, request, settlement }: Handoff, outco
   return { state: accepted ? "accepted" : "declined", ...parties, by: actor, event: id, message: why };
 }
 
+export function acceptanceOf(
+  run: Run,
+  { settlement }: Pick<Handoff, "settlement">,
+): EventOf<"handoff.accepted"> | undefined {
+  const event = settlement && run.entries.get(settlement.id)?.eventFor(OPERATOR);
+  return event?.type === "handoff.accepted" ? event : undefined;
+}
+
 export function envelopeIn(run: Run, handoff: Handoff): Envelope {
   const outcome = handoff.outcome?.event;
   if (!outcome)
@@ -49,17 +61,11 @@ export function readableItem(run: Run, { actor, handoff: id, item: itemId }: Eve
   if (!stands || !names(ownerOf(handoff, Infinity), actor))
     throw new LedgerError("not-receiver", `${quote(actor)} holds no envelope ${quote(id)}`);
   const item = run.entries.get(itemId);
-  const readable =
-    item &&
-    isItemType(item.type) &&
-    item.redactedAt > run.seq &&
-    new Situation(run, handoff).isReadable(item) &&
-    !run.restrictions.for(actor).has(item);
-  // One answer for both, so that ids cannot be probed.
-  if (!readable || !item.event)
+  // One answer for an absent item and a hidden one, so that ids cannot be probed.
+  if (!item?.isItem() || !item.eventFor(actor) || !new Situation(run, handoff).isReadable(item))
     throw new LedgerError(
       "not-found",
       `there is no item ${quote(itemId)} before ${quote(id)} that ${quote(actor)} may read`,
     );
-  return logLine(item.event, item.seq, item.loggedAt) as Item;
+  return item.lineFor(actor) as Item;
 }

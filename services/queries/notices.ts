@@ -9,10 +9,9 @@ export interface RunNews {
   news: Entry[];
 }
 
-import type { Entry } from "../ledger/entry.js";
-import type { EventOf } from "../ledger/events.js";
+import { type Entry, OPERATOR } from "../ledger/entry.js";
+import type { EventOf, RunEvent } from "../ledger/events.js";
 import { chainOf } from "../ledger/grants.js";
-import { logLine } from "../ledger/lines.js";
 import { names } from "../ledger/names.js";
 import type { Run } from "../ledger/run.js";
 import type { Notice } from "./answers.js";
@@ -35,14 +34,14 @@ function grantsEnded({ run, control }: RunNews, { seq, position }: Entry, actor:
   });
 }
 
-function concerns(run: Run, { event, seq, closedAt }: Entry, actor: string): boolean {
-  if (event?.type === "question")
+function concerns(run: Run, { seq, closedAt }: Entry, event: RunEvent, actor: string): boolean {
+  if (event.type === "question")
     return closedAt > run.seq && event.actor !== actor && isAskedOf(run, event, actor);
-  if (event?.type === "answer") {
+  if (event.type === "answer") {
     const question = run.entries.get(event.question);
     return question?.actor === actor && question.closedAt === seq;
   }
-  const handoff = event?.type === "handoff.declined" ? run.handoffs.get(event.handoff) : undefined;
+  const handoff = event.type === "handoff.declined" ? run.handoffs.get(event.handoff) : undefined;
   if (handoff?.settlement?.seq !== seq) return false;
   const { from, request, settlement } = handoff;
   const withdrawn = !names(request.to, settlement.actor);
@@ -52,11 +51,13 @@ function concerns(run: Run, { event, seq, closedAt }: Entry, actor: string): boo
 /** Those after a `seq`. An event that had no effect is no notice, nor is a question that has its answer. */
 export function noticesFor(state: RunNews, actor: string, after: number): Notice[] {
   const { run, news } = state;
-  const restricted = run.restrictions.for(actor);
   return news.slice(news.findLastIndex(({ seq }) => seq <= after) + 1).flatMap((entry) => {
-    if (!entry.event || entry.redactedAt <= run.seq || restricted.has(entry)) return [];
-    const line = logLine(entry.event, entry.seq, entry.loggedAt);
-    if (entry.type !== "revocation") return concerns(run, entry, actor) ? [line as Notice] : [];
+    // A decline or a revocation is no item, and reaches those whom it concerns whatever its audience.
+    const reader = entry.isItem() ? actor : OPERATOR;
+    const event = entry.eventFor(reader);
+    if (!event) return [];
+    const line = entry.lineFor(reader);
+    if (entry.type !== "revocation") return concerns(run, entry, event, actor) ? [line as Notice] : [];
     const grants = grantsEnded(state, entry, actor);
     return grants.length > 0 ? [{ ...line, grants } as Notice] : [];
   });

@@ -1,14 +1,14 @@
 // Where an actor stands in a run. With it an adapter keeps no state, so any process can take the next step.
 
 import type { Control } from "../ledger/control.js";
-import type { Entry } from "../ledger/entry.js";
+import { type Entry, OPERATOR, UNREDACTED } from "../ledger/entry.js";
 import { assembleEnvelope, type Envelope } from "../ledger/envelope.js";
 import type { Shape } from "../ledger/fields.js";
 import { digestOf, type JsonObject } from "../ledger/format/canonical.js";
 import { type Handoff, ownerOf, sealOf } from "../ledger/handoffs.js";
+import { isConversation } from "../ledger/item-types.js";
 import { familyOf } from "../ledger/policy.js";
 import type { Run } from "../ledger/run.js";
-import { isConversation } from "../ledger/situation.js";
 
 /** Starts the id of each event that an adapter derives from a conversation. */
 export const ADAPTER_ID_PREFIX = "s-";
@@ -63,7 +63,9 @@ export function callDigest(call: {
   return digestOf([call.callId ?? null, call.action, call.resource, call.arguments ?? null]);
 }
 
-function markOf({ id, seq, actor, event }: Entry): Mark {
+function markOf(entry: Entry): Mark {
+  const { id, seq, actor } = entry;
+  const event = entry.eventFor(UNREDACTED);
   if (event?.type !== "turn" || event.role !== "assistant") return { id, seq, actor };
   return { id, seq, actor, spoke: true, model: event.model };
 }
@@ -94,12 +96,14 @@ const ENDS_AN_ANSWER: ReadonlySet<string> = new Set(["revocation", "constraint",
 
 function stillAllowed(run: Run, control: Control, entries: Entry[], actor: string, now: number): string[] {
   const lastTurn = entries.findLastIndex((entry) => entry.actor === actor && markOf(entry).spoke);
-  const expiries = entries.flatMap(({ event }) =>
-    event?.type === "grant" && event.expiresAt ? [Date.parse(event.expiresAt)] : [],
-  );
+  const expiries = entries.flatMap((entry) => {
+    const event = entry.eventFor(OPERATOR);
+    return event?.type === "grant" && event.expiresAt ? [Date.parse(event.expiresAt)] : [];
+  });
   const allowed = new Set<string>();
   for (const entry of entries.slice(lastTurn + 1)) {
-    const { event, loggedAt = 0, position } = entry;
+    const { loggedAt = 0, position } = entry;
+    const event = entry.eventFor(UNREDACTED);
     if (ENDS_AN_ANSWER.has(entry.type)) allowed.clear();
     if (event?.type !== "action" || event.actor !== actor) continue;
     const hasLapsed =

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { auditLog } from "../../services/auditor/audit-log.js";
 import { readRun } from "../../services/engine/history.js";
 import { openLedger } from "../../services/index.js";
-import type { JsonObject } from "../../services/ledger/format/canonical.js";
+import { OPERATOR } from "../../services/ledger/entry.js";
 import { withBackend } from "../../services/runtime/open-backend.js";
 import { CONNECTIONS, servedLedger } from "../support/connections.js";
 
@@ -17,8 +17,8 @@ describe.each(CONNECTIONS)("agents on the %s ledger", (kind) => {
   const logged = (run, type) =>
     withBackend(served.store, "read", async (backend) => {
       const { entries } = (await readRun(backend, run.id)).run;
-      return Array.from(entries.values(), ({ event }) => event as JsonObject).filter(
-        (it) => it.type === type,
+      return Array.from(entries.values(), (entry) => entry.eventFor(OPERATOR)).filter(
+        (it) => it?.type === type,
       );
     });
   const violations = (run) =>
@@ -36,6 +36,26 @@ describe.each(CONNECTIONS)("agents on the %s ledger", (kind) => {
     const run = await ledger.startRun({ objective: "Ship it" });
     return { run, user: run.agent("user"), lead: run.agent("lead") };
   }
+
+  test("a redaction resolves once no stored envelope holds the text, and says what stays", async () => {
+    const { run, user, lead } = await begin();
+    const claim = "The door code is 4471";
+    const target = await lead.finding({ claim, provenance: "assumed" });
+    const copy = await lead.summary({ text: `So: ${claim}.` });
+    const ban = await user.constraint({ text: "Keep it shut" });
+    const { handoff } = await lead.handoff({ to: "guard", shape: "pipeline" });
+    const why = "Private";
+    await expect(lead.redact({ target, why })).rejects.toMatchObject({ code: "forbidden" });
+    await expect(user.redact({ target: ban, why })).rejects.toMatchObject({ code: "forbidden" });
+    await expect(user.redact({ target: "absent", why })).rejects.toMatchObject({ code: "not-found" });
+
+    const copies = [{ type: "summary", id: copy }];
+    const done = { type: "finding", repeated: false, envelopes: 1, salted: true, copies };
+    expect(await user.redact({ target, why })).toEqual(done);
+    expect(JSON.stringify(await other.envelope(run.id, handoff))).not.toContain(claim);
+    expect(await user.redact({ target, why })).toEqual({ ...done, repeated: true });
+    expect(await logged(run, "redaction")).toHaveLength(1);
+  });
 
   test("the gate follows grants and constraints that are still queued, and logs each attempt", async () => {
     const { run, user, lead } = await begin();

@@ -1,5 +1,6 @@
 // Short ways to write one run's events, and to read what the projector and the auditor make of them.
 import { adoptionOf } from "../../services/ledger/control.js";
+import { UNREDACTED } from "../../services/ledger/entry.js";
 import { assembleEnvelope, envelopeDigest } from "../../services/ledger/envelope.js";
 import { audit, policyWith, project } from "./files.js";
 import { observed } from "./scenarios.js";
@@ -97,6 +98,6 @@ export const replacing = (lines, line) => lines.map((old) => (old.id === line.id
 export const unredacted = (lines, run) =>
   lines.map((line) =>
     line.redacted && line.seq
-      ? { ...run.entries.get(line.id).event, seq: line.seq, loggedAt: line.loggedAt }
+      ? { ...run.entries.get(line.id).eventFor(UNREDACTED), seq: line.seq, loggedAt: line.loggedAt }
       : line,
   );

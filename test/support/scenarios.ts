@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { ITEM_TYPES } from "../../services/ledger/fields.js";
+import { ITEM_TYPES } from "../../services/ledger/item-types.js";
 
 const folder = fileURLToPath(new URL("../scenarios/", import.meta.url));
 

@@ -33,7 +33,7 @@ test("a call that another process overtakes gets the log's verdict, and is recor
   const answer = await agent.authorise({ ...deploy, under: "g" });
   expect(answer).toMatchObject({ allowed: false, code: "spent-grant" });
   const [lost, twin] = (await readRun(backend, agent.run)).run.items.slice(-2);
-  expect(twin.event).toMatchObject({ id: `${lost.id}:blocked`, blocked: true });
+  expect(twin.outline).toMatchObject({ id: `${lost.id}:blocked`, blocked: true });
   expect(answer.id).toBe(twin.id);
 });
 

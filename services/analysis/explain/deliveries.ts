@@ -1,10 +1,12 @@
 // Who held which envelope at a point in a run, and what became of one item on the way there.
 import type { Entry } from "../../ledger/entry.js";
+import { OPERATOR } from "../../ledger/entry.js";
 import { assembleEnvelope } from "../../ledger/envelope.js";
 import type { Seal } from "../../ledger/events.js";
 import { type Handoff, ownerOf, sealOf } from "../../ledger/handoffs.js";
 import { within } from "../../ledger/ranges.js";
 import type { Run } from "../../ledger/run.js";
+import { acceptanceOf } from "../../queries/lookups.js";
 import type { Delivery, Hop, Trace } from "./explanation.js";
 import { mention } from "./mention.js";
 
@@ -34,10 +36,11 @@ export function heldAt(run: Run, actor: string, seq: number): Sealed[] {
 
 export function fetchedAt(run: Run, { actor, seq }: Entry): Set<Entry> {
   const fetched = new Set<Entry>();
-  for (const { event, seq: at } of run.entries.values()) {
-    if (event?.type !== "item.fetched" || event.actor !== actor || at > seq) continue;
+  for (const entry of run.entries.values()) {
+    const event = entry.eventFor(OPERATOR);
+    if (event?.type !== "item.fetched" || event.actor !== actor || entry.seq > seq) continue;
     const item = run.entries.get(event.item);
-    if (item && item.seq < at) fetched.add(item);
+    if (item && item.seq < entry.seq) fetched.add(item);
   }
   return fetched;
 }
@@ -47,8 +50,7 @@ const delivers = ({ seal }: Sealed, item: Entry): boolean => within([item], seal
 /** As of `seq`. `others` are the further envelopes of the same receiver. */
 export function deliveryOf(run: Run, { handoff, seal }: Sealed, seq: number, others: Sealed[]): Delivery {
   const settlement = settlementBy(handoff, seq);
-  const event = settlement && run.entries.get(settlement.id)?.event;
-  const acceptance = event?.type === "handoff.accepted" ? event : undefined;
+  const acceptance = acceptanceOf(run, { settlement });
   const settled = acceptance ? (acceptance.digest ? "accepted" : "unconfirmed") : "declined";
   const items = run.items.filter((item) => item.seq < handoff.seq);
   const through = new Map<Entry, string>();
@@ -56,7 +58,7 @@ export function deliveryOf(run: Run, { handoff, seal }: Sealed, seq: number, oth
     for (const item of within(items, other.seal.included)) through.set(item, other.handoff.id);
   }
   const withheld = seal.withheld.flatMap(({ reason, seqs }) =>
-    within(items, seqs).map((item) => ({ ...mention(run, item), reason, heldThrough: through.get(item) })),
+    within(items, seqs).map((item) => ({ ...mention(item), reason, heldThrough: through.get(item) })),
   );
   return {
     handoff: handoff.id,
@@ -64,7 +66,7 @@ export function deliveryOf(run: Run, { handoff, seal }: Sealed, seq: number, oth
     to: handoff.request.to,
     state: settlement ? settled : "offered",
     envelope: assembleEnvelope(run, handoff, seal),
-    delivered: within(items, seal.included).map((item) => mention(run, item)),
+    delivered: within(items, seal.included).map(mention),
     withheld,
     omitted: acceptance?.rendered?.omitted ?? [],
     altered: acceptance?.rendered?.altered ?? [],
@@ -93,7 +95,7 @@ export function traceOf(run: Run, item: Entry, at: Entry, last: Sealed | undefin
   const hops = path.reverse().map((link) => hopOf(link, item));
   const stop = hops.find(({ fate }) => fate !== "delivered" && fate !== "already-held");
   return {
-    item: mention(run, item),
+    item: mention(item),
     hops,
     stoppedAt: stop?.handoff ?? null,
     actorHadIt:

@@ -3,24 +3,23 @@ import { Advisor } from "../../auditor/advisories/advisor.js";
 import { Judge } from "../../auditor/judge.js";
 import type { ViolationOrAdvisory } from "../../auditor/report.js";
 import { scanPartition } from "../../engine/scan.js";
-import { noSuchRun, type OnProgress, scopedRanges } from "../../engine/scoped-scan.js";
+import { type OnProgress, scopedRanges } from "../../engine/scoped-scan.js";
 import { keysOf } from "../../ledger/control.js";
 import type { Entry } from "../../ledger/entry.js";
+import { OPERATOR } from "../../ledger/entry.js";
 import { LedgerError } from "../../ledger/errors.js";
-import { isItemType } from "../../ledger/events.js";
 import { FileFold } from "../../ledger/file-fold.js";
 import type { FoldedEvent } from "../../ledger/fold.js";
 import type { Handoff } from "../../ledger/handoffs.js";
-import { logLine } from "../../ledger/lines.js";
 import { quote } from "../../ledger/names.js";
 import type { Policy } from "../../ledger/policy.js";
-import { shown } from "../../ledger/reading.js";
 import type { Run } from "../../ledger/run.js";
 import type { Place } from "../../ledger/violation.js";
+import { noSuchRun } from "../../queries/lookups.js";
 import type { Log } from "../../storage/log.js";
 import { deliveryOf, fetchedAt, heldAt, type Sealed, traceOf } from "./deliveries.js";
 import type { Explanation } from "./explanation.js";
-import { isRedacted, lineageOf, mention } from "./mention.js";
+import { lineageOf, mention } from "./mention.js";
 import { liveGrants, permissionFor } from "./permission.js";
 
 export interface Inquiry {
@@ -50,7 +49,7 @@ function outcomeOf(run: Run, handoff: Handoff, seq: number): Explanation["handof
 
 function itemBefore(run: Run, id: string, entry: Entry): Entry {
   const item = run.entries.get(id);
-  if (item && isItemType(item.type) && item.seq < entry.seq) return item;
+  if (item?.isItem() && item.seq < entry.seq) return item;
   throw new LedgerError(
     "not-found",
     `run ${quote(run.id)} has no item ${quote(id)} before ${quote(entry.id)}`,
@@ -117,14 +116,14 @@ class Witness {
     const item = inquiry.item === undefined ? undefined : itemBefore(run, inquiry.item, entry);
     return {
       run: run.id,
-      event: logLine(shown(entry, isRedacted(run, entry)), entry.seq, entry.loggedAt),
-      subject: mention(run, entry),
+      event: entry.lineFor(OPERATOR),
+      subject: mention(entry),
       identity: this.signed.has(entry.id) ? "signed" : "asserted",
       policy,
       flags: this.flags,
       held: last ? deliveryOf(run, last, entry.seq, others) : null,
       alsoHeld: others.map((it) => it.handoff.id),
-      fetched: Array.from(fetchedAt(run, entry), (it) => mention(run, it)),
+      fetched: Array.from(fetchedAt(run, entry), mention),
       handoff: handoff && outcomeOf(run, handoff, entry.seq),
       permission,
       grants,

@@ -1,5 +1,6 @@
 // A plan in the log: a run of its own, whose one artifact holds the plan beside its digest.
 
+import { OPERATOR } from "../../ledger/entry.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { RunEvent } from "../../ledger/events.js";
 import { canonicalJson, digestOf } from "../../ledger/format/canonical.js";
@@ -71,9 +72,10 @@ function planIn(note: string | undefined, digest: string): Plan | undefined {
 export function declarationIn(run: Run, partition: number): Declaration | undefined {
   const experiment = run.start?.event.labels?.[DECLARES];
   const entry = run.entries.get(PLAN_ID);
-  if (experiment === undefined || entry?.event?.type !== "artifact" || !entry.event.digest) return undefined;
-  const { digest, note } = entry.event;
-  const plan = entry.redactedAt <= run.seq ? undefined : planIn(note, digest);
+  const digest = entry?.type === "artifact" ? entry.outline.digest : undefined;
+  if (experiment === undefined || !entry || typeof digest !== "string") return undefined;
+  const event = entry.eventFor(OPERATOR);
+  const plan = event?.type === "artifact" ? planIn(event.note, digest) : undefined;
   return {
     experiment,
     digest,

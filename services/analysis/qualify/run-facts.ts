@@ -1,6 +1,6 @@
 // One run, cut down to what the report needs of it.
 
-import type { Entry } from "../../ledger/entry.js";
+import { type Entry, UNREDACTED } from "../../ledger/entry.js";
 import type { EventOf, RunEvent } from "../../ledger/events.js";
 import type { Direction, Interface, Shape } from "../../ledger/fields.js";
 import { canonicalSha256Hex } from "../../ledger/format/canonical.js";
@@ -41,10 +41,13 @@ export interface RunFacts {
   violations: Pick<Violation, "code" | "family">[];
 }
 
-type Logged<Type extends RunEvent["type"]> = Entry & { event: EventOf<Type> };
+type Logged<Type extends RunEvent["type"]> = { entry: Entry; event: EventOf<Type> };
 
+/** A redaction must not change an experiment's figures, and no text leaves here but as a digest. */
 function ofType<Type extends RunEvent["type"]>(entries: Entry[], type: Type): Logged<Type>[] {
-  return entries.filter((entry): entry is Logged<Type> => entry.event?.type === type);
+  return entries
+    .map((entry) => ({ entry, event: entry.eventFor(UNREDACTED) }))
+    .filter((it): it is Logged<Type> => it.event?.type === type);
 }
 
 function usageOf(entries: Entry[], field: string): number | undefined {
@@ -76,7 +79,9 @@ function afterHandoff(run: Run, entries: Entry[], handoff: Handoff): RunFacts["m
     ({ seq, actor }) => seq > handoff.seq && names(handoff.request.to, actor),
   );
   const senders = new Set(callsIn(entries.filter((it) => it.seq < handoff.seq && it.actor === handoff.from)));
-  const delivered = ofType(within(run.items, sealOf(handoff)?.included ?? []), "finding");
+  const delivered = within(run.items, sealOf(handoff)?.included ?? []).filter(
+    ({ type }) => type === "finding",
+  );
   const isOverturned = (finding: Entry): boolean =>
     ["disputed", "superseded"].includes(run.reviews.statusOf(finding, run.seq + 1));
   return {
@@ -141,7 +146,7 @@ function switchOf(handoff: Handoff | undefined): Switch | undefined {
 
 /** A writer's own times come first: a file that is published afterwards is logged all at once. */
 function elapsed(start: Entry, end: Entry | undefined): number | undefined {
-  const stated = Date.parse(end?.event?.time ?? "") - Date.parse(start.event?.time ?? "");
+  const stated = Date.parse(end?.outline.time ?? "") - Date.parse(start.outline.time ?? "");
   if (stated >= 0) return stated;
   const logged = (end?.loggedAt ?? Number.NaN) - (start.loggedAt ?? Number.NaN);
   return logged > 0 ? logged : undefined;
@@ -159,7 +164,7 @@ export function factsOf(
   // An agent may log its own success and then crash, so any other end stands, as does the want of the runner's.
   const end = ends.find(({ event }) => event.outcome !== "success") ?? ends[0];
   const stated = end?.event.outcome ?? "unfinished";
-  const isUnconfirmed = start.id === TRIAL_IDS.start && !run.entries.has(TRIAL_IDS.result);
+  const isUnconfirmed = start.entry.id === TRIAL_IDS.start && !run.entries.has(TRIAL_IDS.result);
   const outcome = stated === "success" && isUnconfirmed ? "unfinished" : stated;
   const metrics = Object.assign({}, ...ends.map(({ event }) => event.metrics)) as Record<string, number>;
   const handoff = handoffUnderTest(run);
@@ -167,7 +172,7 @@ export function factsOf(
 
   const measures: RunFacts["measures"] = handoff ? afterHandoff(run, entries, handoff) : {};
   if (measures.missingEvidence !== undefined) measures.missingEvidence += broken("lineage");
-  measures.latencyMs = elapsed(start, end);
+  measures.latencyMs = elapsed(start.entry, end?.entry);
   measures.contractValid = Number(outcome === "success" && violations.length === 0);
   for (const measure of MEASURES) measures[measure] = metrics[measure] ?? measures[measure];
   // A run's own metrics can add to what the auditor found, and never take from it.
@@ -177,7 +182,7 @@ export function factsOf(
   return {
     run: run.id,
     labels: start.event.labels ?? {},
-    at: { time: start.loggedAt, partition, position: start.position },
+    at: { time: start.entry.loggedAt, partition, position: start.entry.position },
     outcome,
     costUsd:
       ends.map(({ event }) => event.costUsd).find((it) => it !== undefined) ?? usageOf(entries, "costUsd"),

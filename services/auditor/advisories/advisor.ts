@@ -2,6 +2,7 @@
 import type { Entry } from "../../ledger/entry.js";
 import type { RunEvent } from "../../ledger/events.js";
 import type { FoldedEvent } from "../../ledger/fold.js";
+import { isOutline } from "../../ledger/format/hash.js";
 import { names, normalise, patternMatches, quote } from "../../ledger/names.js";
 import { isPerson, isPrincipal, type Policy } from "../../ledger/policy.js";
 import type { Effect, Run } from "../../ledger/run.js";
@@ -51,7 +52,7 @@ function noteStructure(notes: Notes, run: Run, entry: Entry): void {
 }
 
 function hear(notes: Notes, entry: Entry, event: RunEvent): void {
-  if (entry.textDigest === undefined) notes.unheard = true;
+  if (isOutline(entry)) notes.unheard = true;
   for (const text of proseOf(event)) {
     notes.words ??= new HeardWords();
     notes.words.add(text);

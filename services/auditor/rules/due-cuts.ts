@@ -1,5 +1,6 @@
 // The auditor's own reading of the budget: it fills the envelope from what goes last, where the projector cuts.
-import type { Entry } from "../../ledger/entry.js";
+import type { Entry, ItemEntry } from "../../ledger/entry.js";
+import { isOutline } from "../../ledger/format/hash.js";
 import type { Situation } from "../../ledger/situation.js";
 import { cutTier } from "../../ledger/tiers.js";
 import type { DueReasons } from "./due-reason.js";
@@ -11,7 +12,7 @@ interface Bundle {
 }
 
 /** A call and its results stay or go as one. */
-function bundle(items: Entry[], rankOf: (item: Entry) => number): Set<Bundle> {
+function bundle(items: ItemEntry[], rankOf: (item: ItemEntry) => number): Set<Bundle> {
   const bundles = new Map<Entry, Bundle>();
   for (const item of items) {
     let own: Bundle = { items: [item], rank: rankOf(item) };
@@ -31,10 +32,8 @@ function bundle(items: Entry[], rankOf: (item: Entry) => number): Set<Bundle> {
   return new Set(bundles.values());
 }
 
-const isHidden = (item: Entry): boolean => item.textDigest === undefined;
-
 function knownTokens(items: Entry[]): number {
-  return items.reduce((sum, item) => sum + (isHidden(item) ? 0 : item.tokens), 0);
+  return items.reduce((sum, item) => sum + (isOutline(item) ? 0 : item.tokens), 0);
 }
 
 /**
@@ -44,19 +43,19 @@ function knownTokens(items: Entry[]): number {
 export function dueCuts(
   situation: Situation,
   reasons: DueReasons,
-  wanted: Entry[],
+  wanted: ItemEntry[],
   room: number,
   stated: ReadonlySet<Entry> = new Set(),
 ): Set<Entry> {
   const cut = new Set<Entry>();
   if (stated.size === 0 && knownTokens(wanted) <= room) return cut;
-  const rankOf = (item: Entry): number =>
+  const rankOf = (item: ItemEntry): number =>
     (situation.isProtected(item) ? 100 : cutTier(situation, item, reasons)) * situation.seq + item.seq;
   let left = room;
   let exact = true;
   for (const { items } of [...bundle(wanted, rankOf)].sort((a, b) => b.rank - a.rank)) {
     left -= knownTokens(items);
-    exact &&= !items.some(isHidden);
+    exact &&= !items.some(isOutline);
     const full = cut.size > 0 || left < 0 || (!exact && items.some((item) => stated.has(item)));
     if (full) for (const item of items) cut.add(item);
   }

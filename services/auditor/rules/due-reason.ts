@@ -1,7 +1,8 @@
 // The auditor's own reading of the interfaces, one item at a time. It shares no code with the projector's.
 import { type Entry, hasText } from "../../ledger/entry.js";
 import type { Interface, Reason } from "../../ledger/fields.js";
-import { isConversation, type Situation } from "../../ledger/situation.js";
+import { isConversation } from "../../ledger/item-types.js";
+import type { Situation } from "../../ledger/situation.js";
 
 type Keeps = (item: Entry) => boolean;
 const all: Keeps = () => true;
@@ -55,7 +56,7 @@ export class DueReasons {
   /** The first reason that applies to the item, short of the budget. */
   of(item: Entry): Reason | undefined {
     const { situation } = this;
-    if (situation.isRedacted(item)) return "redacted";
+    if (item.isRedacted(situation.seq)) return "redacted";
     if (!situation.isForReceiver(item)) return "not-for-receiver";
     if (situation.isProtected(item)) return undefined;
     if (this.isSuperseded(item)) return "superseded";

@@ -1,5 +1,6 @@
 // The auditor's own reading of the refusals. It shares no code with the projector's.
 import type { RefusalCode } from "../../ledger/errors.js";
+import { isOutline } from "../../ledger/format/hash.js";
 import { MAX_RUN_EVENTS } from "../../ledger/format/limits.js";
 import { isPrincipal } from "../../ledger/policy.js";
 import type { Route } from "../../ledger/routing.js";
@@ -21,7 +22,7 @@ function isOverBudget(situation: Situation, { budget }: Route): boolean | undefi
   let tokens = situation.headerTokens();
   let exact = true;
   for (const item of situation.protectedItems()) {
-    if (item.textDigest === undefined) exact = false;
+    if (isOutline(item)) exact = false;
     else tokens += item.tokens;
   }
   return tokens > budget || (exact ? false : undefined);

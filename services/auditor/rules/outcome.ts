@@ -3,6 +3,7 @@ import type { Entry } from "../../ledger/entry.js";
 import { envelopeDigest } from "../../ledger/envelope.js";
 import type { Outcome, Seal } from "../../ledger/events.js";
 import type { Reason } from "../../ledger/fields.js";
+import { isOutline } from "../../ledger/format/hash.js";
 import { ESTIMATOR } from "../../ledger/format/tokens.js";
 import type { Handoff } from "../../ledger/handoffs.js";
 import { quote } from "../../ledger/names.js";
@@ -69,7 +70,7 @@ function leakedItem(situation: Situation, listed: Listing[]): Fault | undefined 
     "leaked-item",
     ({ item, included }) => included > 0 && (!situation.isReadable(item) || isDead(item)),
     ({ item }, what) => {
-      if (situation.isRedacted(item)) return `includes ${what}, which is redacted`;
+      if (item.isRedacted(situation.seq)) return `includes ${what}, which is redacted`;
       return `includes ${what}, which is ${situation.isForReceiver(item) ? "not live" : "not for the receiver"}`;
     },
   );
@@ -161,7 +162,7 @@ function envelopeMismatch(situation: Situation, seal: Seal, listed: Listing[]): 
     return fault("gives another objective than the log does");
   const included = listed.filter((listing) => listing.included > 0).map(({ item }) => item);
   const tokens = included.reduce((sum, item) => sum + item.tokens, situation.headerTokens());
-  if (tokens !== seal.tokens && included.every((item) => item.textDigest !== undefined)) {
+  if (tokens !== seal.tokens && !included.some(isOutline)) {
     return fault(`counts ${seal.tokens} tokens where its items take ${tokens}`);
   }
   const matches = seal.digest === envelopeDigest(situation.run, situation.handoff, seal);

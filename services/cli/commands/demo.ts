@@ -6,6 +6,7 @@ import type { DirectConnection } from "../../client/direct/connection.js";
 import { Ledger } from "../../client/ledger.js";
 import { readRun } from "../../engine/history.js";
 import type { Entry } from "../../ledger/entry.js";
+import { OPERATOR } from "../../ledger/entry.js";
 import type { Envelope } from "../../ledger/envelope.js";
 import type { Part } from "../../ledger/events.js";
 import { sealOf } from "../../ledger/handoffs.js";
@@ -20,7 +21,8 @@ function gistOfPart(part: Part): string {
   return "text" in part ? (part.text ?? "") : part.kind;
 }
 
-function gist({ event }: Entry): string {
+function gist(entry: Entry): string {
+  const event = entry.eventFor(OPERATOR);
   switch (event?.type) {
     case "turn":
       return event.parts.map(gistOfPart).join(" ");

@@ -3,8 +3,7 @@ import { type RenderFormat, render } from "../../client/render/index.js";
 import { readRun } from "../../engine/history.js";
 import type { Envelope } from "../../ledger/envelope.js";
 import { HandoffRefusedError, hasCode, LedgerError } from "../../ledger/errors.js";
-import { quote } from "../../ledger/names.js";
-import { envelopeIn, handoffIn } from "../../queries/lookups.js";
+import { envelopeIn, handoffIn, noSuchRun } from "../../queries/lookups.js";
 import { chatModel } from "../../runtime/chat-model.js";
 import { gatewayOf } from "../../runtime/gateway-settings.js";
 import { withBackend } from "../../runtime/open-backend.js";
@@ -30,7 +29,7 @@ async function find(options: Options, runId: string, handoff: string | undefined
     options.file === undefined
       ? await withBackend(options, "read", async (backend) => (await readRun(backend, runId)).run)
       : (await projectWithWarnings(options.file)).runs.get(runId);
-  if (!run) throw new LedgerError("not-found", `there is no run ${quote(runId)}`);
+  if (!run) throw noSuchRun(runId);
   return envelopeIn(run, handoffIn(run, handoff));
 }
 

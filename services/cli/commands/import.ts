@@ -1,6 +1,7 @@
 import { leaveOutHooked } from "../../claude-code/reimport.js";
 import { readRun } from "../../engine/history.js";
 import { type ImportOptions, importPaths } from "../../importers/index.js";
+import { UNREDACTED } from "../../ledger/entry.js";
 import { hasCode } from "../../ledger/errors.js";
 import { openBackend } from "../../runtime/open-backend.js";
 import { currentPolicy } from "../../runtime/policy-admin.js";
@@ -26,7 +27,9 @@ async function knownTo(backend: Backend): Promise<ImportOptions> {
   return {
     policy: (await currentPolicy(backend)).adopted.policy,
     logged: async (id) =>
-      [...(await readRun(backend, id)).run.entries.values()].flatMap(({ event }) => event ?? []),
+      [...(await readRun(backend, id)).run.entries.values()].flatMap(
+        (entry) => entry.eventFor(UNREDACTED) ?? [],
+      ),
   };
 }
 

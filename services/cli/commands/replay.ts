@@ -1,7 +1,8 @@
 import { type Replayed, replayPartition } from "../../engine/replay.js";
-import { noSuchRun, scopedRanges } from "../../engine/scoped-scan.js";
+import { scopedRanges } from "../../engine/scoped-scan.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { hasWindow, inWindow, type Scope, statedScope } from "../../ledger/scope.js";
+import { noSuchRun } from "../../queries/lookups.js";
 import { withBackend } from "../../runtime/open-backend.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
 import type { Log } from "../../storage/log.js";

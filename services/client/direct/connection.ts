@@ -6,7 +6,7 @@ import type { DraftContext } from "../../ledger/draft-check.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { EventOf } from "../../ledger/events.js";
 import { type Forecast, forecast } from "../../projector/forecast.js";
-import type { Authorisation, Item, Notice } from "../../queries/answers.js";
+import type { Authorisation, Item, Notice, Redaction } from "../../queries/answers.js";
 import type { DraftContextQuery } from "../../queries/draft-context.js";
 import { draftContextIn } from "../../queries/draft-context.js";
 import { readableItem } from "../../queries/lookups.js";
@@ -32,6 +32,7 @@ import { Appends } from "./appends.js";
 import { authorise, requireFreeId } from "./gate.js";
 import { takeLeases } from "./inboxes.js";
 import { publishEvents } from "./publish.js";
+import { redact } from "./redact.js";
 import { watchInbox } from "./watch-inbox.js";
 
 const [FIRST_POLL_MS, LONGEST_POLL_MS] = [250, 2000];
@@ -151,6 +152,10 @@ export class DirectConnection implements Connection {
       await writer.send([fetch]);
       return structuredClone(item);
     });
+  }
+
+  redact(redaction: EventOf<"redaction">, writer: Writer, timeoutMs: number): Promise<Redaction> {
+    return redact(this, redaction, { writer, timeoutMs });
   }
 
   trail(query: TrailQuery): Promise<Trail> {

@@ -8,7 +8,7 @@ import type { EventOf, RunEvent } from "../../ledger/events.js";
 import type { HandoffStatus } from "../../ledger/handoffs.js";
 import type { Policy } from "../../ledger/policy.js";
 import type { Forecast } from "../../projector/forecast.js";
-import type { Authorisation, Item, Notice } from "../../queries/answers.js";
+import type { Authorisation, Item, Notice, Redaction } from "../../queries/answers.js";
 import type { DraftContextQuery } from "../../queries/draft-context.js";
 import type { Trail, TrailQuery } from "../../queries/trail.js";
 import type { Located, PublishCounts } from "../connection.js";
@@ -186,6 +186,18 @@ export class HttpConnection implements Connection {
   ): Promise<Item> {
     const route = path`/runs/${run}/handoffs/${handoff}/fetch`;
     return retrying(Date.now() + timeoutMs, () => this.transport.send(route, { body }));
+  }
+
+  redact(
+    { type: _, run, ...body }: EventOf<"redaction">,
+    _writer: Writer,
+    timeoutMs: number,
+  ): Promise<Redaction> {
+    const deadline = Date.now() + timeoutMs;
+    // A repeated call logs nothing, so a long wait is a series of short ones.
+    return retrying(deadline, () =>
+      this.transport.send(path`/runs/${run}/redactions`, { query: { waitMs: waitUntil(deadline) }, body }),
+    );
   }
 
   trail({ run, ...query }: TrailQuery): Promise<Trail> {

@@ -1,6 +1,6 @@
 // Each item but a turn, as a line that attributes it and a fence that holds its text.
 import type { Delivered, Envelope, Redacted } from "../../ledger/envelope.js";
-import type { ItemType } from "../../ledger/fields.js";
+import type { ItemType } from "../../ledger/item-types.js";
 import { names } from "../../ledger/names.js";
 import { code, fence } from "./quote.js";
 

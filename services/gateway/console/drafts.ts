@@ -4,6 +4,7 @@ import type { FleetIndex } from "../../catalog/fleet-index.js";
 import type { DraftDetail, Drafts } from "../../console/answers.js";
 import type { CheckedSentence } from "../../ledger/draft-check.js";
 import type { Entry } from "../../ledger/entry.js";
+import { OPERATOR } from "../../ledger/entry.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { quote } from "../../ledger/names.js";
 import { findingsIn } from "../../queries/draft-context.js";
@@ -76,14 +77,19 @@ function checkOf({ run, entries }: Story, entry: Entry, text: string) {
 export function draftOf(story: Story, id: string): DraftDetail {
   const { run, entries } = story;
   const entry = run.entries.get(id);
-  if (entry?.event?.type !== "draft")
+  const draft = entry?.eventFor(OPERATOR);
+  if (!entry || draft?.type !== "draft")
     throw new LedgerError("not-found", `run ${quote(run.id)} has no draft ${quote(id)}`);
-  const concerns = ({ event }: Entry): boolean =>
-    (event?.type === "review" && event.target === id) ||
-    (event?.type === "publication" && event.draft === id);
+  const concerns = (other: Entry): boolean => {
+    const event = other.eventFor(OPERATOR);
+    return (
+      (event?.type === "review" && event.target === id) ||
+      (event?.type === "publication" && event.draft === id)
+    );
+  };
   return {
-    ...checkOf(story, entry, entry.event.text),
-    subject: mention(run, entry),
-    events: entries.filter(concerns).map((it) => mention(run, it)),
+    ...checkOf(story, entry, draft.text),
+    subject: mention(entry),
+    events: entries.filter(concerns).map(mention),
   };
 }

@@ -3,21 +3,14 @@ import type { Mention } from "../../analysis/explain/explanation.js";
 import type { HandoffDetail, Proof } from "../../console/answers.js";
 import { keysOf } from "../../ledger/control.js";
 import { envelopeDigest } from "../../ledger/envelope.js";
-import type { EventOf } from "../../ledger/events.js";
 import { type Handoff, sealOf } from "../../ledger/handoffs.js";
 import { LEDGER_ACTOR } from "../../ledger/names.js";
-import type { Run } from "../../ledger/run.js";
-import { handoffIn } from "../../queries/lookups.js";
+import { acceptanceOf, handoffIn } from "../../queries/lookups.js";
 import type { Proofs } from "./proofs.js";
 import { flagOf } from "./published.js";
 import type { Story } from "./stories.js";
 import { arrowOf } from "./summaries.js";
 import { handoffNamedBy } from "./timeline.js";
-
-export function acceptanceOf(run: Run, { settlement }: Handoff): EventOf<"handoff.accepted"> | undefined {
-  const event = settlement && run.entries.get(settlement.id)?.event;
-  return event?.type === "handoff.accepted" ? event : undefined;
-}
 
 async function proofOf(story: Story, handoff: Handoff, proofs: Proofs): Promise<Proof | undefined> {
   const { run, flags, entries, partition } = story;
@@ -50,8 +43,12 @@ export async function handoffOf(story: Story, id: string, proofs: Proofs): Promi
     ...(delivery?.omitted ?? []).map((item) => [item, "not sent to the model"] as const),
   ]);
   const weighed = <Item extends Mention>(item: Item) => {
-    const { tokens = 0, event } = entries[item.seq - 1] ?? {};
-    return { ...item, tokens, ...(event?.type === "finding" && { provenance: event.provenance }) };
+    const entry = entries[item.seq - 1];
+    return {
+      ...item,
+      tokens: entry?.tokens ?? 0,
+      ...(entry?.type === "finding" && { provenance: entry.outline.provenance }),
+    };
   };
   return {
     arrow: arrowOf(run, handoff),

@@ -4,10 +4,9 @@ import { RENDER_FORMATS, type RenderFormat, type Rendering, render } from "../..
 import type { ModelText } from "../../console/answers.js";
 import type { Envelope } from "../../ledger/envelope.js";
 import { hasCode } from "../../ledger/errors.js";
+import { ENVELOPE_LISTS } from "../../ledger/item-types.js";
 import type { Run } from "../../ledger/run.js";
-import { envelopeIn, handoffIn } from "../../queries/lookups.js";
-import { ENVELOPE_LISTS } from "../schemas.js";
-import { acceptanceOf } from "./handoff.js";
+import { acceptanceOf, envelopeIn, handoffIn } from "../../queries/lookups.js";
 
 /** An acceptance does not state its size limit. This is the Claude Code hook's. */
 const USUAL_LIMIT = 9500;

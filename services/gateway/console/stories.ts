@@ -5,10 +5,10 @@ import { Advisor } from "../../auditor/advisories/advisor.js";
 import { Judge } from "../../auditor/judge.js";
 import type { ViolationOrAdvisory } from "../../auditor/report.js";
 import { RunViews } from "../../engine/run-view.js";
-import { noSuchRun } from "../../engine/scoped-scan.js";
 import type { Step } from "../../engine/service.js";
 import type { Entry } from "../../ledger/entry.js";
 import type { Run } from "../../ledger/run.js";
+import { noSuchRun } from "../../queries/lookups.js";
 import type { Backend } from "../../storage/backend.js";
 
 const NONE_SIGNED: ReadonlySet<string> = new Set();

@@ -1,23 +1,21 @@
-import { isRedacted, mention } from "../../analysis/explain/mention.js";
+import { mention } from "../../analysis/explain/mention.js";
 import type { EventDetail, EventRow, Timeline } from "../../console/answers.js";
 import type { Entry } from "../../ledger/entry.js";
+import { OPERATOR } from "../../ledger/entry.js";
 import { LedgerError } from "../../ledger/errors.js";
-import { logLine } from "../../ledger/lines.js";
 import { quote } from "../../ledger/names.js";
-import { shown } from "../../ledger/reading.js";
 import type { Run } from "../../ledger/run.js";
 import { flagOf } from "./published.js";
 import type { Story } from "./stories.js";
 import { arrowOf, runStatus } from "./summaries.js";
 
 /** The handoff that an event requests, decides, settles or asks about. */
-export function handoffNamedBy({ id, event }: Entry): string | undefined {
-  if (event?.type === "handoff.requested") return id;
-  return event && "handoff" in event ? event.handoff : undefined;
+export function handoffNamedBy({ id, type, outline }: Entry): string | undefined {
+  return type === "handoff.requested" ? id : outline.handoff;
 }
 
-const statedTime = ({ event }: Entry): number | undefined =>
-  event?.time ? Date.parse(event.time) : undefined;
+const statedTime = ({ outline: { time } }: Entry): number | undefined =>
+  time ? Date.parse(time) : undefined;
 
 function kindOf({ type, outline: { parts = [] } }: Entry): string {
   return parts.every(({ kind }) => kind === "call" || kind === "result") ? (parts[0]?.kind ?? type) : type;
@@ -25,11 +23,11 @@ function kindOf({ type, outline: { parts = [] } }: Entry): string {
 
 export function timelineOf({ run, entries, flags, lastRedaction }: Story, known: number): Timeline {
   const after = lastRedaction > known || known > run.seq ? 0 : known;
-  const finish = entries[run.finishedAt - 1]?.event;
+  const finish = entries[run.finishedAt - 1]?.eventFor(OPERATOR);
   const outcome = finish?.type === "run.finished" ? finish.outcome : undefined;
   const imported = run.start?.event.imported !== undefined;
   const rowOf = (entry: Entry): EventRow => ({
-    ...mention(run, entry),
+    ...mention(entry),
     kind: kindOf(entry),
     at: imported ? statedTime(entry) : entry.loggedAt,
     handoff: handoffNamedBy(entry),
@@ -49,7 +47,7 @@ export function eventIn(run: Run, id: string): EventDetail {
   const entry = run.entries.get(id);
   if (!entry) throw new LedgerError("not-found", `run ${quote(run.id)} has no event ${quote(id)}`);
   return {
-    subject: mention(run, entry),
-    event: logLine(shown(entry, isRedacted(run, entry)), entry.seq, entry.loggedAt),
+    subject: mention(entry),
+    event: entry.lineFor(OPERATOR),
   };
 }

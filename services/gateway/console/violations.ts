@@ -2,6 +2,7 @@ import { heldAt } from "../../analysis/explain/deliveries.js";
 import { mention } from "../../analysis/explain/mention.js";
 import type { ViolationDetail, Violations } from "../../console/answers.js";
 import type { Entry } from "../../ledger/entry.js";
+import { OPERATOR } from "../../ledger/entry.js";
 import { hasCode, LedgerError } from "../../ledger/errors.js";
 import { quote } from "../../ledger/names.js";
 import type { Run } from "../../ledger/run.js";
@@ -30,15 +31,16 @@ export async function violationsOf(
 
 function named(run: Run, id: string): ViolationDetail["related"][number] {
   const entry = run.entries.get(id);
-  return { id, event: entry && mention(run, entry) };
+  return { id, event: entry && mention(entry) };
 }
 
-function authorityOf({ run, permissions }: Story, { id, event }: Entry): ViolationDetail["authority"] {
-  const permission = permissions.get(id)?.();
+function authorityOf({ run, permissions }: Story, entry: Entry): ViolationDetail["authority"] {
+  const permission = permissions.get(entry.id)?.();
   if (!permission?.objection) return undefined;
+  const event = entry.eventFor(OPERATOR);
   // An offending grant heads its own chain, and is drawn as the deed.
   const chain = permission.chain.slice(event?.type === "grant" ? 1 : 0).reverse();
-  const cited = event?.type === "action" ? event.under : event?.type === "grant" ? event.parent : undefined;
+  const cited = event?.type === "grant" ? event.parent : entry.outline.under;
   return {
     chain,
     cited: cited !== undefined && chain.length === 0 ? named(run, cited) : undefined,
@@ -56,7 +58,7 @@ function inStory(story: Story, key: string, place: Place): ViolationDetail | und
   return {
     flag: flagOf(flag),
     place,
-    subject: entry && mention(run, entry),
+    subject: entry && mention(entry),
     related: flag.related.map((id) => named(run, id)),
     authority: entry && flag.family === "authority" ? authorityOf(story, entry) : undefined,
     handoff: (own === undefined ? held : run.handoffs.get(own))?.id,

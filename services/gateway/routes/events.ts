@@ -3,6 +3,7 @@ import { JSON_LINES, ROLES } from "../../client/http/access.js";
 import { PolicyWatch } from "../../engine/policy-watch.js";
 import { count, text } from "../../ledger/fields.js";
 import { completeLine } from "../../ledger/file-fold.js";
+import { ITEM_TYPES } from "../../ledger/item-types.js";
 import { eventIn, eventsIn, withIdAndSalt } from "../bodies.js";
 import { route } from "../route.js";
 import { batch, draftOf, waitMs } from "../schemas.js";
@@ -81,6 +82,29 @@ export const eventRoutes = [
       call.connection.authorise(
         eventIn(call, { type: "action", ...call.params, blocked: undefined }),
         call.exchange.writer,
+      ),
+  }),
+  route({
+    id: "redact",
+    method: "POST",
+    path: "/v1/runs/{run}/redactions",
+    summary: "Redact an item as a principal, and wait until no stored envelope holds its text",
+    roles: ["produce"],
+    query: { waitMs: waitMs(30_000) },
+    events: draftOf("redaction", "type", "run"),
+    answer: z.looseObject({
+      type: z.enum(ITEM_TYPES),
+      repeated: z.boolean().describe("It was redacted before, so nothing was logged"),
+      envelopes: count.describe("How many had delivered it"),
+      stillShown: text.optional().describe("A field that is structure"),
+      salted: z.boolean(),
+      copies: z.array(z.looseObject({ type: text, id: text })).describe("Events that repeat its main text"),
+    }),
+    handle: (call) =>
+      call.connection.redact(
+        eventIn(call, { type: "redaction", ...call.params }),
+        call.exchange.writer,
+        call.query.waitMs,
       ),
   }),
 ];

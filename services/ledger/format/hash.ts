@@ -19,7 +19,10 @@ const STRUCTURAL_FIELDS: ReadonlySet<string> = new Set(
 
 export interface Outline {
   type: string;
+  time?: string;
   audience?: string[];
+  handoff?: string;
+  under?: string;
   role?: string;
   provenance?: string;
   basedOn?: string[];

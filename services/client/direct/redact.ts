@@ -1,0 +1,56 @@
+// Logs a redaction, and waits until no stored envelope holds the text.
+import type { RunViews } from "../../engine/run-view.js";
+import { pause } from "../../io/waiting.js";
+import { LedgerError } from "../../ledger/errors.js";
+import type { EventOf } from "../../ledger/events.js";
+import { quote } from "../../ledger/names.js";
+import type { Redaction } from "../../queries/answers.js";
+import { handoffsThatDelivered, remainsOf, targetOf } from "../../queries/redactions.js";
+import type { Backend } from "../../storage/backend.js";
+import type { Writer } from "../writer.js";
+import { requireFreeId } from "./gate.js";
+
+const POLL_MS = 100;
+
+export async function redact(
+  { views, backend: { log, state } }: { views: RunViews; backend: Backend },
+  redaction: EventOf<"redaction">,
+  { writer, timeoutMs }: { writer: Writer; timeoutMs: number },
+): Promise<Redaction> {
+  const { seq, offset, handoffs, result } = await views.use(redaction.run, async (readOn) => {
+    const before = await readOn();
+    const { run, control } = before;
+    const item = targetOf(run, control.inForce?.policy, redaction);
+    const repeated = item.isRedacted();
+    if (!repeated) {
+      requireFreeId(before, redaction);
+      await writer.send([redaction]);
+      await readOn();
+    }
+    if (!item.redaction)
+      throw new LedgerError("forbidden", 'the redaction had no effect; "handoff audit" says why');
+    const handoffs = handoffsThatDelivered(run, item).map(({ id }) => id);
+    const result = { type: item.type, repeated, envelopes: handoffs.length, ...remainsOf(run, item) };
+    return { seq: item.seq, offset: item.redaction.position, handoffs, result };
+  });
+
+  const partition = log.partitionOf(redaction.run);
+  const mayHoldText = async (handoff: string): Promise<boolean> => {
+    // A projector that is taking over shows no envelope, though the old one is still stored.
+    if ((await state.locate(partition, [])).offset <= offset) return true;
+    const stored = await state.handoff({ partition, run: redaction.run, handoff });
+    const items = Object.values(JSON.parse(stored?.envelope ?? "{}")).flat() as ({ seq?: number } | null)[];
+    return items.some((it) => it?.seq === seq && !("redacted" in it));
+  };
+  const deadline = Date.now() + timeoutMs;
+  for (const handoff of handoffs) {
+    while (await mayHoldText(handoff)) {
+      if (Date.now() > deadline) {
+        const stale = `the stored envelope ${quote(handoff)} may still hold the text`;
+        throw new LedgerError("timeout", `the redaction is logged, but ${stale}; is a projector running?`);
+      }
+      await pause(POLL_MS);
+    }
+  }
+  return result;
+}

@@ -1,0 +1,56 @@
+// What is true of each type of item. The compiler refuses a type that leaves a trait unsaid.
+export const ENVELOPE_LISTS = [
+  "constraints",
+  "grants",
+  "questions",
+  "artifacts",
+  "findings",
+  "decisions",
+  "receipts",
+  "conversation",
+] as const;
+
+interface Traits {
+  /** The envelope's list that holds it. */
+  list: (typeof ENVELOPE_LISTS)[number];
+  redactable: boolean;
+  /** Whether it is protected from cuts for as long as it is in force, live or open. */
+  protectable: boolean;
+  /** Whether a request's `focus` can leave it out. */
+  focusable: boolean;
+  /** Whether logging one shows that the run is in no loop. A person's turn and a new result do so too. */
+  news: boolean;
+  /** Lower tiers are cut first. `cutTier` lifts some turns and summaries above theirs. */
+  tier: number;
+}
+
+// biome-ignore format: a table
+export const ITEM_TRAITS = {
+  constraint: { list: "constraints",  redactable: false, protectable: true,  focusable: false, news: true,  tier: 7 },
+  grant:      { list: "grants",       redactable: false, protectable: true,  focusable: false, news: true,  tier: 7 },
+  action:     { list: "receipts",     redactable: true,  protectable: false, focusable: true,  news: false, tier: 2 },
+  receipt:    { list: "receipts",     redactable: true,  protectable: false, focusable: true,  news: true,  tier: 3 },
+  finding:    { list: "findings",     redactable: true,  protectable: false, focusable: true,  news: true,  tier: 4 },
+  decision:   { list: "decisions",    redactable: true,  protectable: false, focusable: true,  news: true,  tier: 5 },
+  artifact:   { list: "artifacts",    redactable: true,  protectable: false, focusable: true,  news: true,  tier: 6 },
+  question:   { list: "questions",    redactable: true,  protectable: true,  focusable: false, news: false, tier: 7 },
+  answer:     { list: "questions",    redactable: true,  protectable: false, focusable: false, news: true,  tier: 7 },
+  turn:       { list: "conversation", redactable: true,  protectable: false, focusable: false, news: false, tier: 0 },
+  summary:    { list: "conversation", redactable: true,  protectable: false, focusable: false, news: false, tier: 0 },
+} as const satisfies Record<string, Traits>;
+
+export type ItemType = keyof typeof ITEM_TRAITS;
+
+export const ITEM_TYPES = Object.keys(ITEM_TRAITS) as [ItemType, ...ItemType[]];
+
+export function isItemType(type: string): type is ItemType {
+  return Object.hasOwn(ITEM_TRAITS, type);
+}
+
+export function isRedactable(type: string): boolean {
+  return isItemType(type) && ITEM_TRAITS[type].redactable;
+}
+
+export function isConversation({ type }: { type: string }): boolean {
+  return isItemType(type) && ITEM_TRAITS[type].list === "conversation";
+}

@@ -1,0 +1,42 @@
+import type { Part, RunEvent } from "../ledger/events.js";
+
+export function textOfPart(part: Part): string {
+  if (part.kind === "call") return `calls ${part.tool}`;
+  return "text" in part && part.text ? part.text : `(${part.kind})`;
+}
+
+/** What an event mainly says. */
+export function mainText(event: RunEvent): string {
+  switch (event.type) {
+    case "turn":
+      return event.parts.map(textOfPart).join(" ");
+    case "finding":
+      return event.claim;
+    case "decision":
+      return event.choice;
+    case "artifact":
+      return event.uri;
+    case "receipt":
+      return `${event.command}: ${event.outcome}`;
+    case "action":
+      return `${event.blocked ? "blocked: " : ""}${event.action} on ${event.resource}`;
+    case "grant":
+      return `${event.action} on ${event.resource} to ${event.holder}`;
+    case "run.started":
+      return event.objective;
+    case "handoff.requested":
+      return `${event.shape} to ${event.to}`;
+    case "run.finished":
+      return event.outcome;
+    case "review":
+      return `${event.target}: ${event.verdict}`;
+    case "publication":
+      return event.uri ? `${event.draft} at ${event.uri}` : event.draft;
+    case "revocation":
+    case "redaction":
+      return event.target;
+    default:
+      if ("text" in event) return String(event.text);
+      return "handoff" in event ? String(event.handoff) : "";
+  }
+}

@@ -1,0 +1,45 @@
+// What may be redacted, and what a redaction leaves behind.
+import { type Entry, type ItemEntry, OPERATOR, UNREDACTED } from "../ledger/entry.js";
+import { LedgerError } from "../ledger/errors.js";
+import type { EventOf } from "../ledger/events.js";
+import { type Handoff, sealOf } from "../ledger/handoffs.js";
+import { isRedactable } from "../ledger/item-types.js";
+import { quote } from "../ledger/names.js";
+import { isPrincipal, type Policy } from "../ledger/policy.js";
+import { within } from "../ledger/ranges.js";
+import type { Run } from "../ledger/run.js";
+import type { Redaction } from "./answers.js";
+import { noSuchRun } from "./lookups.js";
+import { mainText } from "./main-text.js";
+
+/** A shorter text turns up elsewhere by chance. */
+const SHORTEST_COPY = 12;
+
+/** Throws where the redaction would have no effect. */
+export function targetOf(
+  run: Run,
+  policy: Policy | undefined,
+  { actor, target }: EventOf<"redaction">,
+): ItemEntry {
+  if (run.seq === 0 || !policy) throw noSuchRun(run.id);
+  const item = run.entries.get(target);
+  if (!item) throw new LedgerError("not-found", `run ${quote(run.id)} has no event ${quote(target)}`);
+  if (!item.isItem() || !isRedactable(item.type))
+    throw new LedgerError("forbidden", `${quote(target)} is a ${item.type}, which cannot be redacted`);
+  if (!isPrincipal(policy, actor))
+    throw new LedgerError("forbidden", `only a principal may redact, and ${quote(actor)} is not one`);
+  return item;
+}
+
+export function handoffsThatDelivered(run: Run, item: Entry): Handoff[] {
+  return run.handoffs.all.filter((it) => within([item], sealOf(it)?.included ?? []).length > 0);
+}
+
+export function remainsOf(run: Run, item: Entry): Pick<Redaction, "stillShown" | "salted" | "copies"> {
+  const event = item.eventFor(UNREDACTED);
+  const stillShown = (["uri", "resource"] as const).find((field) => item.outline[field] !== undefined);
+  const text = event && !stillShown ? JSON.stringify(mainText(event)).slice(1, -1) : "";
+  const isCopy = (other: Entry): boolean => JSON.stringify(other.eventFor(OPERATOR) ?? null).includes(text);
+  const copies = text.length < SHORTEST_COPY ? [] : [...run.entries.values()].filter(isCopy);
+  return { stillShown, salted: Boolean(event?.salt), copies: copies.map(({ type, id }) => ({ type, id })) };
+}
