@@ -1,4 +1,5 @@
 // The calls that wait for the ledger: for an outcome, for who won, for a verdict or for an answer.
+import { onAbort } from "../io/waiting.js";
 import type { Envelope } from "../ledger/envelope.js";
 import { HandoffRefusedError, LedgerError, type RefusalCode } from "../ledger/errors.js";
 import type { EventOf, RunEvent } from "../ledger/events.js";
@@ -70,13 +71,14 @@ export class Exchange {
   ): AsyncGenerator<Value> {
     if (this.closing || signal?.aborted) return;
     const ending = new AbortController();
-    const end = (): void => ending.abort();
-    signal?.addEventListener("abort", end);
+    const stopListening = onAbort(signal, () => ending.abort());
+    // A caller may never resume this generator, and its signal may outlive the ledger.
+    onAbort(ending.signal, stopListening);
     this.streams.add(ending);
     try {
       yield* open({ signal: ending.signal });
     } finally {
-      signal?.removeEventListener("abort", end);
+      stopListening();
       this.streams.delete(ending);
     }
   }

@@ -1,9 +1,40 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { LedgerError } from "../ledger/errors.js";
 
-/** Sleeps, but no longer than until `signal` aborts. */
-export async function pause(ms: number, signal?: AbortSignal, { keepAlive = true } = {}): Promise<void> {
-  await sleep(ms, undefined, { signal, ref: keepAlive }).catch(() => {});
+const abortCallbacks = new WeakMap<AbortSignal, Set<() => void>>();
+
+function callAbortCallbacks(this: AbortSignal): void {
+  for (const callback of abortCallbacks.get(this) ?? []) callback();
+  abortCallbacks.delete(this);
+}
+
+/**
+ * Calls `callback` when `signal` aborts, unless it has aborted already. Returns a function that cancels this.
+ * Node warns of a leak at a signal's eleventh listener, so all callbacks share one, which leaves with the last.
+ */
+export function onAbort(signal: AbortSignal | undefined, callback: () => void): () => void {
+  if (!signal || signal.aborted) return () => {};
+  const callbacks = abortCallbacks.get(signal) ?? new Set();
+  if (callbacks.size === 0) signal.addEventListener("abort", callAbortCallbacks, { once: true });
+  abortCallbacks.set(signal, callbacks.add(callback));
+  return () => {
+    callbacks.delete(callback);
+    if (callbacks.size === 0) signal.removeEventListener("abort", callAbortCallbacks);
+  };
+}
+
+/** Sleeps, but no longer than until `signal` aborts. Any number of pauses may share a signal. */
+export function pause(ms: number, signal?: AbortSignal, { keepAlive = true } = {}): Promise<void> {
+  if (signal?.aborted) return Promise.resolve();
+  return new Promise((resolve) => {
+    const wake = (): void => {
+      clearTimeout(timer);
+      stopListening();
+      resolve();
+    };
+    const timer = setTimeout(wake, ms);
+    if (!keepAlive) timer.unref();
+    const stopListening = onAbort(signal, wake);
+  });
 }
 
 /** Doubling from 50 ms to 2 s, jittered so that a fleet does not return all at once. */
