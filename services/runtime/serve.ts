@@ -24,8 +24,8 @@ export interface Serving {
   settings: LedgerSettings & ServiceSettings & GatewayServerSettings;
   logger: Logger;
   signal: AbortSignal;
-  /** With the port, if it listens on one. */
-  onStarted?(port: number | undefined): Promise<void>;
+  /** With the port if it listens on one, and the gateway's URL if it runs one. */
+  onStarted?(port: number | undefined, gatewayUrl: string | undefined): Promise<void>;
 }
 
 /** A service outlasts an outage at its start too. Undefined if it was stopped first. */
@@ -104,12 +104,9 @@ export async function serve(serving: Serving): Promise<void> {
     gateway?.attach(backend);
     started = true;
     logger.info({ services, ledger: backend.log.created.ledger, store: backend.kind }, "started");
-    if (gateway)
-      logger.info(
-        { url: `http://${isIPv6(host) ? `[${host}]` : host}:${bound}/console/` },
-        "serving the console",
-      );
-    await serving.onStarted?.(bound);
+    const gatewayUrl = gateway && `http://${isIPv6(host) ? `[${host}]` : host}:${bound}`;
+    if (gatewayUrl) logger.info({ url: `${gatewayUrl}/console/` }, "serving the console");
+    await serving.onStarted?.(bound, gatewayUrl);
     void warnOfAssertedIdentity(backend, logger);
     const reason = await Promise.race([stopped, ...runners.map((runner) => runner.halted)]);
     if (reason) throw reason;

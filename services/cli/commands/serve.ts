@@ -3,7 +3,12 @@ import { pino } from "pino";
 import { LedgerError } from "../../ledger/errors.js";
 import { type Service, type Serving, serve } from "../../runtime/serve.js";
 import { badSetting, setting } from "../../runtime/settings.js";
-import { EXIT, stopSignal } from "../output.js";
+import { EXIT, print, stopSignal } from "../output.js";
+
+/** The address is the command's result and not a log line, so no log level hides it. */
+const printAddress: Serving["onStarted"] = async (_port, gatewayUrl) => {
+  if (gatewayUrl) await print(`Gateway: ${gatewayUrl}\nConsole: ${gatewayUrl}/console/`);
+};
 
 export function serveCommand(services: Service[]) {
   return async (settings: Serving["settings"] & { logLevel?: string }): Promise<void> => {
@@ -17,7 +22,7 @@ export function serveCommand(services: Service[]) {
       pino.destination({ dest: 2, sync: true }),
     );
     try {
-      await serve({ services, settings, logger, signal: stopSignal() });
+      await serve({ services, settings, logger, signal: stopSignal(), onStarted: printAddress });
     } catch (error) {
       if (!(error instanceof LedgerError)) throw error;
       logger.fatal({ code: error.code }, error.message);
