@@ -1,11 +1,12 @@
 // Whether renderings keep to their budgets: npx tsx test/bench/budgets.ts [TRANSCRIPTS…]
 import { importPaths } from "../../services/importers/index.js";
 import { cutsOf, denseRuns, summaryOf } from "../support/budget-cuts.js";
-import { sharedData } from "../support/shared-data.js";
+import { hasSharedData, sharedData } from "../support/shared-data.js";
 
 const POINTS = [0.25, 0.5, 0.75, 1];
 const paths = process.argv.slice(2);
-const { runs } = await importPaths(paths.length > 0 ? paths : [sharedData("traces")]);
+if (paths.length === 0 && hasSharedData) paths.push(sharedData("traces"));
+const { runs } = paths.length > 0 ? await importPaths(paths) : { runs: [] };
 
 const groups = new Map();
 const add = (name, samples) => groups.set(name, [...(groups.get(name) ?? []), ...samples]);

@@ -1,10 +1,12 @@
 // `npm run bench`: see docs/performance.md.
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
 import { startStack } from "../../infra/stack/index.ts";
 import { RUNNING_STACK } from "../support/running-stack.ts";
+import { NOT_COMPARABLE } from "./generated-text.mjs";
+import { hasTranscripts } from "./workload.mjs";
 
 const TARGETS = {
   producer: [">=", 0.8],
@@ -31,10 +33,7 @@ const options = new Command("npm run bench --")
   .parse()
   .opts();
 
-if (!existsSync(new URL("../../../shared/data/traces/mini-swe-agent", import.meta.url))) {
-  console.error("The benchmark takes its text from ../shared/data/traces/mini-swe-agent, which is absent.");
-  process.exit(2);
-}
+if (!hasTranscripts) console.error(NOT_COMPARABLE);
 const measures = await import("./measures.mjs");
 const { Rig } = await import("./rig.mjs");
 const peers = options.peers ? await (await import("./peers/index.mjs")).installPeers() : undefined;
@@ -98,6 +97,7 @@ function printTable({ ratios = {}, ...raw }) {
     console.log(`\n${group}`);
     for (const [name, value] of Object.entries(figures)) console.log(`  ${name.padEnd(20)}${value}`);
   }
+  if (!hasTranscripts) console.log(`\n${NOT_COMPARABLE}`);
 }
 
 const folder = mkdtempSync(join(tmpdir(), "handoff-bench-"));
@@ -112,8 +112,9 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => cleanUp()
 try {
   const { rounds, taken } = await measure(rig);
   const machine = { cpu: cpus()[0].model, cores: cpus().length, node: process.version };
+  const text = hasTranscripts ? "transcripts" : "generated";
   if (options.json)
-    console.log(JSON.stringify({ ...medians(rounds), machine, roundsTaken: taken, rounds }, null, 2));
+    console.log(JSON.stringify({ ...medians(rounds), machine, text, roundsTaken: taken, rounds }, null, 2));
   else printTable({ ...medians(rounds), roundsTaken: taken });
 } finally {
   await cleanUp();

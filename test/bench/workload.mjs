@@ -1,5 +1,6 @@
 // The benchmark's runs: blocks of 45 turns, two findings, a decision, an artifact and a request.
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { generatedMessages } from "./generated-text.mjs";
 
 const FOLDER = new URL("../../../shared/data/traces/mini-swe-agent/gemini-3-pro/", import.meta.url);
 
@@ -11,11 +12,15 @@ export const SIDES = [
 ];
 
 /** The assistant's messages and the tool output after each, in their order. */
-export const texts = readdirSync(FOLDER)
-  .filter((file) => file.endsWith(".json"))
-  .sort()
-  .flatMap((file) => JSON.parse(readFileSync(new URL(file, FOLDER), "utf8")).messages.slice(2))
-  .map(({ content }) => content);
+const transcriptMessages = () =>
+  readdirSync(FOLDER)
+    .filter((file) => file.endsWith(".json"))
+    .sort()
+    .flatMap((file) => JSON.parse(readFileSync(new URL(file, FOLDER), "utf8")).messages.slice(2))
+    .map(({ content }) => content);
+
+export const hasTranscripts = existsSync(FOLDER);
+export const texts = hasTranscripts ? transcriptMessages() : generatedMessages();
 
 const textAt = (run, index) => texts[(run * 2 * 199 + index) % texts.length];
 

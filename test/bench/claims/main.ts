@@ -21,6 +21,12 @@ const parts = {
   seeded: reportSeeded,
 };
 
-if (!hasSharedData) throw new Error("the benchmark needs the labelled sets in ../shared/data/claims");
 if (only !== undefined && !(only in parts)) throw new Error(`--only takes ${Object.keys(parts).join(", ")}`);
-for (const [name, part] of Object.entries(parts)) if (name === (only ?? name)) await part();
+for (const name of only === undefined ? Object.keys(parts) : [only]) {
+  if (hasSharedData || name === "speed") {
+    await parts[name]();
+  } else {
+    console.error(`${name}: not run, since it needs the labelled sets in ../shared/data/claims`);
+    if (only !== undefined) process.exitCode = 2;
+  }
+}
