@@ -1,5 +1,5 @@
 // The package as a user gets it: installed outside the checkout, with none of the optional peers.
-import { execFile, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import {
   cpSync,
@@ -12,9 +12,9 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { promisify } from "node:util";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { root, scratch } from "../support/cli.js";
+import { copyOfCheckout, env, run } from "./checkout.js";
 
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 const PEERS = Object.keys(manifest.peerDependencies);
@@ -24,39 +24,12 @@ const ENTRIES = Object.keys(manifest.exports)
 const ADAPTERS = ENTRIES.filter((entry) => /\/(openai-agents|langchain|ai-sdk)$/.test(entry));
 const QUIETLY = ["--no-audit", "--no-fund", "--prefer-offline", "--loglevel=error"];
 
-// What `npm run` adds would lead an inner npm back to the checkout.
-const inherited = Object.entries(process.env).filter(
-  ([name]) => !/^(HANDOFF_|npm_(config_local_prefix|package|lifecycle))/.test(name),
-);
-const env = {
-  ...Object.fromEntries(inherited),
-  CI: "true",
-  OPENAI_AGENTS_DISABLE_TRACING: "1",
-  LANGSMITH_TRACING: "false",
-};
-
-async function run(cwd, command, ...args) {
-  const { stdout } = await promisify(execFile)(command, args, { cwd, env, maxBuffer: 2 ** 26 }).catch(
-    (error) => {
-      throw new Error(`${error.message}\n${error.stdout}`);
-    },
-  );
-  return stdout;
-}
-
-/** What a commit of the working tree would hold. */
-async function copyOfCheckout() {
-  const copy = scratch();
-  const listed = await run(root, "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard");
-  for (const file of listed.split("\0").filter((it) => it && existsSync(join(root, it))))
-    cpSync(join(root, file), join(copy, file));
-  return copy;
-}
-
 const SOURCES = {
   async "a tarball"() {
     const copy = await copyOfCheckout();
-    symlinkSync(join(root, "node_modules"), join(copy, "node_modules"));
+    // This is what `npm start` leaves: a build, and too few packages for the declarations.
+    await run(copy, "npm", "run", "prestart");
+    expect(existsSync(join(copy, "node_modules/typescript"))).toBe(false);
     return join(copy, (await run(copy, "npm", "pack", "--silent")).trim());
   },
   async "a git URL"() {
@@ -118,7 +91,7 @@ async function install(source, project) {
   borrow(project, "@types/node");
 }
 
-// Side by side: the git install takes longest, since npm fetches every devDependency to build it.
+// Side by side, since each fetches every devDependency to build the package.
 const installs = Object.fromEntries(
   Object.entries(projects).map(([source, project]) => [source, install(source, project)]),
 );
@@ -145,14 +118,14 @@ describe.each(Object.entries(projects))("installed from %s", (source, project) =
     expect(await run(project, process.execPath, "first-handoff.mjs")).toContain("It fails 3 runs in 20");
     const server = spawn(handoff, ["serve", "--port", "0"], { cwd: project, env });
     const closed = once(server, "close");
-    let log = "";
-    server.stderr.on("data", (text) => {
-      log += text;
+    let printed = "";
+    server.stdout.on("data", (text) => {
+      printed += text;
     });
     try {
-      const port = await vi.waitUntil(() => /"port":(\d+)/.exec(log)?.[1], 60_000);
+      const consoleUrl = await vi.waitUntil(() => /^Console: (.+)\n/m.exec(printed)?.[1], 60_000);
       const get = async (path) => {
-        const response = await fetch(new URL(path, `http://127.0.0.1:${port}/console/`));
+        const response = await fetch(new URL(path, consoleUrl));
         expect(response.status, path).toBe(200);
         return response.text();
       };
