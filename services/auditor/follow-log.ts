@@ -1,8 +1,6 @@
 // Judges a ledger from its first record and on as it grows. It reads the log alone, and stores nothing.
 
-import { RunMemory } from "../engine/memory.js";
-import { MEMORY_BYTES, scanRanges, scratchOwnership } from "../engine/scan.js";
-import { PartitionWorker } from "../engine/worker.js";
+import { scanRanges, scratchWorkers } from "../engine/scan.js";
 import { pause } from "../io/waiting.js";
 import { hasCode } from "../ledger/errors.js";
 import type { Scope } from "../ledger/scope.js";
@@ -38,17 +36,10 @@ export async function followLog(
   signal: AbortSignal,
 ): Promise<void> {
   const ranges = await scanRanges(log, scope.run);
-  const memory = new RunMemory(MEMORY_BYTES["drop-text"]);
+  const newWorker = scratchWorkers(log, "drop-text");
   const ending = new AbortController();
   const stops = ranges.map(({ partition }) => {
-    const worker = new PartitionWorker({
-      log,
-      partition,
-      ownership: scratchOwnership(),
-      readyAt: Infinity,
-      memory,
-      service: () => new Followed(partition, scope, deliver),
-    });
+    const worker = newWorker(partition, new Followed(partition, scope, deliver));
     worker.stopped.addEventListener("abort", () => ending.abort(worker.stopped.reason));
     const unfollow = log.follow(partition, 0, {
       batch: ({ records, next }) => {

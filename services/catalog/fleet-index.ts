@@ -1,9 +1,8 @@
 // Folds the whole log into its totals. The first look reads all of it, and later ones what is new.
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import type { IndexProgress } from "../console/answers.js";
-import { RunMemory } from "../engine/memory.js";
-import { MEMORY_BYTES, scanRanges, scratchOwnership } from "../engine/scan.js";
-import { PartitionWorker } from "../engine/worker.js";
+import { scanRanges, scratchWorkers } from "../engine/scan.js";
+import type { PartitionWorker } from "../engine/worker.js";
 import { Background } from "../io/background.js";
 import type { Log } from "../storage/log.js";
 import { FleetTotals } from "./fleet-totals.js";
@@ -28,14 +27,16 @@ export interface FleetView {
 export class FleetIndex {
   private totals = new FleetTotals();
   private wasWhole = false;
-  private readonly memory = new RunMemory(MEMORY_BYTES["drop-text"]);
+  private readonly newWorker: ReturnType<typeof scratchWorkers>;
   private readonly folds = new Map<number, { worker: PartitionWorker; end: number; seen: number }>();
   private readonly background = new Background(() => this.readOn());
 
   constructor(
     private readonly log: Log,
     private readonly closed: AbortSignal,
-  ) {}
+  ) {
+    this.newWorker = scratchWorkers(log, "drop-text");
+  }
 
   async look(): Promise<FleetView> {
     const whole = await this.background.advance();
@@ -70,20 +71,13 @@ export class FleetIndex {
   private foldOf(partition: number) {
     const known = this.folds.get(partition);
     if (known) return known;
-    const { log, memory, totals } = this;
-    const worker = new PartitionWorker({
-      log,
-      partition,
-      ownership: scratchOwnership(),
-      readyAt: Infinity,
-      memory,
-      service: () => ({
-        text: "drop-text",
-        record: () => {
-          fold.seen += 1;
-        },
-        event: (step) => totals.add(step),
-      }),
+    const { totals } = this;
+    const worker = this.newWorker(partition, {
+      text: "drop-text",
+      record: () => {
+        fold.seen += 1;
+      },
+      event: (step) => totals.add(step),
     });
     const fold: { worker: PartitionWorker; end: number; seen: number } = { worker, end: 0, seen: 0 };
     this.folds.set(partition, fold);

@@ -7,10 +7,10 @@ import type { PartitionService } from "./service.js";
 import { PartitionWorker } from "./worker.js";
 
 /** Either is room for about 200,000 events of runs that have not finished. */
-export const MEMORY_BYTES = { "drop-text": 128 * 1024 * 1024, "keep-text": 384 * 1024 * 1024 };
+const MEMORY_BYTES = { "drop-text": 128 * 1024 * 1024, "keep-text": 384 * 1024 * 1024 };
 
 /** Keeps only where each run lies, so that one which left memory can be read again. */
-export function scratchOwnership(): Ownership {
+function scratchOwnership(): Ownership {
   const spans = new Map<string, Range[]>();
   return {
     offset: 0,
@@ -29,6 +29,13 @@ export function scratchOwnership(): Ownership {
   };
 }
 
+/** Makes workers that store nothing and never decide. Those from one call share one bound on memory. */
+export function scratchWorkers(log: Log, text: PartitionService["text"]) {
+  const shared = { log, readyAt: Infinity, memory: new RunMemory(MEMORY_BYTES[text]) };
+  return (partition: number, service: PartitionService): PartitionWorker =>
+    new PartitionWorker({ ...shared, partition, ownership: scratchOwnership(), service: () => service });
+}
+
 export interface ScanRange {
   partition: number;
   end: number;
@@ -45,16 +52,7 @@ export async function* scanPartition(
   service: PartitionService,
 ): AsyncGenerator<number> {
   const { partition, end, runs } = range;
-  const memory = new RunMemory(MEMORY_BYTES[service.text]);
-  const ownership = scratchOwnership();
-  const worker = new PartitionWorker({
-    log,
-    partition,
-    ownership,
-    readyAt: Infinity,
-    memory,
-    service: () => service,
-  });
+  const worker = scratchWorkers(log, service.text)(partition, service);
   try {
     for await (const batch of log.read(partition, 0, end, runs && new Set([null, ...runs]))) {
       await worker.process(batch);
