@@ -44,6 +44,7 @@ function flatten(union: z.ZodDiscriminatedUnion): Record<string, Schema> {
 function typeOf(schema: Schema, name: string): AvroSchema {
   if (schema instanceof z.ZodNumber) return schema.format === "safeint" ? "long" : "double";
   if (schema instanceof z.ZodBoolean) return "boolean";
+  if (schema instanceof z.ZodLiteral && schema.value === true) return "boolean";
   if (schema instanceof z.ZodArray) return { type: "array", items: typeOf(schema.element, name) };
   if (schema instanceof z.ZodTuple)
     return { type: "array", items: typeOf(schema.def.items[0] as Schema, name) };

@@ -1,7 +1,9 @@
-# The policy that a new ledger adopts. A policy file takes every section that it omits from here.
+# The policy that a new ledger adopts. A policy file of format 2 takes every section that it omits from here.
+format: 2
 principals: [{ id: user }]
 people: [customer]
 grants: []
+governed: []
 
 # The first match counts. Tiers only order models: 1 is small, 2 is mid-range, 3 is frontier.
 # Where a family's windows differ, the smallest common one is given. Override both for your own fleet.
@@ -46,7 +48,7 @@ models:
   - { match: "*kimi-k2*", tier: 2, window: 128000 }
 
 agents: {}
-limits: { depth: 5, handoffs: 200, repeats: 3 }
+limits: { depth: 5, handoffs: 1000, repeats: 3 }
 
 rules:
   - { name: return, when: { shape: return }, interface: typed }

@@ -93,6 +93,9 @@ export class Judge {
     if (applied.status === "impersonating") {
       const message = `An event in the name of ${who} ${applied.why}. It has no effect.`;
       this.charge({ code: "impersonation", message, related: [] }, subject, at);
+    } else if (applied.status === "malformed") {
+      const message = `An event by ${who} ${applied.why}. It has no effect.`;
+      this.charge({ code: "unreadable-event", message, related: [] }, subject, at);
     } else if (applied.status === "conflicting") {
       const message = `${who} logged other content under the id ${quote(event.id)}. The first event stands.`;
       this.charge({ code: "conflicting-event", message, related: [event.id] }, subject, at);

@@ -1,4 +1,5 @@
 // An experiment whose results are made up, so that the console has a report to show. No model takes part.
+
 import { policyFor } from "../analysis/qualify/arms.js";
 import { declarationOf } from "../analysis/qualify/declaration.js";
 import { checkPlan } from "../analysis/qualify/plan.js";
@@ -6,6 +7,8 @@ import { runTrials, type TrialAgent } from "../analysis/qualify/runner.js";
 import { stillDue, trialsOf } from "../analysis/qualify/trials.js";
 import type { Ledger } from "../client/ledger.js";
 import { defaultPolicy } from "../io/bundled.js";
+import { formatOf } from "../ledger/format/versions.js";
+import type { Policy } from "../ledger/policy.js";
 import { applyPolicy } from "../runtime/policy-admin.js";
 import type { Backend } from "../storage/backend.js";
 import { take } from "./demo-story.js";
@@ -57,9 +60,10 @@ const pretend: TrialAgent = async ({ task, arm, model, switch: change }, { run }
 };
 
 export async function runExperiment(ledger: Ledger, backend: Backend): Promise<void> {
-  await applyPolicy(backend, policyFor(PLAN, defaultPolicy()), "user");
+  const usual = (inForce: Policy): Policy => defaultPolicy(formatOf(inForce));
+  await applyPolicy(backend, { next: (inForce) => policyFor(PLAN, usual(inForce)), by: "user" });
   await ledger.append(declarationOf(PLAN));
   const due = stillDue(PLAN, trialsOf(PLAN), []);
   await runTrials(ledger, pretend, { due, total: due.length }, { concurrency: due.length });
-  await applyPolicy(backend, defaultPolicy(), "user");
+  await applyPolicy(backend, { next: usual, by: "user" });
 }

@@ -45,6 +45,17 @@ export function addWritingCommands(program: Command): void {
     )
     .action(lazily(async () => (await import("./commands/redact.js")).redact));
 
+  define(
+    program,
+    "upgrade",
+    "move a ledger to the newest format, for good; release 1 then refuses it",
+    "handoff upgrade --dry-run",
+  )
+    .option("--by <admin>", "who upgrades it", "user")
+    .option("--dry-run", "say what it would do, and change nothing")
+    .option("--json", "print the result as JSON")
+    .action(lazily(async () => (await import("./commands/upgrade.js")).upgrade));
+
   const policy = define(
     program,
     "policy",

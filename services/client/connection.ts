@@ -72,12 +72,14 @@ export interface PublishCounts {
   conflicting: number;
   sealed: number;
   refused: number;
+  /** Derived events that a ledger of format 1 did not take. Absent if there were none. */
+  passedOver?: number;
 }
 
 export interface Connection {
   log: WritableLog;
   /** Throws if this connection may not log the event, before it can take a whole batch down with it. */
-  admit?(event: RunEvent): void;
+  readonly admit?: ((event: RunEvent) => void) | undefined;
   /** Absent where no key is to be used. */
   readonly sign?: Sign | undefined;
   look(name: HandoffName): Promise<Stored | undefined>;

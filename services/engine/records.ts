@@ -10,10 +10,10 @@ export interface LogRecord extends RawRecord {
 }
 
 function misplacement(log: Log, partition: number, key: string | null, reading: Reading): string | undefined {
-  const { event } = reading;
+  const event = reading.event ?? reading.laterAdoption?.record;
   if (!event) return undefined;
   if (partition >= log.created.partitions) return "it sits in a partition that was added to the topic later";
-  if (isControl(event)) {
+  if (event.type === "ledger.created" || event.type === "policy.adopted") {
     if (key !== null) return "a control record takes no key";
     return event.type === "ledger.created" && event.partition !== partition
       ? "it names another partition"
@@ -43,6 +43,7 @@ export async function readRecords(log: Log, partition: number, records: RawRecor
     const { value, problem } = decoded[index] ?? {};
     const reading = problem === undefined ? readEvent(value, "log") : { problem };
     const misplaced = misplacement(log, partition, key, reading);
-    return { offset, loggedAt, key, bytes, value, reading: misplaced ? { problem: misplaced } : reading };
+    if (!misplaced) return { offset, loggedAt, key, bytes, value, reading };
+    return { offset, loggedAt, key, bytes, value, reading: { problem: reading.problem ?? misplaced } };
   });
 }

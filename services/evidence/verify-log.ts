@@ -1,5 +1,5 @@
 // Replays a log against signed checkpoints. It reads the log alone, and stores nothing.
-import { Control } from "../ledger/control.js";
+import { Control, LaterFormat } from "../ledger/control.js";
 import { hasCode } from "../ledger/errors.js";
 import { foldRecord } from "../ledger/fold.js";
 import { type Identity, IdentityTally, jointIdentity } from "../ledger/identity.js";
@@ -65,7 +65,7 @@ export async function verifyLog(log: Log, signed: Authenticated, progress?: Prog
         progress?.(done, total);
       }
     } catch (error) {
-      if (!hasCode(error, "halted")) throw error;
+      if (!hasCode(error, "halted") || error instanceof LaterFormat) throw error;
       loss = rewritten(`The log cannot be read whole: ${error.message}.`, {
         partition,
         offset: tree.progress.next,

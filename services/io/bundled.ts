@@ -1,7 +1,9 @@
 // The files that ship in the package.
+
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { NEWEST_FORMAT } from "../ledger/format/versions.js";
 import type { Policy } from "../ledger/policy.js";
 import { parsePolicy } from "../ledger/policy-file.js";
 
@@ -16,9 +18,11 @@ export function readBundled(...steps: string[]): string {
   return readFileSync(bundledPath(...steps), "utf8");
 }
 
-let policy: Policy | undefined;
+const defaults = new Map<number, Policy>();
 
-export function defaultPolicy(): Policy {
-  policy ??= parsePolicy(readBundled("schemas", "default-policy.yaml"), "default-policy.yaml");
+export function defaultPolicy(format = NEWEST_FORMAT): Policy {
+  const file = format === NEWEST_FORMAT ? "default-policy.yaml" : `default-policy-format-${format}.yaml`;
+  const policy = defaults.get(format) ?? parsePolicy(readBundled("schemas", file), file);
+  defaults.set(format, policy);
   return policy;
 }

@@ -1,8 +1,10 @@
 // Who may do what in one run. Projector, auditor and gate share it: which grants are live depends on every verdict.
 
-import { type Breach, type Entry, NEVER } from "./entry.js";
+import { type Breach, type Entry, hasText, NEVER } from "./entry.js";
 import type { EventOf } from "./events.js";
 import { digestOf } from "./format/canonical.js";
+import type { Hashed } from "./format/hash.js";
+import { formatOf } from "./format/versions.js";
 import {
   type Attempt,
   endGrant,
@@ -21,7 +23,7 @@ import {
 } from "./grants.js";
 import { escapes, names, namesFor, quote } from "./names.js";
 import { PatternIndex } from "./pattern-index.js";
-import { isPrincipal, type Policy, type StandingGrant } from "./policy.js";
+import { isGoverned, isPrincipal, type Policy, type StandingGrant } from "./policy.js";
 import type { Handoffs } from "./run-handoffs.js";
 
 export type AuthorityBreach = Breach<
@@ -43,9 +45,20 @@ export interface Verdict {
 
 type Forbids = NonNullable<EventOf<"constraint">["forbids"]>;
 type Ban = { entry: Entry; forbids: Forbids };
-type Deed = Attempt & { actor: string; under: string | undefined };
+type Deed = Attempt & { actor: string; under: string | undefined; derived: boolean };
 
-export const NO_ARGUMENTS = digestOf({});
+const NO_ARGUMENTS = digestOf({});
+
+/** It takes nothing that a redaction removes, so the verdict stays the same. */
+export function deedOf({ actor, action, resource, under }: EventOf<"action">, hashed: Hashed): Deed {
+  const argumentsDigest = hashed.outline.redacted.arguments ?? NO_ARGUMENTS;
+  return { actor, action, resource, under, argumentsDigest, derived: hasText(hashed, "derived") };
+}
+
+/** Agents read files and run commands all day, so a derived action needs a grant only where the policy says so. */
+function isUngoverned({ derived, action }: Deed, policy: Policy): boolean {
+  return derived && formatOf(policy) >= 2 && !isGoverned(policy, action);
+}
 
 const LAPSES: Record<Lapse, string> = {
   "revoked-grant": "had been revoked",
@@ -135,10 +148,15 @@ export class Authority {
 
   /** Changes nothing, so it also answers "may I?". */
   judge(deed: Deed, moment: Moment): Verdict {
+    const ungoverned = isUngoverned(deed, moment.policy);
+    if (ungoverned && !this.ban(deed, undefined)) return { grant: undefined, breach: undefined };
+    // An ungoverned action gets here only past a ban, which an approval may lift. That must then be live and its own.
     const grant =
       deed.under === undefined ? this.firstCovering(deed, moment) : this.find(deed.under, moment.policy);
     const breach =
-      this.ban(deed, grant) ?? this.judgeUse(deed, grant, moment) ?? this.retained(deed.actor, moment);
+      this.ban(deed, grant) ??
+      this.judgeUse(deed, grant, moment) ??
+      (ungoverned ? undefined : this.retained(deed.actor, moment));
     return { grant, breach };
   }
 

@@ -3,10 +3,13 @@
 import { LedgerError } from "./errors.js";
 import type { ControlRecord, EventOf } from "./events.js";
 import { digestOf } from "./format/canonical.js";
-import { FORMAT } from "./format/limits.js";
 import { isSignedBy } from "./format/signature.js";
+import { formatOf, NEWEST_FORMAT } from "./format/versions.js";
+import { malformedPolicyField } from "./later-fields.js";
 import { LEDGER_ACTOR, names, quote } from "./names.js";
 import type { Policy } from "./policy.js";
+import { describeProblem } from "./problems.js";
+import type { LaterAdoption } from "./reading.js";
 
 export type Adoption = EventOf<"policy.adopted">;
 
@@ -32,13 +35,12 @@ export function adoptionOf(policy: Policy, epoch: number, by: string): Adoption 
 /** Unlike other halts, it is no sign that the log was altered. */
 export class LaterFormat extends LedgerError {}
 
-export function requireKnownFormat(created: EventOf<"ledger.created">): void {
-  if (created.format > FORMAT) {
-    throw new LaterFormat(
-      "halted",
-      `this ledger has format ${created.format} and this release reads up to ${FORMAT}: upgrade handoff-ledger`,
-    );
-  }
+export function requireKnownFormat(format: number): void {
+  if (format <= NEWEST_FORMAT) return;
+  throw new LaterFormat(
+    "halted",
+    `this ledger has format ${format} and this release reads up to ${NEWEST_FORMAT}: upgrade handoff-ledger`,
+  );
 }
 
 /** The keys under which `actor` must sign. None means that its identity is only asserted. */
@@ -51,6 +53,8 @@ export class Control {
   private readonly history: PolicyInForce[];
 
   constructor(readonly state: ControlState = { adoptions: [] }) {
+    // A later release may have stored this state.
+    if (this.adopted) requireKnownFormat(formatOf(this.adopted.policy));
     this.history = state.adoptions.map(({ record }) => this.inForceUnder(record));
   }
 
@@ -70,13 +74,18 @@ export class Control {
     return record.type === "ledger.created" ? this.create(record) : this.adopt(record, hash, position);
   }
 
+  /** Not just anybody's record may stop every reader: only one that a later release would take. */
+  haltIfAuthorised(record: LaterAdoption, hash: string): void {
+    if (!this.lackOfAuthority(record, hash)) requireKnownFormat(record.policy.format);
+  }
+
   private create(record: EventOf<"ledger.created">): ControlResult {
     const { created } = this.state;
     if (created && digestOf(created) === digestOf(record)) return { status: "repeated" };
     if (created || this.adopted) {
       return { status: "impersonating", why: "claims to create a ledger that already exists" };
     }
-    requireKnownFormat(record);
+    requireKnownFormat(record.format);
     this.state.created = record;
     return { status: "taken" };
   }
@@ -84,22 +93,34 @@ export class Control {
   private adopt(record: Adoption, hash: string, position: number): ControlResult {
     const current = this.adopted;
     if (current?.epoch === record.epoch && current.digest === record.digest) return { status: "repeated" };
-    const next = (current?.epoch ?? 0) + 1;
-    if (record.epoch !== next) {
-      return { status: "unauthorised", why: `it has epoch ${record.epoch}, and only ${next} can come next` };
-    }
-    const admins = current?.policy.admins ?? [];
-    const keys = admins.flatMap((admin) => (names(admin.id, record.by) ? admin.keys : []));
-    const inForce = this.inForceUnder(record);
-    if (admins.length > 0 && !isSignedBy(keys, record.signature, { ledger: inForce.ledger, hash })) {
-      return {
-        status: "unauthorised",
-        why: `it lacks a good signature by an admin named ${quote(record.by)}`,
-      };
-    }
+    const why = this.lackOfAuthority(record, hash) ?? this.faultOfFormat(record.policy);
+    if (why) return { status: "unauthorised", why };
+    requireKnownFormat(formatOf(record.policy));
     this.state.adoptions.push({ position, record });
-    this.history.push(inForce);
+    this.history.push(this.inForceUnder(record));
     return { status: "taken" };
+  }
+
+  private lackOfAuthority(
+    { epoch, by, signature }: Adoption | LaterAdoption,
+    hash: string,
+  ): string | undefined {
+    const next = (this.adopted?.epoch ?? 0) + 1;
+    if (epoch !== next) return `it has epoch ${epoch}, and only ${next} can come next`;
+    const admins = this.adopted?.policy.admins ?? [];
+    const keys = admins.flatMap((admin) => (names(admin.id, by) ? admin.keys : []));
+    const ledger = this.state.created?.ledger ?? "";
+    if (admins.length === 0 || isSignedBy(keys, signature ?? undefined, { ledger, hash })) return undefined;
+    return `it lacks a good signature by an admin named ${quote(by)}`;
+  }
+
+  private faultOfFormat(policy: Policy): string | undefined {
+    const format = formatOf(policy);
+    if (!Number.isSafeInteger(format) || format < 1) return 'its "format" is no whole number above 0';
+    const current = this.adopted ? formatOf(this.adopted.policy) : 1;
+    if (format < current) return `it has format ${format}, and the format never goes down from ${current}`;
+    const problem = format <= NEWEST_FORMAT ? malformedPolicyField(format, policy) : undefined;
+    return problem && `its ${describeProblem(problem)}`;
   }
 
   private inForceUnder({ policy, digest }: Adoption): PolicyInForce {

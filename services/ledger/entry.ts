@@ -2,7 +2,7 @@ import type { PolicyInForce } from "./control.js";
 import type { RunEvent } from "./events.js";
 import type { JsonObject } from "./format/canonical.js";
 import { type Hashed, hashEvent, isOutline, type Outline } from "./format/hash.js";
-import { itemTokens } from "./format/tokens.js";
+import { ESTIMATORS } from "./format/versions.js";
 import type { ItemType } from "./item-types.js";
 import { isItemType } from "./item-types.js";
 import { logLine } from "./lines.js";
@@ -59,7 +59,6 @@ export class Entry implements Hashed {
   readonly hash: string;
   readonly textDigest: string | undefined;
   readonly byPerson: boolean;
-  readonly tokens: number;
   /** The first valid redaction that names it. */
   redaction: Entry | undefined;
   /** When a constraint was lifted or a question answered. */
@@ -75,6 +74,8 @@ export class Entry implements Hashed {
    * A turn keeps only the JSON of its outline, or nothing if its event can give it again.
    */
   private kept: Outline | string | undefined;
+  /** By each estimator, since a seal may name any of them after the text is dropped. Only an item has them. */
+  readonly #tokens: number[] | undefined;
   /** Only `eventFor` gives it out. It is absent where the fold has no use for the free text. */
   readonly #event: RunEvent | undefined;
   readonly #restrictions: Restricting;
@@ -92,7 +93,7 @@ export class Entry implements Hashed {
     this.hash = hashed.hash;
     this.textDigest = hashed.textDigest;
     this.byPerson = isPerson(stamp.inForce.policy, event.actor);
-    this.tokens = isItemType(event.type) ? itemTokens(event) : 0;
+    this.#tokens = isItemType(event.type) ? ESTIMATORS.map((it) => it.itemTokens(event)) : undefined;
     this.closedAt = NEVER;
     this.dialogueAt = NEVER;
     if (event.type !== "turn" || hashed.outlineJson === undefined) this.kept = hashed.outline;
@@ -104,6 +105,11 @@ export class Entry implements Hashed {
     const outline: Outline = this.#event ? hashEvent(this.#event).outline : JSON.parse(this.kept ?? "");
     this.kept = outline;
     return outline;
+  }
+
+  /** By the newest estimator unless a version is given. */
+  tokens(estimator = ESTIMATORS.length): number {
+    return this.#tokens?.[estimator - 1] ?? 0;
   }
 
   isItem(): this is ItemEntry {

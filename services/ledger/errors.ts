@@ -16,6 +16,7 @@ export type ErrorCode =
   | "invalid-policy"
   | "invalid-input"
   | "invalid-setting"
+  | "needs-upgrade"
   | "conflicting-event"
   | "not-found"
   | "not-receiver"

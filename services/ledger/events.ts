@@ -1,5 +1,5 @@
 // The one source of the event types: their TypeScript types, their validation and schemas/avro all follow from it.
-// Avro evolves by appending, so a new field goes last in its type and is optional.
+// Avro evolves by appending, so a new field goes last in its type, and `since` names its format.
 import { z } from "zod";
 import {
   count,
@@ -14,6 +14,7 @@ import {
   pattern,
   REASONS,
   SHAPES,
+  since,
   text,
   time,
 } from "./fields.js";
@@ -47,6 +48,9 @@ const id = text.min(1);
 const ids = z.array(id);
 const ranges = z.array(z.tuple([count, count]));
 
+/** Marks a record that a writer worked out from a tool call. It is never false: after a redaction only its presence shows. */
+const derived = since(2, z.literal(true));
+
 const runEvents = [
   event("run.started", {
     objective: text,
@@ -78,12 +82,15 @@ const runEvents = [
     arguments: jsonObject.optional(),
     callId: text.optional(),
     blocked: z.boolean().optional(),
+    derived,
   }),
   event("receipt", {
     command: text,
     outcome: z.enum(["passed", "failed", "unknown"]),
     excerpt: text.optional(),
     digest: digest.optional(),
+    callId: since(2, text),
+    derived,
   }),
   event("finding", {
     claim: text,
@@ -104,7 +111,13 @@ const runEvents = [
     basedOn: ids.optional(),
     supersedes: id.optional(),
   }),
-  event("artifact", { uri: text.min(1), digest: digest.optional(), note: text.optional() }),
+  event("artifact", {
+    uri: text.min(1),
+    digest: digest.optional(),
+    note: text.optional(),
+    callId: since(2, text),
+    derived,
+  }),
   event("question", { text, to: name.optional(), handoff: id.optional() }),
   event("answer", { question: id, text }),
   event("turn", {
@@ -172,8 +185,16 @@ const runEvents = [
     /** The request or `run.started` that states the objective. */
     objectiveFrom: id,
     digest,
+    /** The version of the selection rules. Absent means 1. */
+    selection: since(2, count),
   }),
-  event("handoff.refused", { handoff: id, code: name, message: text }),
+  event("handoff.refused", {
+    handoff: id,
+    code: name,
+    message: text,
+    estimator: since(2, count),
+    selection: since(2, count),
+  }),
 ] as const;
 
 const controlRecords = [

@@ -50,6 +50,16 @@ export const pattern = z
   .string()
   .refine(isPattern, 'must be an exact name, a name ending in "/**", or "**", with no other "*" and no ".."');
 
+/** The format that brought a field, for those that format 1 lacks. */
+export const addedIn = z.registry<{ format: number }>();
+
+/** A field that came with a later format. It is optional, since older records lack it. */
+export function since<Schema extends z.ZodType>(format: number, schema: Schema): z.ZodOptional<Schema> {
+  const field = schema.optional();
+  addedIn.add(field, { format });
+  return field;
+}
+
 /** Avro has no type for free-form JSON, so these two travel as JSON text. */
 export const jsonObject = z.custom<JsonObject>(isObject, "must be a JSON object");
 export const jsonValue = z.custom<unknown>((value) => value !== undefined, "is required");

@@ -7,6 +7,8 @@ import { time } from "./fields.js";
 import { type Folded, foldRecord } from "./fold.js";
 import { canonicalJson, isObject, type JsonObject, sha256Hex } from "./format/canonical.js";
 import { toPublicForm } from "./format/public-form.js";
+import { formatOf } from "./format/versions.js";
+import { eventFieldBeyond, needsFormat } from "./later-fields.js";
 import { LEDGER_ACTOR } from "./names.js";
 import type { Policy } from "./policy.js";
 import { type Reading, readable, readEvent, readOutline } from "./reading.js";
@@ -99,9 +101,22 @@ export class FileFold {
     return this.control.inForce !== undefined;
   }
 
+  get format(): number {
+    return formatOf(this.control.inForce?.policy ?? this.fallback);
+  }
+
   apply(source: FileLine, { reading, loggedAt } = readLine(source)): Folded {
     const record = { reading, value: source.value, offset: source.line, loggedAt };
     const { event } = reading;
+    // A ledger would refuse such a line from a writer. One that a ledger printed is judged as it was there.
+    const later = event && !isControl(event) && eventFieldBeyond(this.format, event);
+    if (later && !isLogged(source.value)) {
+      return {
+        kind: "unreadable",
+        record,
+        problem: `${needsFormat(later)}, and the policy has format ${this.format}`,
+      };
+    }
     if (event?.type === "ledger.created") this.enterPartition(event.partition);
     const run = event && !isControl(event) ? this.runFor(event.run, source) : undefined;
     if (run) {

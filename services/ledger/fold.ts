@@ -30,6 +30,7 @@ export type Folded<Source = Foldable> =
 
 /**
  * Gives a control record to `control`, and an event to its run under the policy in force at its offset.
+ * Throws `LaterFormat` where the ledger moves to a format that this release does not know.
  * An event whose run `runOf` does not give is left alone, so the caller may fold it later.
  */
 export function foldRecord<Source extends Foldable>(
@@ -39,7 +40,11 @@ export function foldRecord<Source extends Foldable>(
 ): Folded<Source> | undefined {
   const { reading, offset: position, loggedAt } = record;
   const { event } = reading;
-  if (!event) return { kind: "unreadable", record, problem: reading.problem };
+  if (!event) {
+    if (reading.laterAdoption)
+      control.haltIfAuthorised(reading.laterAdoption.record, reading.laterAdoption.hash);
+    return { kind: "unreadable", record, problem: reading.problem };
+  }
   if (isControl(event)) {
     return { kind: "control", record, event, result: control.apply(event, reading.hash, position) };
   }

@@ -1,20 +1,61 @@
-import { isObject } from "./format/canonical.js";
+// A policy as a person wrote it, and the whole policy that it stands for.
+import { isObject, type JsonObject } from "./format/canonical.js";
 import { toPublicForm } from "./format/public-form.js";
+import { NEWEST_FORMAT } from "./format/versions.js";
+import { policyFieldBeyond, UPGRADE_HINT } from "./later-fields.js";
 import { type Policy, policySchema } from "./policy.js";
 import { problemsIn } from "./problems.js";
-import { parseYamlFile } from "./yaml-file.js";
+import { parseYamlFile, type YamlFile } from "./yaml-file.js";
 
-/** Reads YAML or JSON. A section or limit that the file omits is that of `defaults`. */
-export function parsePolicy(source: string, fileName: string, defaults?: Policy): Policy {
-  const { value, refusal } = parseYamlFile(source, fileName, "invalid-policy");
+export interface PolicyContext {
+  /** The policy from which a file of this format takes each section or limit that it omits. */
+  defaults?(format: number): Policy;
+  /** The format of the ledger that the policy is for, if there is one. */
+  ledgerFormat?: number | undefined;
+  /** Whether it is only to be tried on the ledger's past, and so may be of any format. */
+  isTrial?: boolean;
+}
+
+/** The file's own; or else the ledger's; or else the first that has all the file's fields. */
+function formatFor(stated: JsonObject, { ledgerFormat, isTrial }: PolicyContext, file: YamlFile): number {
+  const refuse = (field: string, message: string): Error => file.refusal([{ path: [field], message }]);
+  const { format: own, ...sections } = stated;
+  const later = policyFieldBeyond(1, sections);
+  const format = own ?? Math.max(ledgerFormat ?? 1, later?.format ?? 1);
+  if (typeof format !== "number" || !Number.isInteger(format) || format < 1)
+    throw refuse("format", `must be a whole number from 1 to ${NEWEST_FORMAT}`);
+  if (format > NEWEST_FORMAT)
+    throw refuse(
+      "format",
+      `is ${format}, and this release knows up to ${NEWEST_FORMAT}: upgrade handoff-ledger`,
+    );
+  if (later && later.format > format)
+    throw refuse(later.name, `needs format ${later.format}, and the file says format ${format}`);
+  if (ledgerFormat === undefined || isTrial || format === ledgerFormat) return format;
+  if (format < ledgerFormat)
+    throw refuse("format", `is ${format}, and the ledger has format ${ledgerFormat}, which never goes down`);
+  const lacking = `and the ledger has format ${ledgerFormat}; ${UPGRADE_HINT}`;
+  throw later && own === undefined
+    ? refuse(later.name, `needs format ${format}, ${lacking}`)
+    : refuse("format", `is ${format}, ${lacking}`);
+}
+
+/** Reads YAML or JSON. */
+export function parsePolicy(source: string, fileName: string, context: PolicyContext = {}): Policy {
+  const file = parseYamlFile(source, fileName, "invalid-policy");
+  const { value, refusal } = file;
   if (!isObject(value))
     throw refusal([{ path: [], message: 'a policy is a mapping, with sections such as "rules"' }]);
   const result = toPublicForm({ policy: value });
   if ("problem" in result) throw refusal([{ ...result.problem, path: result.problem.path.slice(1) }]);
 
-  const stated = result.form.policy as Record<string, unknown>;
-  const policy = { ...defaults, ...stated };
-  if (isObject(stated.limits)) policy.limits = { ...defaults?.limits, ...stated.limits } as Policy["limits"];
+  const stated = result.form.policy as JsonObject;
+  const format = formatFor(stated, context, file);
+  const defaults = context.defaults?.(format);
+  const policy: JsonObject = { ...defaults, ...stated };
+  if (isObject(stated.limits)) policy.limits = { ...defaults?.limits, ...stated.limits };
+  // Release 1 has no such field, and the same file must give it the same digest.
+  if (format === 1) delete policy.format;
   const problems = problemsIn(policySchema, policy, "refuse", stated);
   if (problems.length > 0) throw refusal(problems);
   return policy as Policy;

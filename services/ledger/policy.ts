@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { count, DIRECTIONS, INTERFACES, name, pattern, SHAPES, text } from "./fields.js";
+import { count, DIRECTIONS, INTERFACES, name, pattern, SHAPES, since, text } from "./fields.js";
 import { parseVerifierKey } from "./format/signature.js";
 import { ITEM_TYPES } from "./item-types.js";
-import { globMatches, names, namesFor } from "./names.js";
+import { escapes, globMatches, names, namesFor, patternMatches } from "./names.js";
 
 const oneOrMany = <T extends z.ZodType>(value: T) => z.union([value, z.array(value).min(1)]).optional();
 
@@ -48,11 +48,14 @@ const standingGrant = z.strictObject({
 const distinct = (values: string[]): boolean => new Set(values).size === values.length;
 
 export const policySchema = z.strictObject({
+  format: since(2, z.int().min(1)),
   principals: z.array(z.strictObject({ id: name, keys: keys.optional() })),
   people: z.array(name),
   admins: z.array(z.strictObject({ id: name, keys })).optional(),
   ledger: z.strictObject({ keys }).optional(),
   grants: z.array(standingGrant).refine((all) => distinct(all.map((it) => it.id)), "has two with one id"),
+  /** Derived actions of these names need a grant. */
+  governed: since(2, z.array(pattern)),
   models: z.array(z.strictObject({ match: name, tier: z.number(), window: z.int().min(2).optional() })),
   agents: z.record(name, name),
   limits: z.strictObject({ depth: count, handoffs: count, repeats: z.int().min(1) }),
@@ -73,6 +76,11 @@ export function isPrincipal(policy: Policy, actor: string): boolean {
 
 export function isPerson(policy: Policy, actor: string): boolean {
   return isPrincipal(policy, actor) || policy.people.some((person) => names(person, actor));
+}
+
+/** A name that climbs out of its root could be any of the governed ones. */
+export function isGoverned({ governed = [] }: Policy, action: string): boolean {
+  return governed.some((it) => escapes(action) || patternMatches(it, action));
 }
 
 export function modelOfAgent(policy: Policy, actor: string): string | undefined {

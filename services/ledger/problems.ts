@@ -61,6 +61,7 @@ const KINDS: Record<string, string> = {
 };
 
 function oneOf(found: unknown, allowed: readonly unknown[]): string {
+  if (allowed.length === 1 && allowed[0] === true) return "must be true, or be left out";
   return `must be one of ${allowed.join(", ")}${suggestion(found, allowed.map(String))}`;
 }
 

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import type { LogEvent } from "./events.js";
-import { digest, text } from "./fields.js";
+import { count, digest, text } from "./fields.js";
 import { digestOf, isObject, type JsonObject } from "./format/canonical.js";
 import { type Hashed, hashEvent, isOutline, isStructural, type Outline } from "./format/hash.js";
 import { toPublicForm } from "./format/public-form.js";
+import { NEWEST_FORMAT } from "./format/versions.js";
 import { isRedactable } from "./item-types.js";
 import { describeProblem, problemsIn } from "./problems.js";
 import { checkEvent } from "./validate.js";
@@ -14,9 +15,22 @@ export interface Readable extends Hashed {
   problem?: undefined;
 }
 
+/** The fields of an adoption that every format must keep, so that an older reader knows to halt. */
+const laterAdoption = z.object({
+  type: z.literal("policy.adopted"),
+  epoch: count,
+  policy: z.object({ format: z.int().gt(NEWEST_FORMAT) }),
+  by: text,
+  signature: text.nullish(),
+});
+
+export type LaterAdoption = z.infer<typeof laterAdoption>;
+
 export interface Unreadable {
   event?: undefined;
   problem: string;
+  /** Set if it adopts a format that this release does not know, whose policy it cannot be expected to read. */
+  laterAdoption?: { record: LaterAdoption; hash: string };
 }
 
 export type Reading = Readable | Unreadable;
@@ -28,7 +42,12 @@ export function readable(event: LogEvent): Readable {
 
 export function readEvent(value: unknown, origin: "writer" | "log"): Reading {
   const checked = checkEvent(value, origin);
-  return checked.event ? readable(checked.event) : checked;
+  if (checked.event) return readable(checked.event);
+  const result = z.validate(laterAdoption, value) ? toPublicForm(value) : undefined;
+  if (!result || "problem" in result) return checked;
+  const record = laterAdoption.parse(result.form);
+  // The hash needs only the names of a record's fields, so it can be taken of one that is not understood.
+  return { ...checked, laterAdoption: { record, hash: hashEvent(result.form as LogEvent).hash } };
 }
 
 const redactionMark = z.strictObject({ fields: z.array(text), hash: digest, arguments: digest.optional() });

@@ -1,6 +1,7 @@
 import { Delegations, stepsOf } from "./delegations.js";
 import type { Entry } from "./entry.js";
 import type { EventOf, Outcome } from "./events.js";
+import { formatOf } from "./format/versions.js";
 import { type Circumstances, type Handoff, sealOf } from "./handoffs.js";
 import { names } from "./names.js";
 
@@ -9,7 +10,9 @@ export class Handoffs {
   private readonly byId = new Map<string, Handoff>();
   /** In the order of their requests, wherever their seals were logged. */
   private readonly sealed: Handoff[] = [];
+  /** Requests other than returns: in the whole run, and since a person's last turn. */
   private counted = 0;
+  private countedSincePerson = 0;
   private decidedPrefix = 0;
   private readonly handedOver = new Map<string, Handoff>();
   private readonly lastTookWork = new Map<string, number>();
@@ -37,13 +40,20 @@ export class Handoffs {
       index: this.all.length,
       from,
       request,
-      earlierRequests: this.counted,
+      earlierRequests: formatOf(circumstances.inForce.policy) >= 2 ? this.countedSincePerson : this.counted,
       ...circumstances,
     };
   }
 
+  notePersonsTurn(): void {
+    this.countedSincePerson = 0;
+  }
+
   add(handoff: Handoff): Handoff {
-    if (handoff.request.shape !== "return") this.counted += 1;
+    if (handoff.request.shape !== "return") {
+      this.counted += 1;
+      this.countedSincePerson += 1;
+    }
     this.all.push(handoff);
     this.byId.set(handoff.id, handoff);
     return handoff;

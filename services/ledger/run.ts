@@ -1,17 +1,21 @@
 // The fold over one run's events. It numbers them, and keeps the facts that projector and auditor share.
-import { Authority, type AuthorityBreach, NO_ARGUMENTS } from "./authority.js";
+
+import { Authority, type AuthorityBreach, deedOf } from "./authority.js";
 import { keysOf, type PolicyInForce } from "./control.js";
 import { Conversation } from "./conversation.js";
 import { Entry, type ItemEntry, NEVER, type Stamp } from "./entry.js";
 import { type EventOf, isOutcome, type RunEvent } from "./events.js";
 import { type Hashed, sameContent } from "./format/hash.js";
 import { isSignedBy } from "./format/signature.js";
+import { formatOf } from "./format/versions.js";
 import type { Grant, Moment } from "./grants.js";
 import type { Handoff } from "./handoffs.js";
 import type { ItemType } from "./item-types.js";
 import { ITEM_TRAITS, isRedactable } from "./item-types.js";
+import { malformedEventField } from "./later-fields.js";
 import { LEDGER_ACTOR, LEDGER_ID_PREFIX, names, quote } from "./names.js";
 import { isPrincipal, modelOfAgent, type Policy } from "./policy.js";
+import { describeProblem } from "./problems.js";
 import { Restrictions } from "./restrictions.js";
 import { type Review, Reviews } from "./reviews.js";
 import { Handoffs } from "./run-handoffs.js";
@@ -31,7 +35,7 @@ export interface Effect {
 export type Applied =
   | { status: "taken"; entry: Entry; effect: Effect }
   | { status: "repeated" | "conflicting"; first: Entry }
-  | { status: "impersonating"; why: string };
+  | { status: "impersonating" | "malformed"; why: string };
 
 const NO_EFFECT: Effect = {};
 
@@ -72,6 +76,8 @@ export class Run {
   apply(event: RunEvent, hashed: Hashed, stamp: Stamp): Applied {
     const why = this.impersonation(event, hashed.hash, stamp.inForce);
     if (why) return { status: "impersonating", why };
+    const problem = malformedEventField(formatOf(stamp.inForce.policy), event);
+    if (problem) return { status: "malformed", why: `is not valid: ${describeProblem(problem)}` };
     const first = this.entries.get(event.id);
     if (first) return { status: sameContent(first, hashed) ? "repeated" : "conflicting", first };
 
@@ -102,7 +108,9 @@ export class Run {
     if (firsts) firsts[type] ??= seq;
     else this.firstItems.set(actor, { [type]: seq });
     this.restrictions.add(item);
-    if (ITEM_TRAITS[type].news || (type === "turn" && item.byPerson)) this.lastNews = seq;
+    const isPersonsTurn = type === "turn" && item.byPerson;
+    if (isPersonsTurn) this.handoffs.notePersonsTurn();
+    if (ITEM_TRAITS[type].news || isPersonsTurn) this.lastNews = seq;
   }
 
   private impersonation(
@@ -189,14 +197,9 @@ export class Run {
     }
   }
 
-  private act(
-    entry: Entry,
-    { actor, action, resource, under, blocked }: EventOf<"action">,
-    moment: Moment,
-  ): Effect {
-    if (blocked || isPrincipal(moment.policy, actor)) return NO_EFFECT;
-    const argumentsDigest = entry.outline.redacted.arguments ?? NO_ARGUMENTS;
-    return this.authority.act({ actor, action, resource, under, argumentsDigest }, moment);
+  private act(entry: Entry, event: EventOf<"action">, moment: Moment): Effect {
+    if (event.blocked || isPrincipal(moment.policy, event.actor)) return NO_EFFECT;
+    return this.authority.act(deedOf(event, entry), moment);
   }
 
   private redact(entry: Entry, id: string, policy: Policy): Effect {

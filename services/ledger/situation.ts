@@ -1,7 +1,9 @@
 // The facts of a run as of one request, as the contract defines them. Nothing here selects or judges.
+
+import { assert } from "./assert.js";
 import type { Delegations } from "./delegations.js";
 import type { Entry, ItemEntry } from "./entry.js";
-import { headerTokens } from "./format/tokens.js";
+import { ESTIMATORS, formatOf, newestVersions, type Versions } from "./format/versions.js";
 import { isLive } from "./grants.js";
 import { type Handoff, ownerOf, sealOf } from "./handoffs.js";
 import { isConversation } from "./item-types.js";
@@ -24,9 +26,11 @@ export class Situation {
   private earlierItems: ItemEntry[] | undefined;
   private objectiveId: string | undefined;
 
+  /** The projector decides by the newest versions of the request's format. The auditor gives the outcome's own. */
   constructor(
     readonly run: Run,
     readonly handoff: Handoff,
+    readonly versions: Versions = newestVersions(formatOf(handoff.inForce.policy)),
   ) {
     this.seq = handoff.seq;
     this.sender = handoff.from;
@@ -116,9 +120,15 @@ export class Situation {
     return (last && sealOf(last)?.objectiveFrom) ?? this.run.start?.event.id ?? request.id;
   }
 
+  tokensOf(items: Entry[]): number {
+    return items.reduce((sum, item) => sum + item.tokens(this.versions.estimator), 0);
+  }
+
   /** What the envelope takes before any item. */
   headerTokens(): number {
     const objective = this.handoff.request.objective ?? objectiveIn(this.run, this.objectiveFrom()) ?? "";
-    return headerTokens(this.handoff.request, objective, this.standingGrants());
+    const estimator = ESTIMATORS[this.versions.estimator - 1];
+    assert(estimator, "a format allows only estimators that exist");
+    return estimator.headerTokens(this.handoff.request, objective, this.standingGrants());
   }
 }

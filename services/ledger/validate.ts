@@ -4,6 +4,7 @@ import { name } from "./fields.js";
 import { digestOf, type JsonObject } from "./format/canonical.js";
 import { MAX_NAME_LENGTH } from "./format/limits.js";
 import { toPublicForm } from "./format/public-form.js";
+import { asOfFormat1 } from "./later-fields.js";
 import { LEDGER_ACTOR, LEDGER_ID_PREFIX, names, quote } from "./names.js";
 import { describeProblem, type Problem, problemsIn, suggestion } from "./problems.js";
 
@@ -22,6 +23,16 @@ function compiled(schema: z.ZodType): z.ZodType {
   return known;
 }
 
+/**
+ * A record's leaf says whether it is readable, so no release may find otherwise than release 1 did.
+ * In the log a later field therefore passes with any value, and the fold judges it by the format in force.
+ */
+function schemaProblems(schema: z.ZodType, form: JsonObject, origin: "writer" | "log"): Problem[] {
+  return origin === "log"
+    ? problemsIn(schema, asOfFormat1(form), "keep")
+    : problemsIn(schema, form, "refuse");
+}
+
 function firstProblem(form: JsonObject, origin: "writer" | "log"): Problem | undefined {
   if (typeof form.type !== "string") return { path: ["type"], message: "is required, as text" };
   const schema = schemasByType.get(form.type) ?? (origin === "log" ? laterType : undefined);
@@ -30,9 +41,7 @@ function firstProblem(form: JsonObject, origin: "writer" | "log"): Problem | und
     return { path: ["type"], message: `names no event type: ${quote(form.type)}${hint}` };
   }
   if (form.redacted !== undefined) return { path: ["redacted"], message: "is the ledger's to set" };
-  const [problem] = z.validate(compiled(schema), form)
-    ? []
-    : problemsIn(schema, form, origin === "log" ? "keep" : "refuse");
+  const [problem] = z.validate(compiled(schema), form) ? [] : schemaProblems(schema, form, origin);
   if (problem) return problem;
   if (typeof form.id === "string" && form.id.length > MAX_NAME_LENGTH && form.actor !== LEDGER_ACTOR) {
     return { path: ["id"], message: `is over the limit of ${MAX_NAME_LENGTH}` };

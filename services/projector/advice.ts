@@ -7,7 +7,6 @@ import type { JsonObject } from "../ledger/format/canonical.js";
 import { ownerOf, sealOf } from "../ledger/handoffs.js";
 import { familyOf } from "../ledger/policy.js";
 import type { Situation } from "../ledger/situation.js";
-import { tokensOf } from "./budget.js";
 import type { Selection } from "./selection.js";
 import { changes, unansweredCalls, validation } from "./work-state.js";
 
@@ -55,7 +54,7 @@ function caseOf(situation: Situation, decision: Decision): Case {
   );
   const last = stage.findLast((item) => item.actor === sender && usageOf(item));
   const reported = last && usageOf(last)?.inputTokens;
-  const estimated = ((taken && sealOf(taken)?.tokens) ?? 0) + tokensOf(stage);
+  const estimated = ((taken && sealOf(taken)?.tokens) ?? 0) + situation.tokensOf(stage);
   return {
     ...decision,
     situation,

@@ -3,10 +3,6 @@ import type { Situation } from "../ledger/situation.js";
 import { cutTier } from "../ledger/tiers.js";
 import type { Selection } from "./selection.js";
 
-export function tokensOf(items: Entry[]): number {
-  return items.reduce((sum, item) => sum + item.tokens, 0);
-}
-
 /** For each turn, the turns that hold its calls or the results of its calls. */
 function partnersAmong(items: Entry[]): Map<Entry, Entry[]> {
   const partners = new Map<Entry, Entry[]>(items.map((item) => [item, []]));
@@ -40,7 +36,7 @@ export function cuts(
     for (const member of together) {
       if (cut.has(member)) continue;
       cut.add(member);
-      freed += member.tokens;
+      freed += member.tokens(situation.versions.estimator);
       together.push(...(partners.get(member) ?? []));
     }
   }

@@ -3,7 +3,7 @@ import type { Entry } from "../ledger/entry.js";
 import { envelopeDigest } from "../ledger/envelope.js";
 import type { Outcome, Seal } from "../ledger/events.js";
 import { REASONS, type Reason } from "../ledger/fields.js";
-import { ESTIMATOR } from "../ledger/format/tokens.js";
+import { formatOf } from "../ledger/format/versions.js";
 import type { Handoff } from "../ledger/handoffs.js";
 import { LEDGER_ACTOR, LEDGER_ID_PREFIX } from "../ledger/names.js";
 import type { Range } from "../ledger/ranges.js";
@@ -11,7 +11,7 @@ import { routeOf } from "../ledger/routing.js";
 import type { Run } from "../ledger/run.js";
 import { Situation } from "../ledger/situation.js";
 import { adviceFor } from "./advice.js";
-import { cuts, tokensOf } from "./budget.js";
+import { cuts } from "./budget.js";
 import { type Refusal, refusalOf } from "./refusal.js";
 import { select } from "./selection.js";
 
@@ -41,13 +41,21 @@ function account(items: Entry[], withheld: Map<Entry, Reason>): Pick<Seal, "incl
 /** Every earlier request of the run must have its outcome. */
 export function decide(run: Run, handoff: Handoff): Outcome {
   const common = { run: run.id, id: LEDGER_ID_PREFIX + handoff.id, actor: LEDGER_ACTOR, handoff: handoff.id };
-  const refuse = (refusal: Refusal): Outcome => ({ type: "handoff.refused", ...common, ...refusal });
   const situation = new Situation(run, handoff);
+  const { versions } = situation;
+  // Under format 1 an outcome must equal release 1's, whose projector may decide the same request.
+  const named = formatOf(handoff.inForce.policy) >= 2 ? versions : {};
+  const refuse = (refusal: Refusal): Outcome => ({
+    type: "handoff.refused",
+    ...common,
+    ...refusal,
+    ...named,
+  });
   const refusal = refusalOf(situation);
   if (refusal) return refuse(refusal);
   const { rule, direction, budget } = routeOf(run, handoff);
   if (!rule.interface) return refuse({ code: "policy-refused", message: rule.refuse ?? rule.name });
-  const least = situation.headerTokens() + tokensOf(situation.protectedItems());
+  const least = situation.headerTokens() + situation.tokensOf(situation.protectedItems());
   if (least > budget) {
     const message = `The objective and protected items take about ${least} tokens, and the budget is ${budget}.`;
     return refuse({ code: "over-budget", message });
@@ -55,10 +63,10 @@ export function decide(run: Run, handoff: Handoff): Outcome {
 
   const selection = select(situation, rule.interface);
   const wanted = situation.items.filter((item) => !selection.withheld.has(item));
-  let tokens = situation.headerTokens() + tokensOf(wanted);
+  let tokens = situation.headerTokens() + situation.tokensOf(wanted);
   for (const item of cuts(situation, selection, wanted, tokens - budget)) {
     selection.withheld.set(item, "budget");
-    tokens -= item.tokens;
+    tokens -= item.tokens(versions.estimator);
   }
 
   const seal = {
@@ -70,7 +78,8 @@ export function decide(run: Run, handoff: Handoff): Outcome {
     interface: rule.interface,
     budget,
     tokens,
-    estimator: ESTIMATOR,
+    estimator: versions.estimator,
+    ...named,
     advice: adviceFor(situation, { style: rule.interface, direction, selection, tokens }),
     ...account(situation.items, selection.withheld),
     standing: situation.standingGrants().map((grant) => grant.id),

@@ -2,7 +2,7 @@
 
 import { PolicyWatch } from "../engine/policy-watch.js";
 import { pause } from "../io/waiting.js";
-import { keysOf } from "../ledger/control.js";
+import { keysOf, LaterFormat } from "../ledger/control.js";
 import { messageOf } from "../ledger/errors.js";
 import type { Keyring } from "../ledger/format/signature.js";
 import { LEDGER_ACTOR } from "../ledger/names.js";
@@ -72,6 +72,8 @@ export class KeyHolder {
       if (listed.length === 0 || this.keys.among(listed)) return true;
       this.noteLack();
     } catch (error) {
+      // Its workers meet the same format, and halt the service.
+      if (error instanceof LaterFormat) return true;
       this.logger.warn({ cause: messageOf(error) }, "cannot tell which key the projector needs; retrying");
     }
     return false;

@@ -1,11 +1,12 @@
 // The projector without a ledger: a file's events as a ledger would hold them.
 
 import { adoptionOf } from "../ledger/control.js";
-import { isOutcome, type LogEvent } from "../ledger/events.js";
-import { FileFold, type FileLine, isLogged } from "../ledger/file-fold.js";
+import { isControl, isOutcome, type LogEvent } from "../ledger/events.js";
+import { FileFold, type FileLine, isLogged, readLine } from "../ledger/file-fold.js";
 import type { Folded } from "../ledger/fold.js";
 import { isObject, type JsonObject } from "../ledger/format/canonical.js";
 import type { Handoff } from "../ledger/handoffs.js";
+import { isPassedOver } from "../ledger/later-fields.js";
 import { logLine } from "../ledger/lines.js";
 import { LEDGER_ACTOR, quote } from "../ledger/names.js";
 import type { Policy } from "../ledger/policy.js";
@@ -16,6 +17,8 @@ import { decide } from "./decide.js";
 export interface Projection {
   runs: ReadonlyMap<string, Run>;
   problems: { line: number; message: string }[];
+  /** How many derived events it left out, as `publish` does under format 1. */
+  passedOver: number;
   lines(): Generator<string>;
 }
 
@@ -37,7 +40,7 @@ function problemWith(folded: Folded, source: FileLine): string | undefined {
     return "why" in folded.result ? `the record has no effect: ${folded.result.why}` : undefined;
   }
   const { applied, event } = folded;
-  if (applied.status === "impersonating") return `the event ${applied.why}`;
+  if ("why" in applied) return `the event ${applied.why}`;
   const forged = isOutcome(event) && applied.status === "conflicting" && !loggedValue(source);
   return forged ? `the event takes the type ${quote(event.type)}, which is the ledger's alone` : undefined;
 }
@@ -76,6 +79,7 @@ export function projectFile(input: FileLine[], fallback: Policy, override?: Poli
   const fold = new FileFold(override ?? fallback, "keep-text");
   const output: { folded: Folded; source: FileLine }[] = [];
   const problems: Projection["problems"] = [];
+  let passedOver = 0;
 
   const add = (value: LogEvent, near: FileLine): void => {
     const source = { line: near.line, ordinal: near.ordinal, value, raw: "" };
@@ -90,7 +94,13 @@ export function projectFile(input: FileLine[], fallback: Policy, override?: Poli
     if (!fold.hasPolicy && type !== "ledger.created" && type !== "policy.adopted") {
       add(adoptionOf(override ?? fallback, 1, LEDGER_ACTOR), source);
     }
-    const folded = fold.apply(source);
+    const read = readLine(source);
+    const { event } = read.reading;
+    if (event && !isControl(event) && !isLogged(source.value) && isPassedOver(fold.format, event)) {
+      passedOver += 1;
+      continue;
+    }
+    const folded = fold.apply(source, read);
     output.push({ folded, source });
     const message = problemWith(folded, source);
     if (message) problems.push({ line: source.line, message });
@@ -111,6 +121,7 @@ export function projectFile(input: FileLine[], fallback: Policy, override?: Poli
   return {
     runs: fold.runs,
     problems,
+    passedOver,
     *lines() {
       for (const { folded, source } of output) yield print(folded, source);
     },

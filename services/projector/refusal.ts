@@ -1,5 +1,6 @@
 import type { RefusalCode } from "../ledger/errors.js";
 import { MAX_RUN_EVENTS } from "../ledger/format/limits.js";
+import { formatOf } from "../ledger/format/versions.js";
 import { quote } from "../ledger/names.js";
 import { isPrincipal } from "../ledger/policy.js";
 import type { Situation } from "../ledger/situation.js";
@@ -45,7 +46,11 @@ export function refusalOf(situation: Situation): Refusal | undefined {
     return { code: "no-delegation", message: `${from} holds no open delegate from ${to}.` };
   }
   if (handoff.earlierRequests >= limits.handoffs) {
-    return { code: "too-many-handoffs", message: `The run has had its ${limits.handoffs} handoff requests.` };
+    const since = formatOf(handoff.inForce.policy) >= 2 ? " with no turn by a person" : "";
+    return {
+      code: "too-many-handoffs",
+      message: `The run has had its ${limits.handoffs} handoff requests${since}.`,
+    };
   }
   if (shape === "delegate") {
     if (delegations.nextDepth(sender) <= limits.depth) return undefined;

@@ -7,9 +7,9 @@ import type { Run } from "../ledger/run.js";
 export function tokensOf(run: Run, handoff: Handoff, seal: Seal): { delivered: number; held: number } {
   const withheld = coverage(seal.withheld.flatMap(({ seqs }) => seqs));
   let held = seal.tokens;
-  for (const { seq, tokens } of run.items) {
-    if (seq >= handoff.seq) break;
-    if (withheld(seq) > 0) held += tokens;
+  for (const item of run.items) {
+    if (item.seq >= handoff.seq) break;
+    if (withheld(item.seq) > 0) held += item.tokens(seal.estimator);
   }
   return { delivered: seal.tokens, held };
 }

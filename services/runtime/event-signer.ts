@@ -1,7 +1,7 @@
 // Signs a writer's events with whichever key in the folder the policy lists for their actor.
 import type { Connection } from "../client/connection.js";
 import { pause } from "../io/waiting.js";
-import { keysOf } from "../ledger/control.js";
+import { keysOf, LaterFormat } from "../ledger/control.js";
 import { hashEvent } from "../ledger/format/hash.js";
 import { signEvent } from "../ledger/format/signature.js";
 import { quote } from "../ledger/names.js";
@@ -20,7 +20,7 @@ export async function startSigning(
   const exact = keys.mayHoldEventKeys();
   // With no key, the policy serves only to refuse early what the ledger would ignore.
   await watch.refresh(exact).catch((error) => {
-    if (exact) throw error;
+    if (exact || error instanceof LaterFormat) throw error;
   });
   const follow = async (): Promise<void> => {
     for (;;) {

@@ -10,14 +10,15 @@ import type { Report } from "../analysis/qualify/report-types.js";
 import { type RunnerOptions, runTrials, type TrialAgent } from "../analysis/qualify/runner.js";
 import { stillDue, trialsOf } from "../analysis/qualify/trials.js";
 import { defaultPolicy } from "../io/bundled.js";
-import { readText } from "../io/text-file.js";
+import { readPolicyFile } from "../io/policy-input.js";
 import { LedgerError } from "../ledger/errors.js";
 import { digestOf } from "../ledger/format/canonical.js";
+import { formatOf } from "../ledger/format/versions.js";
 import { quote } from "../ledger/names.js";
-import { parsePolicy } from "../ledger/policy-file.js";
+import type { Policy } from "../ledger/policy.js";
 import { withBackend } from "./open-backend.js";
 import { openLedger } from "./open-ledger.js";
-import { applyPolicy, currentPolicy } from "./policy-admin.js";
+import { applyPolicy } from "./policy-admin.js";
 import { environmentName, type LedgerSettings, resolveTarget } from "./settings.js";
 
 export interface ExperimentOptions extends LedgerSettings, RunnerOptions {
@@ -91,17 +92,19 @@ export async function runExperiment(source: string | PlanInput, options: Experim
   if (!(timeoutMs > 0)) throw refuse('"timeoutMs" must be a number above 0');
   const plan = await planFrom(source);
   const trials = trialsOf(plan);
-  const base =
-    options.policy === undefined
-      ? defaultPolicy()
-      : parsePolicy(await readText(options.policy), options.policy, defaultPolicy());
-  const policy = policyFor(plan, base);
+  const policyFile = options.policy === undefined ? undefined : await readPolicyFile(options.policy);
+  // A file that is wrong for any ledger must not create one.
+  policyFile?.();
   const logged = await withBackend(options, "write", async (backend) => {
     const records = await recordsInLog(backend.log);
     refuseUnlessOwn(plan, records);
-    if (records.runs.length > 0 && (await currentPolicy(backend)).adopted.digest !== digestOf(policy))
+    const next = (inForce: Policy): Policy => {
+      const ledgerFormat = formatOf(inForce);
+      const policy = policyFor(plan, policyFile?.({ ledgerFormat }) ?? defaultPolicy(ledgerFormat));
+      if (records.runs.length === 0 || digestOf(inForce) === digestOf(policy)) return policy;
       throw refuse("the ledger's runs were made under another policy; name a new ledger");
-    await applyPolicy(backend, policy, "qualify");
+    };
+    await applyPolicy(backend, { next, by: "qualify" });
     return records.runs;
   });
 

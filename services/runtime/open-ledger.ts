@@ -20,22 +20,20 @@ export async function connect(settings: LedgerSettings): Promise<DirectConnectio
   const backend = await openBackend(settings, "write");
   const keys = new KeyFolder(settings);
   const closing = new AbortController();
-  const sign = await startSigning(
-    backend.log.created.ledger,
-    new PolicyWatch(backend, 0),
-    keys,
-    closing.signal,
-  ).catch(async (error) => {
-    await backend.close();
-    throw error;
-  });
+  const watch = new PolicyWatch(backend, 0);
+  const sign = await startSigning(backend.log.created.ledger, watch, keys, closing.signal).catch(
+    async (error) => {
+      await backend.close();
+      throw error;
+    },
+  );
   const projector = backend.kind === "embedded" ? startProjector(backend, { ...services, keys }) : undefined;
   const close = async (): Promise<void> => {
     closing.abort();
     await projector?.stop();
     await backend.close();
   };
-  return new DirectConnection(backend, close, sign);
+  return new DirectConnection(backend, close, { sign, admit: (event) => watch.admit(event) });
 }
 
 /** To a gateway, or else to the stores themselves. */

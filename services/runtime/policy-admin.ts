@@ -6,6 +6,7 @@ import { type Adoption, adoptionOf, type Control } from "../ledger/control.js";
 import { LedgerError } from "../ledger/errors.js";
 import { digestOf } from "../ledger/format/canonical.js";
 import { type Keyring, signEvent } from "../ledger/format/signature.js";
+import { formatOf } from "../ledger/format/versions.js";
 import { names, quote } from "../ledger/names.js";
 import type { Policy } from "../ledger/policy.js";
 import { readable } from "../ledger/reading.js";
@@ -26,29 +27,54 @@ function newestOf(controls: Control[]): Control {
   );
 }
 
-/** `behind` lists the partitions that an interrupted change has not reached. */
-export async function currentPolicy(backend: Backend): Promise<{ adopted: Adoption; behind: number[] }> {
-  const controls = await controlsOf(backend);
-  const { adopted } = newestOf(controls);
+function adoptedBy({ adopted }: Control): Adoption {
   if (!adopted) throw new LedgerError("not-found", "the ledger has adopted no policy");
+  return adopted;
+}
+
+function lowestFormat(controls: Control[]): number {
+  return Math.min(...controls.map(({ inForce }) => formatOf(inForce?.policy ?? {})));
+}
+
+/** `behind` lists the partitions that an interrupted change has not reached. */
+export async function currentPolicy(
+  backend: Backend,
+): Promise<{ adopted: Adoption; behind: number[]; lowestFormat: number }> {
+  const controls = await controlsOf(backend);
+  const adopted = adoptedBy(newestOf(controls));
   const isBehind = ({ adopted: own }: Control): boolean =>
     own?.epoch !== adopted.epoch || own.digest !== adopted.digest;
   return {
     adopted,
+    lowestFormat: lowestFormat(controls),
     behind: controls.flatMap((control, partition) => (isBehind(control) ? [partition] : [])),
   };
+}
+
+/** With no reading of the log or of Redis. It is one ahead only while an upgrade is unfinished. */
+export function presumedFormat(backend: Backend): number {
+  return backend.isRelease1LockedOut() ? 2 : backend.log.created.format;
+}
+
+export interface PolicyChange {
+  /** Gives the new policy from the one in force. */
+  next(inForce: Policy): Policy;
+  by: string;
+  keys?: Keyring;
+  /** Makes every check, and writes nothing. */
+  dryRun?: boolean | undefined;
 }
 
 /** Applying the policy in force changes nothing, but finishes a change that was interrupted. */
 export async function applyPolicy(
   backend: Backend,
-  policy: Policy,
-  by: string,
-  keys?: Keyring,
+  { next, by, keys, dryRun }: PolicyChange,
 ): Promise<{ adopted: Adoption; changed: boolean }> {
   const { log } = backend;
   const controls = await controlsOf(backend);
   const newest = newestOf(controls);
+  const policy = next(adoptedBy(newest).policy);
+  const leavesFormat1 = formatOf(policy) > 1 && lowestFormat(controls) === 1;
   const epochs = controls.map((control) => control.adopted?.epoch ?? 0);
   const top = Math.max(...epochs);
   const digest = digestOf(policy);
@@ -62,11 +88,18 @@ export async function applyPolicy(
     const result = newest.apply(adoption, hash, Infinity);
     if ("why" in result) {
       const hint = `--by must be ${admins.map(({ id }) => quote(id)).join(" or ")}, and --keys must hold that admin's key`;
-      throw new LedgerError("invalid-policy", `the policy was not applied: ${result.why}; ${hint}`);
+      throw new LedgerError(
+        "invalid-policy",
+        `the policy was not applied: ${result.why}${admins.length > 0 ? `; ${hint}` : ""}`,
+      );
     }
   }
+  if (dryRun) return { adopted: adoptedBy(newest), changed };
+  if (leavesFormat1) await backend.lockOutRelease1();
   const adoptions = newest.state.adoptions.map(({ record }) => record);
-  for (const [partition, epoch] of epochs.entries()) {
+  // Writers watch partition 0, and must not use a new format before every partition has it.
+  const partitions = leavesFormat1 ? [...epochs.entries()].reverse() : epochs.entries();
+  for (const [partition, epoch] of partitions) {
     const records = adoptions.slice(epoch).map((record) => ({ key: null, bytes: log.encode(record) }));
     if (records.length > 0) await retrying(Date.now() + PATIENCE_MS, () => log.append(partition, records));
   }

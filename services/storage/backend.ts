@@ -22,6 +22,13 @@ export interface Backend {
   readonly state: StateStore;
   /** `assign` gets this process's partitions whenever they may have changed. */
   join(service: ServiceName, assign: (partitions: number[]) => void): Membership;
+  /**
+   * Makes release 1 refuse a ledger that was created at format 1. Later releases halt at a format that they do not
+   * know, but that one would read on, so this must come before a later format is adopted. It may be repeated.
+   */
+  lockOutRelease1(): Promise<void>;
+  /** Whether that has been done, as far as this process has seen. It asks no server. */
+  isRelease1LockedOut(): boolean;
   close(): Promise<void>;
 }
 

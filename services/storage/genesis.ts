@@ -6,5 +6,5 @@ import type { Log } from "./log.js";
 
 /** The first records of a partition. */
 export function genesis(created: Log["created"], partition: number): ControlRecord[] {
-  return [{ ...created, partition }, adoptionOf(defaultPolicy(), 1, LEDGER_ACTOR)];
+  return [{ ...created, partition }, adoptionOf(defaultPolicy(created.format), 1, LEDGER_ACTOR)];
 }

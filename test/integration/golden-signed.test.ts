@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { openLedger } from "../../services/index.js";
 import { alteredBuild } from "../support/altered-build.js";
 import { fileWith, handoff, scratch } from "../support/cli.js";
-import { restoreGolden } from "../support/golden.js";
+import { NEVER_IDLE, restoreGolden } from "../support/golden.js";
 import { BACKENDS, eventually, liveViolations, startService } from "../support/ledgers.js";
 import { parseLines } from "../support/scenarios.js";
 
@@ -56,7 +56,7 @@ describe.each(BACKENDS)("the signed %s ledger of format 1", (kind) => {
   });
 
   test("the services give its envelopes again, and find and log nothing new", async () => {
-    const service = await startService("serve", where);
+    const service = await startService("serve", where, NEVER_IDLE);
     const ledger = await openLedger(where);
     for (const envelope of parseLines(golden.read("envelopes.jsonl")))
       await eventually(() => ledger.envelope(envelope.run, envelope.handoff)).toEqual(envelope);

@@ -42,7 +42,9 @@ describe.each(BACKENDS)("signed identity on the %s ledger", (kind) => {
   let ledger;
 
   const apply = (next) =>
-    withBackend(where, "write", (backend) => applyPolicy(backend, policyWith(next), "ops", folder));
+    withBackend(where, "write", (backend) =>
+      applyPolicy(backend, { next: () => policyWith(next), by: "ops", keys: folder }),
+    );
   const inForce = async () => (await withBackend(where, "read", currentPolicy)).adopted;
   const audit = async () => JSON.parse((await handoff(["audit", "--json"], { where })).stdout);
   const signed = (event, signer) => ({
@@ -192,7 +194,7 @@ test("a process that lacks the ledger's key leaves the projector's job to one th
   const keyless = await openLedger(where);
   const agent = (await keyless.startRun({ objective: "Go on" })).agent("planner");
   await agent.handoff({ to: "coder", shape: "pipeline" });
-  await withBackend(where, "write", (backend) => applyPolicy(backend, policy, "user"));
+  await withBackend(where, "write", (backend) => applyPolicy(backend, { next: () => policy, by: "user" }));
 
   const keys = scratch();
   const projector = start(["projector", "--keys", keys], { where });

@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, test } from "vitest";
+import { defaultPolicy } from "../../services/io/bundled.js";
 import { handoff } from "../support/cli.js";
-import { project } from "../support/files.js";
+import { policyWith, project } from "../support/files.js";
 import {
   appendRaw,
   BACKENDS,
@@ -9,7 +10,7 @@ import {
   liveViolations,
   startService,
 } from "../support/ledgers.js";
-import { observed, scenarios } from "../support/scenarios.js";
+import { observed, SCENARIO_POLICY, scenarios } from "../support/scenarios.js";
 
 const reserved = scenarios.find(({ name }) => name === "reserved-id");
 const asInput = (events) => events.map((event) => JSON.stringify(event)).join("\n");
@@ -17,7 +18,7 @@ const digests = (lines, run) =>
   lines.filter((it) => it.run === run && it.type === "handoff.sealed").map((it) => it.digest);
 
 test("every scenario through project | audit", async () => {
-  const projected = await handoff(["project", "-"], {
+  const projected = await handoff(["project", "-", "--policy", SCENARIO_POLICY], {
     input: asInput(scenarios.flatMap(({ events }) => events)),
   });
   const audited = await handoff(["audit", "-", "--json"], { input: projected.stdout });
@@ -35,6 +36,7 @@ describe.each(BACKENDS)("on the %s ledger", (kind) => {
 
   beforeAll(async () => {
     await startService("serve", where);
+    expect((await handoff(["policy", "apply", SCENARIO_POLICY], { where })).status).toBe(0);
     expect((await handoff(["publish", reserved.path], { where })).status).toBe(1);
     await appendRaw(where, reserved.events.slice(0, 2));
     const published = await handoff(["publish", ...files, "-"], {
@@ -48,7 +50,7 @@ describe.each(BACKENDS)("on the %s ledger", (kind) => {
 
   test.each(scenarios)("$name", ({ name, events, expected }) => {
     expect(observed(name, lines, report.violations)).toEqual(expected);
-    expect(digests(lines, name)).toEqual(digests(project(events).lines, name));
+    expect(digests(lines, name)).toEqual(digests(project(events, policyWith(defaultPolicy(1))).lines, name));
   });
 
   test("the live auditor, the audit and an audit of the replay agree", async () => {

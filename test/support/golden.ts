@@ -5,34 +5,31 @@ import { join } from "node:path";
 import kafkajs from "kafkajs";
 import { vi } from "vitest";
 import { resolveTarget } from "../../services/runtime/settings.js";
-import { createTopics } from "../../services/storage/kafka/topics.js";
+import { createTopics, setTopicConfig, topicName } from "../../services/storage/kafka/topics.js";
 import { root, scratch } from "./cli.js";
-import { connected, freshLedger, kafkaClient, prefixOf } from "./ledgers.js";
+import { connected, freshLedger, kafkaClient } from "./ledgers.js";
 import { parseLines } from "./scenarios.js";
+
+/** A golden ledger's runs are old, and a service would otherwise drop their settled envelopes at once. */
+export const NEVER_IDLE = ["--idle-seconds", "1000000000"];
 
 const TOPIC = kafkajs.ConfigResourceTypes.TOPIC;
 const PATIENCE = { timeout: 30_000 };
 
-async function setTimestampType(admin, name, value) {
-  const entries = async () =>
-    (await admin.describeConfigs({ resources: [{ type: TOPIC, name }] })).resources[0].configEntries;
-  await vi.waitFor(entries, PATIENCE);
-  const others = (await entries())
-    .filter((it) => it.configSource === kafkajs.ConfigSource.TOPIC_CONFIG)
-    .filter((it) => it.configName !== "message.timestamp.type")
-    .map((it) => ({ name: it.configName, value: it.configValue }));
-  const configEntries = [...others, { name: "message.timestamp.type", value }];
-  await admin.alterConfigs({ resources: [{ type: TOPIC, name, configEntries }] });
+async function setTimestampType(admin, settings, value) {
+  await vi.waitFor(() => setTopicConfig(settings, "events", "message.timestamp.type", value), PATIENCE);
+  const resources = [{ type: TOPIC, name: topicName(settings, "events") }];
+  const entries = async () => (await admin.describeConfigs({ resources })).resources[0].configEntries;
   await vi.waitUntil(async () => (await entries()).some((it) => it.configValue === value), PATIENCE);
 }
 
 /** A leaf holds its record's time, so the broker must keep the old ones while the records go in. */
 async function restoreTopics(where, records) {
-  await createTopics(resolveTarget(where).kafka, ["schemas", "events", "violations", "checkpoints"]);
-  const topicOf = (kind) => `${prefixOf(where)}.${kind}`;
+  const settings = resolveTarget(where).kafka;
+  await createTopics(settings, ["schemas", "events", "violations", "checkpoints"]);
   const client = kafkaClient(where);
   await connected(client.admin(), async (admin) => {
-    await setTimestampType(admin, topicOf("events"), "CreateTime");
+    await setTimestampType(admin, settings, "CreateTime");
     const producer = client.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner });
     await connected(producer, async () => {
       for (const kind of new Set(records.map(({ topic }) => topic))) {
@@ -44,10 +41,10 @@ async function restoreTopics(where, records) {
             value: Buffer.from(value, "base64"),
             timestamp: `${loggedAt}`,
           }));
-        await producer.send({ topic: topicOf(kind), messages });
+        await producer.send({ topic: topicName(settings, kind), messages });
       }
     });
-    await setTimestampType(admin, topicOf("events"), "LogAppendTime");
+    await setTimestampType(admin, settings, "LogAppendTime");
   });
 }
 

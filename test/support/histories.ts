@@ -83,7 +83,7 @@ export function forge(run, seal, changes, fields = {}) {
   let { tokens } = seal;
   for (const { item, fates } of fatesIn(run, seal)) {
     const forged = changes[item.id] ?? fates;
-    tokens += item.tokens * (forged.includes("included") - fates.includes("included"));
+    tokens += item.tokens() * (forged.includes("included") - fates.includes("included"));
     for (const fate of forged) lists.set(fate, [...(lists.get(fate) ?? []), [item.seq, item.seq]]);
   }
   const [[, included], ...rest] = lists;

@@ -4,6 +4,11 @@ import { ITEM_TYPES } from "../../services/ledger/item-types.js";
 
 const folder = fileURLToPath(new URL("../scenarios/", import.meta.url));
 
+/** The scenarios are decided under release 1's default, whatever today's is. */
+export const SCENARIO_POLICY = fileURLToPath(
+  new URL("../../schemas/default-policy-format-1.yaml", import.meta.url),
+);
+
 export const parseLines = (text) =>
   text
     .split("\n")

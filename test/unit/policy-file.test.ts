@@ -1,8 +1,12 @@
-import { expect, test } from "vitest";
+import { readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
 import { defaultPolicy } from "../../services/io/bundled.js";
+import { digestOf } from "../../services/ledger/format/canonical.js";
 import { parsePolicy } from "../../services/ledger/policy-file.js";
+import { parseLines } from "../support/scenarios.js";
 
-const read = (...lines) => parsePolicy(lines.join("\n"), "p.yaml", defaultPolicy());
+const read = (...lines) =>
+  parsePolicy(lines.join("\n"), "p.yaml", { defaults: defaultPolicy, ledgerFormat: 2 });
 const rule = (...lines) => [
   "rules:",
   "  - name: first",
@@ -15,7 +19,7 @@ test("omitted sections and limits are the default's", () => {
   expect(policy).toEqual({
     ...defaultPolicy(),
     people: ["guest"],
-    limits: { depth: 2, handoffs: 200, repeats: 3 },
+    limits: { depth: 2, handoffs: 1000, repeats: 3 },
   });
 });
 
@@ -52,4 +56,46 @@ test("all errors are given at once, under one code", () => {
   expect(() => read("people: 1", "agents: []")).toThrow(
     expect.objectContaining({ code: "invalid-policy", message: expect.stringMatching(/:1: .*\n.*:2: /) }),
   );
+});
+
+describe("a file's format", () => {
+  const under = (context, ...lines) =>
+    parsePolicy(lines.join("\n"), "p.yaml", { defaults: defaultPolicy, ...context });
+
+  test("the default of format 1 has the digest that release 1's seals name", () => {
+    const [seal] = parseLines(
+      readFileSync(new URL("../golden/replay.jsonl", import.meta.url), "utf8"),
+    ).filter(({ type }) => type === "handoff.sealed");
+    expect(digestOf(defaultPolicy(1))).toBe(seal.policy);
+  });
+
+  test.each([
+    ["with no ledger it is 1", {}, ["people: [customer]"], 1],
+    ["a stated 1 leaves no field", {}, ["format: 1"], 1],
+    ["a field of format 2 makes it 2", {}, ["governed: []"], 2],
+    ["an older ledger's", { ledgerFormat: 1 }, ["people: [customer]"], 1],
+    ["a newer ledger's", { ledgerFormat: 2 }, ["people: [customer]"], 2],
+    ["a trial may go up", { ledgerFormat: 1, isTrial: true }, ["format: 2"], 2],
+    ["a trial may go down", { ledgerFormat: 2, isTrial: true }, ["format: 1"], 1],
+  ])("%s, and so are the sections that it omits", (_, context, lines, format) => {
+    expect(under(context, ...lines)).toStrictEqual(defaultPolicy(format));
+  });
+
+  test.each([
+    [{}, ["people: []", "format: 3"], /^p.yaml:2: field "format" is 3, .*upgrade handoff-ledger/],
+    [{}, ['format: "2"'], /^p.yaml:1: field "format" must be a whole number/],
+    [{}, ["format: 0"], /^p.yaml:1: field "format" must be a whole number/],
+    [{}, ["Format: 2"], /^p.yaml:1: field "Format" is not known; did you mean "format"/],
+    [{}, ["format: 1", "governed: []"], /^p.yaml:2: field "governed" needs format 2/],
+    [{}, ["governed: [pay*]"], /^p.yaml:1: field "governed\[0\]" must be an exact name/],
+    [{ ledgerFormat: 1 }, ["format: 2"], /^p.yaml:1: field "format" is 2, .*"handoff upgrade"/],
+    [
+      { ledgerFormat: 1 },
+      ["people: []", "governed: []"],
+      /^p.yaml:2: field "governed" needs.*"handoff upgrade"/,
+    ],
+    [{ ledgerFormat: 2 }, ["format: 1"], /^p.yaml:1: field "format" is 1, .*never goes down/],
+  ])("case %#: it is refused with the cause", (context, lines, message) => {
+    expect(() => under(context, ...lines)).toThrow(message);
+  });
 });

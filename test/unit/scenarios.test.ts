@@ -1,11 +1,16 @@
-import { expect, test } from "vitest";
-import { audit, project } from "../support/files.js";
+import { describe, expect, test } from "vitest";
+import { defaultPolicy } from "../../services/io/bundled.js";
+import { audit, policyWith, project } from "../support/files.js";
 import { observed, scenarios } from "../support/scenarios.js";
 
-test.each(scenarios)("$name", async ({ name, events, expected }) => {
-  const { lines } = project(events);
-  const report = await audit(lines);
-  expect(observed(name, lines, report.violations)).toEqual(expected);
-  expect(report.complete).toBe(true);
-  expect(project(lines).lines).toEqual(lines);
+describe.each([1, 2])("release 1's policy under format %i", (format) => {
+  const policy = policyWith({ ...defaultPolicy(1), format });
+
+  test.each(scenarios)("$name", async ({ name, events, expected }) => {
+    const { lines } = project(events, policy);
+    const report = await audit(lines);
+    expect(observed(name, lines, report.violations)).toEqual(expected);
+    expect(report.complete).toBe(true);
+    expect(project(lines).lines).toEqual(lines);
+  });
 });

@@ -45,7 +45,7 @@ export interface Link {
 }
 
 export interface Permission {
-  basis: "principal" | "grant" | "none";
+  basis: "principal" | "grant" | "ungoverned" | "none";
   /** From the grant that was used, cited or made, back to its root. */
   chain: Link[];
   /** Why the rules do not allow it, or would not have allowed a blocked attempt. */

@@ -1,5 +1,5 @@
 // Who allowed an event. Grants change as a run goes on, so these are asked when the event has just been folded.
-import { NO_ARGUMENTS } from "../../ledger/authority.js";
+import { deedOf } from "../../ledger/authority.js";
 import type { Entry } from "../../ledger/entry.js";
 import type { RunEvent } from "../../ledger/events.js";
 import { chainOf, type Grant, isLive, lapseOf, type Moment } from "../../ledger/grants.js";
@@ -37,9 +37,7 @@ function linksOf(grant: Grant, { moment, signed }: Viewpoint): Link[] {
 function verdictOn(entry: Entry, event: RunEvent, effect: Effect, { run, moment }: Viewpoint): Effect {
   if (event.type === "grant") return { ...effect, grant: run.authority.issuedAs(event.id) };
   if (event.type !== "action" || !event.blocked || isPrincipal(moment.policy, event.actor)) return effect;
-  const { actor, action, resource, under } = event;
-  const argumentsDigest = entry.outline.redacted.arguments ?? NO_ARGUMENTS;
-  return run.authority.judge({ actor, action, resource, under, argumentsDigest }, moment);
+  return run.authority.judge(deedOf(event, entry), moment);
 }
 
 export function permissionFor(
@@ -52,7 +50,8 @@ export function permissionFor(
   const { grant, breach } = verdictOn(entry, event, effect, view);
   const chain = grant ? linksOf(grant, view) : [];
   if (breach) return { basis: "none", chain, objection: breach.why };
-  return { basis: isPrincipal(view.moment.policy, event.actor) ? "principal" : "grant", chain };
+  if (isPrincipal(view.moment.policy, event.actor)) return { basis: "principal", chain };
+  return { basis: grant ? "grant" : "ungoverned", chain };
 }
 
 export function liveGrants(actor: string, view: Viewpoint): Link[][] {

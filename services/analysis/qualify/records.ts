@@ -1,10 +1,12 @@
 // Gathers experiments' runs and declarations from a log or a file, and has the auditor judge those runs.
+
 import { Judge } from "../../auditor/judge.js";
 import { scanPartition } from "../../engine/scan.js";
 import { type OnProgress, scopedRanges } from "../../engine/scoped-scan.js";
 import type { PartitionService } from "../../engine/service.js";
 import { defaultPolicy } from "../../io/bundled.js";
 import { readAllJsonRecords } from "../../io/event-file.js";
+import { defaultPolicyFor } from "../../io/policy-input.js";
 import { displayName } from "../../io/text-file.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { FileFold, type FileLine, isLogged } from "../../ledger/file-fold.js";
@@ -114,7 +116,10 @@ function isFromLedger({ value }: FileLine): boolean {
 /** Where no ledger has been through the lines, their requests are decided as the plan's own ledger would. */
 export function recordsInLines(file: string, lines: FileLine[], plan: Plan): Records {
   const isDecided = lines.some(isFromLedger);
-  const fold = new FileFold(isDecided ? defaultPolicy() : policyFor(plan, defaultPolicy()), "keep-text");
+  const fold = new FileFold(
+    isDecided ? defaultPolicyFor(lines) : policyFor(plan, defaultPolicy()),
+    "keep-text",
+  );
   const gatherer = new Gatherer();
   const problems: string[] = [];
   for (const source of lines) {

@@ -32,10 +32,6 @@ function bundle(items: ItemEntry[], rankOf: (item: ItemEntry) => number): Set<Bu
   return new Set(bundles.values());
 }
 
-function knownTokens(items: Entry[]): number {
-  return items.reduce((sum, item) => sum + (isOutline(item) ? 0 : item.tokens), 0);
-}
-
 /**
  * Of the items that no other reason withholds, those that do not fit in `room` tokens.
  * Past an item whose text is gone nobody can count again, so `stated` says where the cuts begin, but not their order.
@@ -48,6 +44,7 @@ export function dueCuts(
   stated: ReadonlySet<Entry> = new Set(),
 ): Set<Entry> {
   const cut = new Set<Entry>();
+  const knownTokens = (items: Entry[]): number => situation.tokensOf(items.filter((it) => !isOutline(it)));
   if (stated.size === 0 && knownTokens(wanted) <= room) return cut;
   const rankOf = (item: ItemEntry): number =>
     (situation.isProtected(item) ? 100 : cutTier(situation, item, reasons)) * situation.seq + item.seq;

@@ -23,7 +23,7 @@ function isOverBudget(situation: Situation, { budget }: Route): boolean | undefi
   let exact = true;
   for (const item of situation.protectedItems()) {
     if (isOutline(item)) exact = false;
-    else tokens += item.tokens;
+    else tokens += item.tokens(situation.versions.estimator);
   }
   return tokens > budget || (exact ? false : undefined);
 }

@@ -4,7 +4,7 @@ import { envelopeDigest } from "../../ledger/envelope.js";
 import type { Outcome, Seal } from "../../ledger/events.js";
 import type { Reason } from "../../ledger/fields.js";
 import { isOutline } from "../../ledger/format/hash.js";
-import { ESTIMATOR } from "../../ledger/format/tokens.js";
+import { formatOf, newestVersions, type Versions } from "../../ledger/format/versions.js";
 import type { Handoff } from "../../ledger/handoffs.js";
 import { quote } from "../../ledger/names.js";
 import { coverage } from "../../ledger/ranges.js";
@@ -112,6 +112,22 @@ function protectedItemWithheld(situation: Situation, listed: Listing[]): Fault |
   );
 }
 
+/** Format 1 knows only a seal's estimator. A version that is not named is 1. */
+function namedVersions({ inForce }: Handoff, outcome: Outcome): Versions {
+  if (formatOf(inForce.policy) >= 2)
+    return { estimator: outcome.estimator ?? 1, selection: outcome.selection ?? 1 };
+  return { estimator: outcome.type === "handoff.sealed" ? outcome.estimator : 1, selection: 1 };
+}
+
+/** The outcome's own. In place of one that its format lacks stands the newest, so `policyMismatch` reports it. */
+function versionsToJudgeBy(handoff: Handoff, outcome: Outcome): Versions {
+  const named = namedVersions(handoff, outcome);
+  const newest = newestVersions(formatOf(handoff.inForce.policy));
+  const allowed = (term: keyof Versions): number =>
+    named[term] >= 1 && named[term] <= newest[term] ? named[term] : newest[term];
+  return { estimator: allowed("estimator"), selection: allowed("selection") };
+}
+
 function policyMismatch(situation: Situation, outcome: Outcome): Fault | undefined {
   const fault = (why: string): Fault => ({ code: "policy-mismatch", why });
   const route = routeOf(situation.run, situation.handoff);
@@ -121,6 +137,15 @@ function policyMismatch(situation: Situation, outcome: Outcome): Fault | undefin
     const given = stated === undefined ? "stands" : `gives ${quote(stated)}`;
     return fault(`${given} where ${due === undefined ? "a seal" : `the refusal "${due}"`} was due`);
   }
+  const { estimator, selection } = namedVersions(situation.handoff, outcome);
+  const { versions } = situation;
+  for (const [term, named] of [
+    ["estimator", estimator],
+    ["selection", selection],
+  ] as const) {
+    if (named !== versions[term])
+      return fault(`gives the ${term} "${named}" where "${versions[term]}" was due`);
+  }
   if (outcome.type === "handoff.refused") return undefined;
   const terms = {
     policy: situation.handoff.inForce.digest,
@@ -128,7 +153,6 @@ function policyMismatch(situation: Situation, outcome: Outcome): Fault | undefin
     direction: route.direction,
     interface: route.rule.interface,
     budget: route.budget,
-    estimator: ESTIMATOR,
   };
   for (const [term, value] of Object.entries(terms)) {
     const given = outcome[term as keyof typeof terms];
@@ -161,7 +185,7 @@ function envelopeMismatch(situation: Situation, seal: Seal, listed: Listing[]): 
   if (seal.objectiveFrom !== situation.objectiveFrom())
     return fault("gives another objective than the log does");
   const included = listed.filter((listing) => listing.included > 0).map(({ item }) => item);
-  const tokens = included.reduce((sum, item) => sum + item.tokens, situation.headerTokens());
+  const tokens = situation.headerTokens() + situation.tokensOf(included);
   if (tokens !== seal.tokens && !included.some(isOutline)) {
     return fault(`counts ${seal.tokens} tokens where its items take ${tokens}`);
   }
@@ -185,7 +209,7 @@ function sealFault(situation: Situation, seal: Seal): Fault | undefined {
 }
 
 export function outcomeCharge(run: Run, handoff: Handoff, outcome: Outcome): Charge | undefined {
-  const situation = new Situation(run, handoff);
+  const situation = new Situation(run, handoff, versionsToJudgeBy(handoff, outcome));
   const sealed = outcome.type === "handoff.sealed";
   const fault = sealed ? sealFault(situation, outcome) : policyMismatch(situation, outcome);
   if (!fault) return undefined;

@@ -2,8 +2,8 @@ import { auditFile } from "../../auditor/audit-file.js";
 import { auditLog } from "../../auditor/audit-log.js";
 import { followLog } from "../../auditor/follow-log.js";
 import type { AuditReport, ViolationOrAdvisory } from "../../auditor/report.js";
-import { defaultPolicy } from "../../io/bundled.js";
 import { readJsonRecords } from "../../io/event-file.js";
+import { withDefaultPolicy } from "../../io/policy-input.js";
 import { displayName } from "../../io/text-file.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { FileLine } from "../../ledger/file-fold.js";
@@ -61,8 +61,8 @@ async function examine(
     }));
   }
   const source = displayName(file);
-  const lines = counted(readJsonRecords(file), progress);
-  return { report: await auditFile(source, lines, defaultPolicy(), options), source };
+  const { policy, lines } = await withDefaultPolicy(counted(readJsonRecords(file), progress));
+  return { report: await auditFile(source, lines, policy, options), source };
 }
 
 export async function audit(options: Options, file?: string): Promise<void> {

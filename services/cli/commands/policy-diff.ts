@@ -1,10 +1,11 @@
 import { type Comparison, comparePolicy, type Decision } from "../../analysis/policy-diff.js";
+import { readPolicyFile } from "../../io/policy-input.js";
 import { quote } from "../../ledger/names.js";
 import type { Scope } from "../../ledger/scope.js";
 import { withBackend } from "../../runtime/open-backend.js";
+import { presumedFormat } from "../../runtime/policy-admin.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
 import { plural, print, warn } from "../output.js";
-import { readPolicy } from "../policy-input.js";
 import { withProgress } from "../progress.js";
 
 const MOST_IDS = 5;
@@ -33,11 +34,12 @@ export async function printPolicyDiff(
   options: LedgerSettings & Scope & { json?: boolean },
   file: string,
 ): Promise<void> {
-  const policy = await readPolicy(file);
+  const policyFile = await readPolicyFile(file);
   const total = { handoffs: 0, changed: 0, before: 0, after: 0 };
-  await withBackend(options, "read", ({ log }) =>
+  await withBackend(options, "read", (backend) =>
     withProgress("Comparing", async (progress) => {
-      for await (const comparison of comparePolicy(log, policy, options, progress.show)) {
+      const policy = policyFile({ ledgerFormat: presumedFormat(backend), isTrial: true });
+      for await (const comparison of comparePolicy(backend.log, policy, options, progress.show)) {
         total.handoffs += 1;
         total.before += comparison.before.tokens;
         total.after += comparison.after.tokens;

@@ -1,15 +1,16 @@
 import { Document, isCollection, visit } from "yaml";
 import { defaultPolicy } from "../../io/bundled.js";
+import { readPolicyFile } from "../../io/policy-input.js";
 import { type Adoption, adoptionOf } from "../../ledger/control.js";
-import { hasCode } from "../../ledger/errors.js";
+import { hasCode, LedgerError } from "../../ledger/errors.js";
 import { digestOf } from "../../ledger/format/canonical.js";
+import { formatOf } from "../../ledger/format/versions.js";
 import type { Policy } from "../../ledger/policy.js";
 import { KeyFolder } from "../../runtime/keys.js";
 import { withBackend } from "../../runtime/open-backend.js";
-import { applyPolicy, currentPolicy } from "../../runtime/policy-admin.js";
+import { applyPolicy, currentPolicy, presumedFormat } from "../../runtime/policy-admin.js";
 import type { LedgerSettings } from "../../runtime/settings.js";
 import { plural, print, Refused, warn } from "../output.js";
-import { readPolicy } from "../policy-input.js";
 
 function refusal(error: unknown): never {
   throw hasCode(error, "invalid-policy") ? new Refused(error.message) : error;
@@ -46,8 +47,21 @@ export async function show(options: LedgerSettings & { json?: boolean }): Promis
   );
 }
 
-export async function check(_options: object, file: string): Promise<void> {
-  const policy = await readPolicy(file).catch(refusal);
+/** A file can be checked with no ledger, so one that is out of reach is no failure. */
+async function formatOfLedger(options: LedgerSettings): Promise<number | undefined> {
+  try {
+    return await withBackend(options, "read", async (backend) => presumedFormat(backend));
+  } catch (error) {
+    if (!(error instanceof LedgerError) || error.code === "halted") throw error;
+    if (error.code !== "not-found") warn(`checking the file as if there were no ledger: ${error.message}`);
+    return undefined;
+  }
+}
+
+export async function check(options: LedgerSettings, file: string): Promise<void> {
+  const policy = await readPolicyFile(file)
+    .then(async (policyFile) => policyFile({ ledgerFormat: await formatOfLedger(options) }))
+    .catch(refusal);
   await print(`The policy is valid: ${plural(policy.rules.length, "rule")}, ${digestOf(policy)}.`);
 }
 
@@ -59,12 +73,21 @@ function warnOfKeys({ admins = [], principals, ledger }: Policy, keys: KeyFolder
   }
 }
 
+async function applyFile(
+  options: LedgerSettings & { by: string },
+  file: string,
+  keys: KeyFolder,
+): ReturnType<typeof applyPolicy> {
+  const policyFile = await readPolicyFile(file);
+  // A file that is wrong for any ledger must not create one.
+  policyFile();
+  const next = (inForce: Policy): Policy => policyFile({ ledgerFormat: formatOf(inForce) });
+  return withBackend(options, "write", (backend) => applyPolicy(backend, { next, by: options.by, keys }));
+}
+
 export async function apply(options: LedgerSettings & { by: string }, file: string): Promise<void> {
-  const policy = await readPolicy(file).catch(refusal);
   const keys = new KeyFolder(options);
-  const { adopted, changed } = await withBackend(options, "write", (backend) =>
-    applyPolicy(backend, policy, options.by, keys),
-  ).catch(refusal);
-  if (changed) warnOfKeys(policy, keys);
+  const { adopted, changed } = await applyFile(options, file, keys).catch(refusal);
+  if (changed) warnOfKeys(adopted.policy, keys);
   await print(`${changed ? "Applied" : "Already in force"} as epoch ${adopted.epoch}: ${adopted.digest}.`);
 }

@@ -67,7 +67,9 @@ export async function publishToLedger(options: PublishOptions, events: Located[]
     const writer = new Writer(connection.log, { timeoutMs: SEND_TIMEOUT_MS });
     return await connection.publish(events, writer, (options.timeout ?? 30) * 1000);
   } catch (error) {
-    throw hasCode(error, "invalid-event") ? refuse([error.message]) : error;
+    throw hasCode(error, "invalid-event") || hasCode(error, "needs-upgrade")
+      ? refuse([error.message])
+      : error;
   } finally {
     await connection.close();
   }
@@ -80,10 +82,12 @@ export function describeCounts({
   conflicting,
   sealed,
   refused,
+  passedOver = 0,
 }: PublishCounts): string {
   const notes = [
     repeated > 0 && `${repeated} already logged`,
     conflicting > 0 && `${conflicting} under an id that other content holds`,
+    passedOver > 0 && `${plural(passedOver, "derived event")} passed over until "handoff upgrade"`,
     `${plural(sealed, "handoff")} sealed`,
     `${refused} refused`,
   ];

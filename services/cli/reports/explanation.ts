@@ -116,6 +116,7 @@ function describePermission({ basis, chain, objection }: Permission): string[] {
   const verdicts = {
     principal: "Its actor is a principal, and needs no grant.",
     grant: root ? `The principal ${quote(root)}, through:` : "The policy, through:",
+    ungoverned: "It is derived from a tool call, and the policy asks for no grant for its name.",
     none: `Nobody: ${objection}.`,
   };
   return [verdicts[basis], ...indent(some(chain, describeLink))];

@@ -40,14 +40,18 @@ const NOTICE_POLL_MS = 2000;
 
 export class DirectConnection implements Connection {
   readonly log: Connection["log"];
+  readonly sign: Connection["sign"];
+  readonly admit: Connection["admit"];
   readonly views: RunViews;
   private readonly appends: Appends;
 
   constructor(
     readonly backend: Backend,
     readonly close: () => Promise<void>,
-    readonly sign?: Connection["sign"],
+    { sign, admit }: Pick<Connection, "sign" | "admit"> = {},
   ) {
+    this.sign = sign;
+    this.admit = admit;
     this.log = backend.log;
     this.views = new RunViews(backend);
     this.appends = new Appends(backend.log);

@@ -2,7 +2,7 @@
 
 import type { ReadOn, RunState } from "../../engine/run-view.js";
 import { backoff, pause } from "../../io/waiting.js";
-import { NO_ARGUMENTS } from "../../ledger/authority.js";
+import { deedOf } from "../../ledger/authority.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { EventOf } from "../../ledger/events.js";
 import { quote } from "../../ledger/names.js";
@@ -29,9 +29,7 @@ function foresee({ run, control }: RunState, action: Action): Objection | undefi
   const policy = control.inForce?.policy;
   if (!policy) throw new LedgerError("unavailable", "the ledger has no policy yet");
   if (isPrincipal(policy, action.actor)) return undefined;
-  const argumentsDigest = readable(action).outline.redacted.arguments ?? NO_ARGUMENTS;
-  return run.authority.judge({ ...action, under: action.under, argumentsDigest }, run.now(policy, Date.now()))
-    .breach;
+  return run.authority.judge(deedOf(action, readable(action)), run.now(policy, Date.now())).breach;
 }
 
 async function readBack(readOn: ReadOn, action: Action, timeoutMs: number): Promise<Applied> {
@@ -57,6 +55,8 @@ async function block(writer: Writer, action: Action, { code, why }: Objection): 
 }
 
 export async function authorise(readOn: ReadOn, action: Action, writer: Writer): Promise<Authorisation> {
+  // A derived action may need no grant, so the mark would be a way round the gate.
+  if (action.derived) throw new LedgerError("invalid-event", 'not logged: the gate takes no field "derived"');
   const state = await readOn();
   requireFreeId(state, action);
   const objection = foresee(state, action);

@@ -4,6 +4,8 @@ import { type History, readHistory } from "../../engine/history.js";
 import { hasCode, LedgerError } from "../../ledger/errors.js";
 import type { RunEvent } from "../../ledger/events.js";
 import { MAX_RUN_EVENTS } from "../../ledger/format/limits.js";
+import { formatOf } from "../../ledger/format/versions.js";
+import { isPassedOver, requireFormat } from "../../ledger/later-fields.js";
 import { quote } from "../../ledger/names.js";
 import { readable } from "../../ledger/reading.js";
 import type { Run } from "../../ledger/run.js";
@@ -46,13 +48,16 @@ function plan(
 ): Step[] {
   const { inForce } = control;
   if (!inForce) throw new LedgerError("unavailable", "the ledger has no policy yet");
-  return events.map(({ event, where }) => {
+  const format = formatOf(inForce.policy);
+  const kept = events.filter(({ event }) => !isPassedOver(format, event));
+  if (kept.length < events.length) counts.passedOver = (counts.passedOver ?? 0) + events.length - kept.length;
+  return kept.map(({ event, where }) => {
+    requireFormat(format, event, where);
     const unsigned = sign?.(event, inForce.policy);
     if (unsigned) throw new LedgerError("invalid-event", `${where}: impersonation: the event ${unsigned}`);
     const reading = readable(event);
     const applied = run.apply(event, reading, { position: 0, loggedAt: undefined, inForce });
-    if (applied.status === "impersonating")
-      throw new LedgerError("invalid-event", `${where}: the event ${applied.why}`);
+    if ("why" in applied) throw new LedgerError("invalid-event", `${where}: the event ${applied.why}`);
     if (run.seq > MAX_RUN_EVENTS && applied.status === "taken") {
       throw new LedgerError(
         "invalid-event",

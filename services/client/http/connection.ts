@@ -5,7 +5,9 @@ import type { DraftContext } from "../../ledger/draft-check.js";
 import type { Envelope } from "../../ledger/envelope.js";
 import { hasCode, LedgerError } from "../../ledger/errors.js";
 import type { EventOf, RunEvent } from "../../ledger/events.js";
+import { NEWEST_FORMAT } from "../../ledger/format/versions.js";
 import type { HandoffStatus } from "../../ledger/handoffs.js";
+import { requireFormat } from "../../ledger/later-fields.js";
 import type { Policy } from "../../ledger/policy.js";
 import type { Forecast } from "../../projector/forecast.js";
 import type { Authorisation, Item, Notice, Redaction } from "../../queries/answers.js";
@@ -33,6 +35,7 @@ import { type GatewaySettings, path, type Sending, Transport } from "./transport
 /** Shorter than the minute after which proxies tend to cut a silent request. */
 const POLL_MS = 25_000;
 const PATIENCE_MS = 6000;
+const UPGRADE_POLL_MS = 30_000;
 const NEWLINE = Buffer.from("\n");
 
 interface Greeting extends Access {
@@ -48,6 +51,7 @@ const waitUntil = (deadline: number): number =>
 export class HttpConnection implements Connection {
   readonly log: Connection["log"];
   sign: Connection["sign"];
+  private greetedAt = Date.now();
   private readonly closing = new AbortController();
 
   private constructor(
@@ -89,13 +93,21 @@ export class HttpConnection implements Connection {
     return this.greeting;
   }
 
-  /** A writer that holds no key has no rotation to follow, and spends no requests on it. */
+  get format(): number {
+    return this.greeting.format;
+  }
+
+  /** A writer that holds no key has no rotation to follow. It asks only now and then, and only until an upgrade. */
   async refresh(holdsKeys: boolean): Promise<void> {
-    if (holdsKeys) this.greeting = await this.transport.send("/ledger");
+    const mayBeUpgraded = this.format < NEWEST_FORMAT && Date.now() > this.greetedAt + UPGRADE_POLL_MS;
+    if (!holdsKeys && !mayBeUpgraded) return;
+    this.greetedAt = Date.now();
+    this.greeting = await this.transport.send("/ledger");
   }
 
   admit(event: RunEvent): void {
     requireMayLog(this.greeting, event);
+    requireFormat(this.format, event);
   }
 
   look(name: HandoffName): Promise<Stored | undefined> {

@@ -2,6 +2,7 @@
 
 import { retrying } from "../../io/waiting.js";
 import { hasCode, LedgerError } from "../../ledger/errors.js";
+import { isPassedOver, requireFormat } from "../../ledger/later-fields.js";
 import type { Connection, Located, PublishCounts } from "../connection.js";
 import { MAX_BODY_BYTES, MAX_WAIT_MS } from "./access.js";
 import type { Transport } from "./transport.js";
@@ -27,11 +28,14 @@ function* parts(events: Located[]): Generator<{ first: number; body: Buffer }> {
 
 export async function publishThrough(
   transport: Transport,
-  connection: Pick<Connection, "admit" | "sign">,
-  events: Located[],
+  connection: Pick<Connection, "admit" | "sign"> & { format: number },
+  given: Located[],
   timeoutMs: number,
 ): Promise<PublishCounts> {
+  // Here and not only in the gateway, which may be of release 1 and would refuse them.
+  const events = given.filter(({ event }) => !isPassedOver(connection.format, event));
   for (const { event, where } of events) {
+    requireFormat(connection.format, event, where);
     try {
       connection.admit?.(event);
     } catch (error) {
@@ -42,7 +46,7 @@ export async function publishThrough(
     const unsigned = connection.sign?.(event);
     if (unsigned) throw new LedgerError("invalid-event", `${where}: impersonation: the event ${unsigned}`);
   }
-  const runs = new Set(events.map(({ event }) => event.run)).size;
+  const runs = new Set(given.map(({ event }) => event.run)).size;
   const counts = { runs, appended: 0, repeated: 0, conflicting: 0, sealed: 0, refused: 0 };
   const query = { waitMs: Math.min(Math.ceil(timeoutMs), MAX_WAIT_MS) };
   for (const { first, body } of parts(events)) {
@@ -59,5 +63,5 @@ export async function publishThrough(
     for (const count of ["appended", "repeated", "conflicting", "sealed", "refused"] as const)
       counts[count] += part[count];
   }
-  return counts;
+  return events.length < given.length ? { ...counts, passedOver: given.length - events.length } : counts;
 }

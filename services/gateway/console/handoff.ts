@@ -46,7 +46,7 @@ export async function handoffOf(story: Story, id: string, proofs: Proofs): Promi
     const entry = entries[item.seq - 1];
     return {
       ...item,
-      tokens: entry?.tokens ?? 0,
+      tokens: entry?.tokens(seal?.estimator) ?? 0,
       ...(entry?.type === "finding" && { provenance: entry.outline.provenance }),
     };
   };

@@ -1,12 +1,23 @@
 import { z } from "zod";
+import type { Located } from "../../client/connection.js";
+import type { DirectConnection } from "../../client/direct/connection.js";
 import { JSON_LINES, ROLES } from "../../client/http/access.js";
 import { PolicyWatch } from "../../engine/policy-watch.js";
 import { count, text } from "../../ledger/fields.js";
 import { completeLine } from "../../ledger/file-fold.js";
 import { ITEM_TYPES } from "../../ledger/item-types.js";
+import { eventFieldBeyond, requireFormat } from "../../ledger/later-fields.js";
 import { eventIn, eventsIn, withIdAndSalt } from "../bodies.js";
 import { route } from "../route.js";
 import { batch, draftOf, waitMs } from "../schemas.js";
+
+/** The policy is read only for a batch with a field that the ledger lacked when it was created. */
+async function requireFormats({ backend }: DirectConnection, events: Located[]): Promise<void> {
+  if (!events.some(({ event }) => eventFieldBeyond(backend.log.created.format, event))) return;
+  const watch = new PolicyWatch(backend, 0);
+  await watch.refresh(false);
+  for (const { event, where } of events) requireFormat(watch.format, event, where);
+}
 
 export const eventRoutes = [
   route({
@@ -23,10 +34,11 @@ export const eventRoutes = [
       roles: z.array(z.enum(ROLES)),
     }),
     async handle({ connection, caller: { actors, roles } }) {
-      const { ledger, format, partitions } = connection.log.created;
+      const { ledger, partitions } = connection.log.created;
       const watch = new PolicyWatch(connection.backend, 0);
       await watch.refresh(false);
-      return { ledger, format, partitions, principals: watch.policy?.principals ?? [], actors, roles };
+      const { format, policy } = watch;
+      return { ledger, format, partitions, principals: policy?.principals ?? [], actors, roles };
     },
   }),
   route({
@@ -39,7 +51,9 @@ export const eventRoutes = [
     alsoTakes: JSON_LINES,
     answer: z.looseObject({ ids: z.array(text) }),
     async handle(call) {
-      const events = eventsIn(call, withIdAndSalt).map(({ event }) => event);
+      const located = eventsIn(call, withIdAndSalt);
+      await requireFormats(call.connection, located);
+      const events = located.map(({ event }) => event);
       await call.exchange.writer.send(events);
       return { ids: events.map(({ id }) => id) };
     },
@@ -60,6 +74,7 @@ export const eventRoutes = [
       conflicting: count,
       sealed: count,
       refused: count,
+      passedOver: count.optional().describe("Derived events that a ledger of format 1 did not take"),
     }),
     handle: (call) =>
       call.connection.publish(eventsIn(call, completeLine), call.exchange.writer, call.query.waitMs),
@@ -70,7 +85,7 @@ export const eventRoutes = [
     path: "/v1/runs/{run}/authorise",
     summary: "Ask before a tool runs, and log the action or the blocked attempt",
     roles: ["produce"],
-    events: draftOf("action", "type", "run", "blocked"),
+    events: draftOf("action", "type", "run", "blocked", "derived"),
     answer: z.looseObject({
       allowed: z.boolean(),
       id: text,

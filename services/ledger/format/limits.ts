@@ -1,6 +1,3 @@
-/** The stored format that this release writes, and the newest that it reads. */
-export const FORMAT = 1;
-
 export const MAX_EVENT_BYTES = 900 * 1024;
 export const MAX_RUN_EVENTS = 100_000;
 export const MAX_NESTING = 64;

@@ -4,6 +4,7 @@ import { Changes } from "./changes.js";
 import { Database } from "./database.js";
 import { Election } from "./election.js";
 import { EmbeddedLog } from "./embedded-log.js";
+import { isLockedOut, lockOut } from "./lock-out.js";
 import { EmbeddedStore } from "./store.js";
 
 function open(folder: string, access: Access): Backend {
@@ -15,6 +16,8 @@ function open(folder: string, access: Access): Backend {
       log: new EmbeddedLog(database, changes, access),
       state: new EmbeddedStore(database, changes),
       join: (service, assign) => new Election(database, service, assign),
+      lockOutRelease1: async () => lockOut(database),
+      isRelease1LockedOut: () => isLockedOut(database),
       async close() {
         changes.close();
         database.close();

@@ -60,7 +60,7 @@ export class Election implements Membership {
 
   private take(): boolean {
     if (!this.isVacant()) return false;
-    const sql = "INSERT OR REPLACE INTO members VALUES (?, ?, ?, ?, ?)";
+    const sql = "INSERT OR REPLACE INTO members (service, token, host, pid, seen_at) VALUES (?, ?, ?, ?, ?)";
     this.database.run(sql, this.service, this.token, hostname(), process.pid, Date.now());
     return true;
   }

@@ -1,10 +1,11 @@
 // A log of one partition in SQLite, with each event as JSON.
+
 import { randomUUID } from "node:crypto";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { requireKnownFormat } from "../../ledger/control.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { LogEvent } from "../../ledger/events.js";
-import { FORMAT } from "../../ledger/format/limits.js";
+import { NEWEST_FORMAT } from "../../ledger/format/versions.js";
 import { checkEvent } from "../../ledger/validate.js";
 import type { Access } from "../backend.js";
 import { genesis } from "../genesis.js";
@@ -12,6 +13,7 @@ import type { Batch, Decoded, Feed, Follower, Log, Outgoing, RawRecord } from ".
 import type { Changes } from "./changes.js";
 import { blob, type Database } from "./database.js";
 import { readFeed } from "./feeds.js";
+import { originalCreation } from "./lock-out.js";
 
 const PAGE_ROWS = 500;
 /** Up to this many runs are read through the index, one by one. */
@@ -22,7 +24,12 @@ type Row = [position: number, loggedAt: number, run: Buffer | null, record: Buff
 const COLUMNS = "position, logged_at, CAST(run AS BLOB), CAST(record AS BLOB)";
 
 function toRecord([offset, loggedAt, run, bytes]: Row): RawRecord {
-  return { offset, loggedAt, key: run?.toString() ?? null, bytes };
+  return {
+    offset,
+    loggedAt,
+    key: run?.toString() ?? null,
+    bytes: offset === 0 ? originalCreation(bytes) : bytes,
+  };
 }
 
 function decodeOne({ bytes }: RawRecord): Decoded {
@@ -47,7 +54,7 @@ export class EmbeddedLog implements Log {
         const created = {
           type: "ledger.created",
           ledger: randomUUID(),
-          format: FORMAT,
+          format: NEWEST_FORMAT,
           partitions: 1,
         } as const;
         this.insert(genesis(created, 0).map((record) => ({ key: null, bytes: this.encode(record) })));
@@ -131,7 +138,12 @@ export class EmbeddedLog implements Log {
   async publish(feed: Feed, entries: { key: string; text: string }[]): Promise<void> {
     this.database.transaction("durable", () => {
       for (const { key, text } of entries) {
-        this.database.run("INSERT OR REPLACE INTO feeds VALUES (?, ?, ?)", feed, key, blob(text));
+        this.database.run(
+          "INSERT OR REPLACE INTO feeds (feed, key, entry) VALUES (?, ?, ?)",
+          feed,
+          key,
+          blob(text),
+        );
       }
     });
   }
@@ -157,7 +169,7 @@ export class EmbeddedLog implements Log {
     const [first] = this.page(0, 1).records;
     const { event } = checkEvent(first && decodeOne(first).value, "log");
     if (event?.type !== "ledger.created") throw this.lost(0);
-    requireKnownFormat(event);
+    requireKnownFormat(event.format);
     return event;
   }
 
@@ -172,7 +184,13 @@ export class EmbeddedLog implements Log {
     const now = Math.max(Date.now(), lastTime);
     for (const [index, { key, bytes }] of records.entries()) {
       const run = key === null ? null : blob(key);
-      this.database.run("INSERT INTO log VALUES (?, ?, ?, ?)", last + 1 + index, now, run, bytes);
+      this.database.run(
+        "INSERT INTO log (position, logged_at, run, record) VALUES (?, ?, ?, ?)",
+        last + 1 + index,
+        now,
+        run,
+        bytes,
+      );
     }
   }
 

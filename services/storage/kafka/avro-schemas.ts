@@ -37,10 +37,21 @@ export function typeOfSchema(schema: AvroComplex): unknown {
   return schema.fields?.find((field) => field.name === "type")?.default;
 }
 
+function described(schema: AvroComplex): OwnSchema {
+  const subject = `${schema.namespace}.${schema.name}`;
+  return { type: String(typeOfSchema(schema)), subject, schema, text: JSON.stringify(schema) };
+}
+
 export function ownSchemas(): OwnSchema[] {
-  return readdirSync(bundledPath("schemas", "avro")).map((file) => {
-    const schema: AvroComplex = JSON.parse(readBundled("schemas", "avro", file));
-    const subject = `${schema.namespace}.${schema.name}`;
-    return { type: String(typeOfSchema(schema)), subject, schema, text: JSON.stringify(schema) };
+  return readdirSync(bundledPath("schemas", "avro")).map((file) =>
+    described(JSON.parse(readBundled("schemas", "avro", file))),
+  );
+}
+
+/** `policy.adopted` under another name, and so with another id, for the adoption that leaves format 1. */
+export function formatAdoptionSchema(): OwnSchema {
+  return described({
+    ...JSON.parse(readBundled("schemas", "avro", "PolicyAdopted.avsc")),
+    name: "FormatAdopted",
   });
 }

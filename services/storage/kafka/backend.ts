@@ -25,11 +25,15 @@ export async function openKafkaBackend(
   if (opened.status === "rejected" || redisChecked.status === "rejected") {
     link.close();
     if (opened.status === "rejected") throw opened.reason;
-    await opened.value.close();
+    await opened.value.log.close();
     throw (redisChecked as PromiseRejectedResult).reason;
   }
-  const log = opened.value;
-  const state = new RedisStore(link, settings.prefix, log.created.ledger);
+  const { log, lockOut } = opened.value;
+  const { ledger, format, partitions } = log.created;
+  const state = new RedisStore(link, settings.prefix, {
+    ledger,
+    isLockedOut: async () => format === 1 && (await lockOut.isInPlace()),
+  });
   return {
     kind: "kafka",
     log,
@@ -41,6 +45,11 @@ export async function openKafkaBackend(
         assign,
         logger,
       ),
+    async lockOutRelease1() {
+      await lockOut.putInPlace();
+      await state.lockOutRelease1(partitions);
+    },
+    isRelease1LockedOut: () => lockOut.isSeen,
     async close() {
       await Promise.all([log.close(), state.close()]);
     },

@@ -1,6 +1,7 @@
 import type { LogEvent } from "../../ledger/events.js";
+import { formatOf } from "../../ledger/format/versions.js";
 import type { Decoded, RawRecord } from "../log.js";
-import { ownSchemas } from "./avro-schemas.js";
+import { formatAdoptionSchema, type OwnSchema, ownSchemas } from "./avro-schemas.js";
 import { compileWriter, FRAME_BYTES } from "./avro-writer.js";
 import type { Registry } from "./registry.js";
 import type { Dismissal, Meaning, SchemaRecord } from "./schema-record.js";
@@ -14,6 +15,7 @@ function schemaIdOf({ bytes }: RawRecord): number {
 export class AvroCodec {
   private readonly writers = new Map<string, (event: unknown) => Buffer>();
   private readonly pending = new Map<string, () => (event: unknown) => Buffer>();
+  private writeFormatAdoption: ((event: unknown) => Buffer) | undefined;
 
   constructor(
     private readonly registry: Registry,
@@ -21,19 +23,25 @@ export class AvroCodec {
     private readonly readOnly: boolean,
   ) {}
 
-  /** Registers this release's schemas, and records their ids before any event uses them. */
   async register(): Promise<void> {
     const schemas = ownSchemas();
-    const [ids] = await Promise.all([this.registry.register(schemas), this.record.refresh()]);
-    const meanings = schemas.map(({ text }, index) => ({ id: ids[index] as number, schema: text }));
-    await this.record.append(meanings.filter((meaning) => !this.record.has(meaning)));
+    const ids = await this.idsOf(schemas);
     this.writers.clear();
     for (const [index, { type, schema }] of schemas.entries()) {
       this.pending.set(type, () => compileWriter(schema, ids[index] as number));
     }
   }
 
+  /** From now on this process adopts policies of later formats under a schema that release 1 has not seen. */
+  async registerFormatAdoption(): Promise<void> {
+    const own = formatAdoptionSchema();
+    const [id] = await this.idsOf([own]);
+    this.writeFormatAdoption = compileWriter(own.schema, id as number);
+  }
+
   encode(event: LogEvent): Buffer {
+    if (this.writeFormatAdoption && event.type === "policy.adopted" && formatOf(event.policy) > 1)
+      return this.writeFormatAdoption(event);
     let write = this.writers.get(event.type);
     if (!write) {
       write = this.pending.get(event.type)?.();
@@ -54,6 +62,14 @@ export class AvroCodec {
     const undecided = records.filter((record, index) => !decoded[index]?.final && !read(record).final);
     await this.settle(partition, undecided, read);
     return records.map(read);
+  }
+
+  /** Registers the schemas, and records their ids before any event uses them. */
+  private async idsOf(schemas: OwnSchema[]): Promise<number[]> {
+    const [ids] = await Promise.all([this.registry.register(schemas), this.record.refresh()]);
+    const meanings = schemas.map(({ text }, index) => ({ id: ids[index] as number, schema: text }));
+    await this.record.append(meanings.filter((meaning) => !this.record.has(meaning)));
+    return ids;
   }
 
   /** Asks the registry about ids that the record cannot explain, and writes down the answer for every reader. */

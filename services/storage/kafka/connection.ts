@@ -1,7 +1,8 @@
 // Single attempts at Kafka's requests. Callers own the retries; any failure starts a fresh connection.
+
 import kafkajs, { type Kafka, type SASLOptions } from "kafkajs";
 import { LedgerError, messageOf } from "../../ledger/errors.js";
-import type { Batch, Outgoing } from "../log.js";
+import type { Outgoing } from "../log.js";
 import {
   type Broker,
   type Cluster,
@@ -10,7 +11,7 @@ import {
   sendFetch,
   sendProduce,
 } from "./internals.js";
-import { decodeBatches, encodeBatch } from "./record-batch.js";
+import { decodeBatches, encodeBatch, type KafkaBatch } from "./record-batch.js";
 import type { KafkaSettings } from "./settings.js";
 
 const REQUEST_TIMEOUT_MS = 5000;
@@ -97,7 +98,7 @@ export class KafkaConnection {
     topic: string,
     from: Map<number, number>,
     { waitMs = 0, maxBytes = PARTITION_FETCH_BYTES } = {},
-  ): Promise<Map<number, Batch>> {
+  ): Promise<Map<number, KafkaBatch>> {
     const partitions = [...from].map(([partition, offset]) => ({
       partition,
       fetchOffset: `${offset}`,

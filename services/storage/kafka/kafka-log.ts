@@ -30,7 +30,7 @@ export async function findCreation(
     for (const { value } of await codec.decode(partition, keyless)) {
       const { event } = checkEvent(value, "log");
       if (event?.type !== "ledger.created" || event.partition !== partition) continue;
-      requireKnownFormat(event);
+      requireKnownFormat(event.format);
       return event;
     }
   }

@@ -1,13 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { retrying } from "../../io/waiting.js";
 import { LedgerError } from "../../ledger/errors.js";
-import { FORMAT } from "../../ledger/format/limits.js";
+import { NEWEST_FORMAT } from "../../ledger/format/versions.js";
 import type { Access, Logger } from "../backend.js";
 import { genesis } from "../genesis.js";
 import type { Log } from "../log.js";
 import { AvroCodec } from "./codec.js";
 import { KafkaConnection } from "./connection.js";
 import { findCreation, KafkaLog } from "./kafka-log.js";
+import { LockOut } from "./lock-out.js";
 import { type Exclusively, Registry } from "./registry.js";
 import { SchemaRecord } from "./schema-record.js";
 import type { KafkaSettings } from "./settings.js";
@@ -47,7 +48,7 @@ async function create(connection: KafkaConnection, codec: AvroCodec): Promise<Lo
   const created = found.find(Boolean) ?? {
     type: "ledger.created",
     ledger: randomUUID(),
-    format: FORMAT,
+    format: NEWEST_FORMAT,
     partitions: size,
   };
   const write = async (partition: number): Promise<void> => {
@@ -63,7 +64,7 @@ async function create(connection: KafkaConnection, codec: AvroCodec): Promise<Lo
   return created;
 }
 
-export async function openKafkaLog(opening: LogOpening): Promise<Log> {
+export async function openKafkaLog(opening: LogOpening): Promise<{ log: Log; lockOut: LockOut }> {
   const { settings, access, logger, exclusively } = opening;
   await ensureTopics(opening);
   const connection = new KafkaConnection(settings);
@@ -77,7 +78,10 @@ export async function openKafkaLog(opening: LogOpening): Promise<Log> {
     }
     created ??= await exclusively(() => create(connection, codec));
     if (access === "serve") keepRegistered(codec, connection);
-    return new KafkaLog(created, connection, codec, logger);
+    return {
+      log: new KafkaLog(created, connection, codec, logger),
+      lockOut: new LockOut(settings, record, codec),
+    };
   } catch (error) {
     await connection.close();
     throw error;

@@ -2,6 +2,7 @@
 // reader's, checks no CRC, and leaks an aborted record when two aborted transactions overlap.
 import { gunzipSync } from "node:zlib";
 import { crc32c } from "@node-rs/crc32";
+import { decompress as unzstd } from "fzstd";
 import type { Batch, Outgoing, RawRecord } from "../log.js";
 
 /** Where each field of the header starts. */
@@ -20,7 +21,7 @@ const AT = {
   records: 61,
 };
 const [CODEC, APPEND_TIME, TRANSACTIONAL, CONTROL] = [0x07, 0x08, 0x10, 0x20];
-const GZIP = 1;
+const [GZIP, ZSTD] = [1, 4];
 /** A record's lengths, offset, time, attributes and header count take no more than this. */
 const RECORD_OVERHEAD = 24;
 
@@ -70,11 +71,17 @@ export function encodeBatch(records: Outgoing[], now: number): Buffer {
 
 const longAt = (buffer: Buffer, position: number): number => Number(buffer.readBigInt64BE(position));
 
+function bodyOf(batch: Buffer, codec: number): Buffer {
+  const stored = batch.subarray(AT.records);
+  if (codec === GZIP) return gunzipSync(stored);
+  if (codec === ZSTD) return Buffer.from(unzstd(stored));
+  if (codec !== 0) throw new Error("the topic's compression.type must be uncompressed or gzip");
+  return stored;
+}
+
 function readRecords(batch: Buffer, from: number, into: RawRecord[]): void {
   const attributes = batch.readInt16BE(AT.attributes);
-  if ((attributes & CODEC) > GZIP)
-    throw new Error("the topic's compression.type must be uncompressed or gzip");
-  const body = attributes & CODEC ? gunzipSync(batch.subarray(AT.records)) : batch.subarray(AT.records);
+  const body = bodyOf(batch, attributes & CODEC);
   const baseOffset = longAt(batch, AT.baseOffset);
   const appendTime = attributes & APPEND_TIME ? longAt(batch, AT.maxTime) : undefined;
   let position = 0;
@@ -106,12 +113,18 @@ export interface Fetched {
   aborted: { producerId: bigint; firstOffset: number }[];
 }
 
+export interface KafkaBatch extends Batch {
+  /** Set if any of it was stored with zstd, which release 1 cannot read. */
+  hasZstd?: true;
+}
+
 /** The committed records from `from` on. */
-export function decodeBatches({ batches, aborted }: Fetched, from: number): Batch {
+export function decodeBatches({ batches, aborted }: Fetched, from: number): KafkaBatch {
   const ahead = aborted.toSorted((a, b) => b.firstOffset - a.firstOffset);
   const aborting = new Set<bigint>();
   const records: RawRecord[] = [];
   let next = from;
+  let hasZstd = false;
   for (let rest = batches; rest.length >= AT.records; ) {
     const size = AT.leaderEpoch + rest.readInt32BE(AT.length);
     if (size > rest.length) break;
@@ -126,10 +139,11 @@ export function decodeBatches({ batches, aborted }: Fetched, from: number): Batc
       ahead.pop();
     }
     const attributes = batch.readInt16BE(AT.attributes);
+    hasZstd ||= (attributes & CODEC) === ZSTD;
     const producerId = batch.readBigInt64BE(AT.producerId);
     if (attributes & CONTROL) aborting.delete(producerId);
     else if (!(attributes & TRANSACTIONAL && aborting.has(producerId))) readRecords(batch, from, records);
     next = Math.max(next, lastOffset + 1);
   }
-  return { records, next };
+  return hasZstd ? { records, next, hasZstd } : { records, next };
 }

@@ -21,6 +21,11 @@ export interface Dismissal {
   loggedAt: number;
 }
 
+/** For people who read the topic. It decides nothing. */
+interface Note {
+  note: string;
+}
+
 type Entry = (Meaning & { read(bytes: Buffer): unknown }) | Dismissal;
 
 function readerFor(text: string): (bytes: Buffer) => unknown {
@@ -36,6 +41,8 @@ function readerFor(text: string): (bytes: Buffer) => unknown {
 }
 
 export class SchemaRecord {
+  /** Whether what has been read holds a batch that stops release 1. See lock-out.ts. */
+  hasZstd = false;
   private readonly entries = new Map<number, Entry[]>();
   private offset = 0;
   private refreshing: Promise<unknown> = Promise.resolve();
@@ -75,7 +82,7 @@ export class SchemaRecord {
     const refreshed = this.refreshing.then(async () => {
       const { connection, topic } = this;
       const to = await patiently(() => connection.offset(topic, 0, "end"));
-      for await (const { records, next } of readRange(connection, {
+      for await (const { records, next, hasZstd = false } of readRange(connection, {
         topic,
         partition: 0,
         from: this.offset,
@@ -83,13 +90,14 @@ export class SchemaRecord {
       })) {
         for (const { bytes } of records) this.remember(bytes.toString());
         this.offset = next;
+        this.hasZstd ||= hasZstd;
       }
     });
     this.refreshing = refreshed.catch(() => {});
     return refreshed;
   }
 
-  async append(entries: (Meaning | Dismissal)[]): Promise<void> {
+  async append(entries: (Meaning | Dismissal | Note)[]): Promise<void> {
     for (let start = 0; start < entries.length; start += 100) {
       const messages = entries
         .slice(start, start + 100)

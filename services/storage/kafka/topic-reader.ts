@@ -1,7 +1,7 @@
 import { retrying } from "../../io/waiting.js";
 import { LedgerError } from "../../ledger/errors.js";
-import type { Batch } from "../log.js";
 import { type KafkaConnection, kafkaErrorType } from "./connection.js";
+import type { KafkaBatch } from "./record-batch.js";
 
 /** With one more attempt of at most five seconds, a command still fails within 15. */
 export const PATIENCE_MS = 6000;
@@ -23,8 +23,8 @@ export async function* readRange(
   connection: KafkaConnection,
   { topic, partition, from, to }: { topic: string; partition: number; from: number; to: number },
   maxBytes?: number,
-): AsyncGenerator<Batch> {
-  const fetchAt = (offset: number): Promise<Batch> => {
+): AsyncGenerator<KafkaBatch> {
+  const fetchAt = (offset: number): Promise<KafkaBatch> => {
     const fetched = patiently(async () => {
       try {
         const batch = (await connection.fetch(topic, new Map([[partition, offset]]), { maxBytes })).get(
@@ -45,9 +45,11 @@ export async function* readRange(
   };
   let ahead = from < to ? fetchAt(from) : undefined;
   while (ahead) {
-    const { records, next }: Batch = await ahead;
+    const batch: KafkaBatch = await ahead;
+    const { records, next } = batch;
     ahead = next < to ? fetchAt(next) : undefined;
     yield {
+      ...batch,
       records: next > to ? records.filter((record) => record.offset < to) : records,
       next: Math.min(next, to),
     };

@@ -20,6 +20,12 @@ const REQUIRED: Record<string, string[]> = {
   "unclean.leader.election.enable": ["false"],
 };
 
+function allowedValues(isSchemasTopic: boolean, name: string): string[] {
+  const usual = REQUIRED[name] ?? [];
+  // An upgrade from format 1 sets it. See lock-out.ts.
+  return isSchemasTopic && name === "compression.type" ? [...usual, "zstd"] : usual;
+}
+
 /** In a feed only a key's last value counts, and an auditor reads all checkpoints whenever it takes a partition. */
 const FEED = { "cleanup.policy": "compact", "segment.ms": "3600000" };
 
@@ -81,12 +87,33 @@ export function checkTopicSettings(settings: KafkaSettings): Promise<void> {
     });
     const faults = resources.flatMap(({ resourceName, configEntries }) =>
       configEntries
-        .filter(({ configName, configValue }) => !REQUIRED[configName]?.includes(configValue))
+        .filter(
+          ({ configName, configValue }) =>
+            !allowedValues(resourceName === topicName(settings, "schemas"), configName).includes(configValue),
+        )
         .map(
           (it) =>
             `${resourceName} has ${it.configName}=${it.configValue} and needs ${REQUIRED[it.configName]?.join(" or ")}`,
         ),
     );
     if (faults.length > 0) throw new LedgerError("invalid-setting", `the topic ${faults.join("; ")}`);
+  });
+}
+
+export function setTopicConfig(
+  settings: KafkaSettings,
+  kind: TopicKind,
+  name: string,
+  value: string,
+): Promise<void> {
+  const topic = { type: kafkajs.ConfigResourceTypes.TOPIC, name: topicName(settings, kind) };
+  return withAdmin(settings, async (admin) => {
+    const { resources } = await admin.describeConfigs({ includeSynonyms: false, resources: [topic] });
+    // kafkajs has only the request that replaces all of a topic's settings, so the others are sent again.
+    const others = (resources[0]?.configEntries ?? [])
+      .filter((it) => it.configSource === kafkajs.ConfigSource.TOPIC_CONFIG && it.configName !== name)
+      .map((it) => ({ name: it.configName, value: it.configValue }));
+    const configEntries = [...others, { name, value }];
+    await admin.alterConfigs({ validateOnly: false, resources: [{ ...topic, configEntries }] });
   });
 }

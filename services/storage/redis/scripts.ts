@@ -5,9 +5,16 @@ local owner, version = unpack(redis.call('HMGET', KEYS[1], 'owner', 'version'))
 if owner ~= ARGV[1] then return false end
 `;
 
-const READY = `
+/** Follows the ledger's id once it has left format 1. Release 1 prints it when it halts. */
+const MARK = " (format 2: upgrade handoff-ledger)";
+
+const IS_OURS = `
+local function isOurs(stored, ledger) return stored == ledger or stored == ledger .. '${MARK}' end
+`;
+
+const READY = `${IS_OURS}
 local ledger, ready = unpack(redis.call('HMGET', KEYS[1], 'ledger', 'ready'))
-if ledger ~= ARGV[1] or ready ~= '1' then return false end
+if not isOurs(ledger, ARGV[1]) or ready ~= '1' then return false end
 `;
 
 const NOW = `
@@ -29,11 +36,18 @@ export const SCRIPTS = {
   hold: `return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('PEXPIRE', KEYS[1], ARGV[2])`,
 
   /** KEYS: progress, pending. ARGV: owner, ledger. */
-  acquire: `
+  acquire: `${IS_OURS}
 local ledger, offset, snapshot = unpack(redis.call('HMGET', KEYS[1], 'ledger', 'offset', 'snapshot'))
-if ledger and ledger ~= ARGV[2] then return { ledger } end
-redis.call('HSET', KEYS[1], 'owner', ARGV[1], 'ledger', ARGV[2], 'version', '0', 'ready', '0')
+if ledger and not isOurs(ledger, ARGV[2]) then return { ledger } end
+redis.call('HSET', KEYS[1], 'owner', ARGV[1], 'ledger', ledger or ARGV[2], 'version', '0', 'ready', '0')
 return { ARGV[2], offset or '0', snapshot or '', redis.call('HGETALL', KEYS[2]) }`,
+
+  /** KEYS: progress. ARGV: ledger. The owner may be of release 1, so it must acquire the partition again. */
+  lockOut: `
+local ledger = redis.call('HGET', KEYS[1], 'ledger')
+if ledger and ledger ~= ARGV[1] then return false end
+redis.call('HSET', KEYS[1], 'ledger', ARGV[1] .. '${MARK}')
+return redis.call('HDEL', KEYS[1], 'owner')`,
 
   /**
    * ARGV: owner, version, next version, then commands, each behind its number of words.
@@ -59,9 +73,9 @@ local reply, first = {}, 3
 ${STUBS}`,
 
   /** KEYS: progress, stubs, active. ARGV: ledger, runs. */
-  locate: `
+  locate: `${IS_OURS}
 local ledger, offset, snapshot = unpack(redis.call('HMGET', KEYS[1], 'ledger', 'offset', 'snapshot'))
-if ledger ~= ARGV[1] then return false end
+if not isOurs(ledger, ARGV[1]) then return false end
 local reply, first = { offset or '0', snapshot or '' }, 2
 ${STUBS}`,
 

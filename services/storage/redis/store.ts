@@ -25,15 +25,32 @@ export async function checkRedis(link: RedisLink, access: Access, logger: Logger
   }
 }
 
+interface LedgerIdentity {
+  ledger: string;
+  /** Asked at every acquisition, since a flush removes the mark that shuts release 1 out. */
+  isLockedOut(): Promise<boolean>;
+}
+
 export class RedisStore implements StateStore {
+  private readonly ledger: string;
+
   constructor(
     private readonly link: RedisLink,
     private readonly prefix: string,
-    private readonly ledger: string,
-  ) {}
+    private readonly identity: LedgerIdentity,
+  ) {
+    this.ledger = identity.ledger;
+  }
 
-  acquire(service: ServiceName, partition: number): Promise<Ownership> {
+  async acquire(service: ServiceName, partition: number): Promise<Ownership> {
+    if (await this.identity.isLockedOut()) await this.mark(service, partition);
     return new RedisOwnership(this.link, this.keys(partition), service).acquire(this.ledger);
+  }
+
+  /** Release 1 then takes this state for another ledger's: its services halt, and its readers use none of it. */
+  async lockOutRelease1(partitions: number): Promise<void> {
+    for (let partition = 0; partition < partitions; partition += 1)
+      await Promise.all([this.mark("projector", partition), this.mark("auditor", partition)]);
   }
 
   async locate(partition: number, runs: string[]): ReturnType<StateStore["locate"]> {
@@ -96,6 +113,10 @@ export class RedisStore implements StateStore {
 
   async close(): Promise<void> {
     this.link.close();
+  }
+
+  private async mark(service: ServiceName, partition: number): Promise<void> {
+    await this.link.script("lockOut", [this.keys(partition).progress(service)], [this.ledger]);
   }
 
   private keys(partition: number): Keys {

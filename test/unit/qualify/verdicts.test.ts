@@ -13,7 +13,7 @@ describe("success", () => {
     const report = reportFrom([...control, ...armOf("traj-drop", 35, 40, { between })]);
     expect(report.verdict).toBe("success");
     expect(report.arms.map(({ verdict }) => verdict)).toEqual([...Array(3).fill("inconclusive"), "success"]);
-    const policy = parsePolicy(report.policy, "rule", defaultPolicy());
+    const policy = parsePolicy(report.policy, "rule", { defaults: defaultPolicy });
     expect(policy.rules[0].when).toEqual({
       direction: "escalation",
       shape: "escalation",
@@ -33,7 +33,7 @@ describe("success", () => {
     { models: { cheap: "a: b", strong: "*c\nd" }, arms: [{ name: "traj-drop", direction: "downshift" }] },
   ])("prints a valid policy for runs with no handoff, under %j", (fields) => {
     const report = reportFrom([...control, ...armOf("traj-drop", 35, 40)], planWith(fields));
-    const [rule] = parsePolicy(report.policy, "rule", defaultPolicy()).rules;
+    const [rule] = parsePolicy(report.policy, "rule", { defaults: defaultPolicy }).rules;
     expect(rule.interface).toBe("traj-drop");
     expect(rule.when?.fromModel).toBe(fields.models?.strong);
   });

@@ -1,10 +1,9 @@
-// The token estimate behind budgets. Auditors repeat it, so any change to a number here needs a new version.
+// Version 1 of the token estimate behind budgets. Auditors repeat it for every seal that names it, so no number
+// here may change. Another estimate gets a file of its own, and a line in versions.ts.
 
 import type { EventOf, RunEvent } from "../events.js";
 import type { StandingGrant } from "../policy.js";
 import type { JsonObject } from "./canonical.js";
-
-export const ESTIMATOR = 1;
 
 const [LOWER, UPPER, DIGIT, SPACE, NEWLINE, MARK, ALPHABET, WIDE] = [0, 1, 2, 3, 4, 5, 6, 7];
 
