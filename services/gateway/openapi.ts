@@ -19,10 +19,12 @@ function allowNulls(schema: z.core.JSONSchema.BaseSchema): void {
   }
 }
 
+type Holds = "events" | "answer";
+
 class Schemas {
   readonly named: JsonObject = {};
 
-  of(root: z.core.$ZodType, holds?: "events"): JsonObject {
+  of(root: z.core.$ZodType, holds?: Holds): JsonObject {
     const { $schema: _, ...converted } = z.toJSONSchema(root, {
       io: "input",
       unrepresentable: "any",
@@ -30,6 +32,9 @@ class Schemas {
         if (zodSchema === (jsonObject as z.core.$ZodType)) jsonSchema.type = "object";
         if (zodSchema === (pattern as z.core.$ZodType)) jsonSchema.pattern = PATTERN;
         if (holds === "events" && !jsonSchema.properties?.events) allowNulls(jsonSchema);
+        // The log keeps fields that a later release wrote, at any depth, and an answer passes them on.
+        if (holds === "answer" && jsonSchema.additionalProperties === false)
+          jsonSchema.additionalProperties = {};
         const id = components.get(zodSchema)?.id;
         if (id === undefined) return;
         this.named[id] = { ...jsonSchema };
@@ -42,7 +47,7 @@ class Schemas {
 }
 
 function operation(route: Route, schemas: Schemas): JsonObject {
-  const json = (schema: z.ZodType, holds?: "events") => ({
+  const json = (schema: z.ZodType, holds?: Holds) => ({
     "application/json": { schema: schemas.of(schema, holds) },
   });
   const asText = (type: string | undefined) => type && { [type]: { schema: { type: "string" } } };
@@ -69,12 +74,13 @@ function operation(route: Route, schemas: Schemas): JsonObject {
     responses: {
       200: route.answer && {
         description: "Done",
-        content: { ...json(route.answer), ...asText(route.alsoGives) },
+        content: { ...json(route.answer, "answer"), ...asText(route.alsoGives) },
       },
       204: route.empty && { description: route.empty },
       ...Object.fromEntries(
         failures.map(([status, description]) => [status, { description, content: json(failure) }]),
       ),
+      500: { description: "The gateway failed. Its log says where", content: json(failure) },
     },
   };
 }

@@ -4,6 +4,7 @@ import { MAX_WAIT_MS } from "../client/http/access.js";
 import { type RunEvent, schemasByType } from "../ledger/events.js";
 import { count, DIRECTIONS, digest, INTERFACES, name, REASONS, SHAPES, text } from "../ledger/fields.js";
 import { ENVELOPE_LISTS, ITEM_TYPES } from "../ledger/item-types.js";
+import { fieldsOf, itemForms, noticeForms } from "./logged-events.js";
 
 /** Schemas that the OpenAPI document names. */
 export const components = z.registry<{ id: string }>();
@@ -18,7 +19,7 @@ export const waitMs = (byDefault: number, least = 0) =>
 
 /** An event as a writer gives it, less the fields that a route sets. */
 export function draftOf(type: RunEvent["type"], ...without: string[]): z.ZodObject {
-  const fields = Object.entries((schemasByType.get(type) as z.ZodObject).shape);
+  const fields = Object.entries(fieldsOf(type));
   const shape = Object.fromEntries(fields.filter(([field]) => !without.includes(field)));
   return z.strictObject({ ...shape, id: name.optional() });
 }
@@ -36,24 +37,12 @@ const newEvent = named(
 
 export const batch = z.strictObject({ events: z.array(newEvent) });
 
-const logged = { run: text, id: text, actor: text, seq: count, loggedAt: text };
-
 export const item = named(
   "Item",
-  z
-    .looseObject({ type: z.enum(ITEM_TYPES), ...logged })
-    .partial({ seq: true, loggedAt: true })
-    .describe("An event with the fields of its type, or its outline if it has `redacted`"),
+  z.union(itemForms).describe("An event with the fields of its type, or its outline if it has `redacted`"),
 );
 
-export const notice = named(
-  "Notice",
-  z.looseObject({
-    type: z.enum(["question", "answer", "handoff.declined", "revocation"]),
-    ...logged,
-    grants: z.array(text).optional().describe("On a revocation: the actor's grants that it ended"),
-  }),
-);
+export const notice = named("Notice", z.union(noticeForms));
 
 export const envelope = named(
   "Envelope",

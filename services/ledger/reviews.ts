@@ -6,7 +6,8 @@ import { ownerOf, sealOf } from "./handoffs.js";
 import { names } from "./names.js";
 import type { Handoffs } from "./run-handoffs.js";
 
-export type FindingStatus = "unreviewed" | "verified" | "disputed" | "superseded";
+export const FINDING_STATUSES = ["unreviewed", "verified", "disputed", "superseded"] as const;
+export type FindingStatus = (typeof FINDING_STATUSES)[number];
 
 export interface Review {
   entry: Entry;

@@ -4,6 +4,7 @@ import { type Access, ANY_ACTOR, hasRole, requireActor, requireRole } from "../.
 import { DRAFT_VERDICTS, FLAG_CODES } from "../../ledger/draft-check.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { name, text } from "../../ledger/fields.js";
+import { listedFinding } from "../logged-events.js";
 import { type Route, route } from "../route.js";
 
 const actor = name.optional().describe("Only findings that it may read count. Needed without the role audit");
@@ -73,7 +74,7 @@ export const draftRoutes: Route[] = [
     roles: ["receive", "audit"],
     query: { actor, include: z.enum(["drafts"]).optional() },
     answer: z.looseObject({
-      findings: z.array(z.looseObject({ id: text, claim: text, status: text })),
+      findings: z.array(listedFinding),
       drafts: z.array(z.looseObject({ id: text, text })),
       person: text.optional().describe("Who is asked what research cannot settle"),
       routed: z

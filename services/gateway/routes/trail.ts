@@ -16,8 +16,26 @@ export const trailRoutes = [
     query: { actor: name, model: name.optional() },
     answer: z.looseObject({
       started: z.boolean(),
-      marks: z.array(z.looseObject({ id: text, seq: count, actor: name })),
-      moves: z.array(z.looseObject({ id: text, seq: count, from: name, to: name, shape: z.enum(SHAPES) })),
+      marks: z.array(
+        z.looseObject({
+          id: text,
+          seq: count,
+          actor: name,
+          spoke: z.literal(true).optional().describe("On an assistant's turn"),
+          model: name.optional(),
+        }),
+      ),
+      moves: z.array(
+        z.looseObject({
+          id: text,
+          seq: count,
+          from: name,
+          to: name,
+          shape: z.enum(SHAPES),
+          toModel: name.optional(),
+          state: z.enum(["requested", "offered", "accepted", "declined", "refused"]),
+        }),
+      ),
       envelopes: z.array(envelope),
       allowed: z.array(text),
       tiers: z.array(z.array(z.union([name, z.number()]))),

@@ -1,0 +1,55 @@
+// Logged events as a reply shows them: each type's own fields, and those that the ledger adds.
+import { z } from "zod";
+import { type RunEvent, schemasByType } from "../ledger/events.js";
+import { count, digest, text } from "../ledger/fields.js";
+import { isStructural } from "../ledger/format/hash.js";
+import { ITEM_TYPES, type ItemType, isRedactable } from "../ledger/item-types.js";
+import { FINDING_STATUSES } from "../ledger/reviews.js";
+
+export const fieldsOf = (type: RunEvent["type"]): z.ZodRawShape =>
+  (schemasByType.get(type) as z.ZodObject).shape;
+
+const place = { seq: count, loggedAt: text };
+const status = z.enum(FINDING_STATUSES);
+
+const NOTES: Partial<Record<ItemType, z.ZodRawShape>> = {
+  grant: {
+    seq: count.optional().describe("Absent on a standing grant, which comes from the policy"),
+    loggedAt: text.optional(),
+  },
+  finding: { status: status.optional().describe("In an envelope: as of the request") },
+  decision: { supersededBy: text.optional().describe("In an envelope: the decision that replaced it") },
+};
+
+const wholeItem = (type: ItemType) => z.looseObject({ ...fieldsOf(type), ...place, ...NOTES[type] });
+
+function redactedItem(type: ItemType): z.ZodObject {
+  const kept = Object.entries(fieldsOf(type)).filter(
+    ([field]) => isStructural(field) || field === "signature",
+  );
+  return z.looseObject({
+    ...Object.fromEntries(kept),
+    ...(type === "turn" && { parts: z.array(z.looseObject({ kind: text, callId: text.optional() })) }),
+    redacted: z.looseObject({ fields: z.array(text), hash: digest, arguments: digest.optional() }),
+    ...place,
+    ...NOTES[type],
+  });
+}
+
+export const itemForms = [...ITEM_TYPES.map(wholeItem), ...ITEM_TYPES.filter(isRedactable).map(redactedItem)];
+
+export const noticeForms = [
+  ...(["question", "answer", "handoff.declined"] as const).map((type) =>
+    z.looseObject({ ...fieldsOf(type), ...place }),
+  ),
+  z.looseObject({
+    ...fieldsOf("revocation"),
+    ...place,
+    grants: z.array(text).describe("The actor's grants that it ended"),
+  }),
+];
+
+const { salt: _salt, signature: _signature, ...findingFields } = fieldsOf("finding");
+
+/** A finding as the draft check is given it. */
+export const listedFinding = z.looseObject({ ...findingFields, status });
