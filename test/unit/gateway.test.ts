@@ -1,13 +1,14 @@
-// The gateway as a program in another language meets it.
+// The gateway as a program in another language meets it. Every reply is also held against its OpenAPI document.
 import { createHash } from "node:crypto";
 import { request } from "node:http";
 import { beforeAll, describe, expect, test } from "vitest";
 import { Tokens } from "../../services/gateway/tokens.js";
 import { openLedger } from "../../services/index.js";
 import { KeyFolder } from "../../services/runtime/keys.js";
+import { startCheckedGateway } from "../support/checked-gateway.js";
 import { fileWith, handoff, scratch, start } from "../support/cli.js";
 import { tokensFile } from "../support/connections.js";
-import { eventually, startService } from "../support/ledgers.js";
+import { eventually } from "../support/ledgers.js";
 
 const tokenOf = (who) => `the-token-of-the-${who}`;
 const TOKENS = [
@@ -65,7 +66,7 @@ describe("a gateway with tokens", () => {
   }
 
   beforeAll(async () => {
-    service = await startService("serve", store, ["--tokens", tokensFile(TOKENS)]);
+    service = await startCheckedGateway("serve", store, ["--tokens", tokensFile(TOKENS)]);
   });
 
   test("a worker leases, asks, fetches and accepts, and the sender sees it", async () => {
@@ -281,7 +282,7 @@ describe("a gateway without tokens", () => {
     });
 
   beforeAll(async () => {
-    ({ url } = await startService("gateway", { ledger: scratch() }, ["--rate-limit", "20"]));
+    ({ url } = await startCheckedGateway("gateway", { ledger: scratch() }, ["--rate-limit", "20"]));
   });
 
   test("it refuses a foreign Host or Origin, and a body that is declared too large", async () => {
@@ -329,7 +330,7 @@ test("a principal signs through a gateway, which never signs for it", async () =
     ["policy", "apply", fileWith(`principals: [{ id: user, keys: ["${key}"] }]`, "policy.yaml")],
     { where: store },
   );
-  const { url } = await startService("gateway", store);
+  const { url } = await startCheckedGateway("gateway", store);
   const ledger = await openLedger(url, { keys: new KeyFolder(store).path });
   const run = await ledger.startRun({ objective: "Signed" });
   const action = { action: "deploy", resource: "prod" };
@@ -353,5 +354,6 @@ test.each([
   const env = { NODE_OPTIONS: `--require ${fileWith(probe, "probe.cjs")}` };
   const service = start([name, "--port", "0"], { where: { ledger: scratch() }, env });
   await eventually(() => service.stderr).toContain('"started"');
-  expect((await service.stop()).stdout).toBe(`${loads}\n`);
+  // Only a gateway prints an address, which comes before the probe's line.
+  expect((await service.stop()).stdout).toMatch(loads ? /^Gateway: .*\ntrue\n$/s : /^false\n$/);
 });

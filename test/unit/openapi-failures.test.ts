@@ -1,0 +1,167 @@
+// Each operation's usual failures. The proxy holds every reply against the OpenAPI document.
+import { request } from "node:http";
+import { json } from "node:stream/consumers";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { Gateway } from "../../services/gateway/server.js";
+import { Tokens } from "../../services/gateway/tokens.js";
+import { openBackend } from "../../services/runtime/open-backend.js";
+import { SILENT } from "../../services/storage/backend.js";
+import { checkedProxy } from "../support/checked-gateway.js";
+import { fileWith, handoff, scratch } from "../support/cli.js";
+import { tokensFile } from "../support/connections.js";
+
+const ADMIN = "the-token-of-the-admin";
+const RIVAL = "the-token-of-the-rival";
+const TOKENS = [
+  { token: ADMIN, actors: ["*"], roles: ["admin"] },
+  { token: RIVAL, actors: ["rival"], roles: ["produce", "receive"] },
+];
+
+const started = { type: "run.started", run: "r", actor: "user", objective: "Ship it" };
+const delegation = { actor: "lead", to: "coder", shape: "delegate" };
+const requested = (id) => ({ type: "handoff.requested", run: "r", id, ...delegation });
+const taken = { id: "guess" };
+const noRun = { run: "absent" };
+const noHandoff = { handoff: "absent" };
+const now = { query: "waitMs=1" };
+
+/**
+ * For each operation, a request that would succeed, and by status the changes that make it fail.
+ * A change's `fields` are added to the body. The statuses that every operation shares are tried further down.
+ */
+const OPERATIONS = {
+  describeLedger: {},
+  appendEvents: { body: { events: [started] } },
+  publishRuns: { body: { events: [requested("published")] }, fails: { 504: now } },
+  authorise: {
+    body: { actor: "user", action: "deploy", resource: "prod" },
+    fails: { 409: { fields: taken } },
+  },
+  redact: {
+    body: { actor: "user", target: "patch", why: "Private" },
+    fails: { 404: { fields: { target: "absent" } }, 409: { fields: taken }, 504: now },
+  },
+  requestHandoff: { body: delegation, fails: { 409: { fields: taken }, 504: now } },
+  advise: { body: delegation },
+  getHandoff: { fails: { 404: noHandoff } },
+  getEnvelope: { query: "handoff=h", fails: { 404: noRun } },
+  accept: { body: { actor: "coder" }, fails: { 404: noHandoff, 409: { fields: taken }, 504: now } },
+  decline: {
+    body: { actor: "coder", why: "Busy" },
+    fails: { 404: noHandoff, 409: { fields: taken }, 504: now },
+  },
+  ask: { body: { actor: "coder", text: "Why?" }, fails: { 404: noHandoff, 409: { fields: taken } } },
+  fetchItem: {
+    body: { actor: "coder", item: "guess" },
+    fails: { 404: { fields: { item: "absent" } }, 409: { fields: taken } },
+  },
+  renewLease: { body: { actor: "coder", attempt: 1, leaseMs: 0 }, fails: { 404: noHandoff } },
+  watchInbox: {},
+  takeLease: { body: {} },
+  watchNotices: { query: "actor=lead" },
+  listRuns: {},
+  listViolations: {},
+  checkDraft: { body: { text: "It fails.", actor: "lead" }, fails: { 404: noRun } },
+  listFindings: { query: "actor=lead", fails: { 404: noRun } },
+  getTrail: { query: "actor=lead" },
+};
+
+const CODES = {
+  400: "invalid-input",
+  401: "unauthenticated",
+  403: "forbidden",
+  404: "not-found",
+  409: "conflicting-event",
+  413: "too-large",
+  415: "invalid-input",
+  429: "rate-limited",
+  503: "unavailable",
+  504: "timeout",
+};
+const failure = (status) => ({ status: Number(status), code: CODES[status] });
+
+const closers = [];
+afterAll(async () => {
+  for (const close of closers.reverse()) await close();
+});
+
+/** In this process and with no projector, so that a wait for an outcome is sure to run out. */
+async function startGateway({ backend, rateLimit = 5000 }) {
+  const tokens = await Tokens.read(tokensFile(TOKENS));
+  const gateway = new Gateway({ tokens, rateLimit, logger: SILENT, pages: {} });
+  const port = await gateway.listen("127.0.0.1", 0);
+  closers.push(() => gateway.close());
+  if (backend) gateway.attach(backend);
+  return checkedProxy(`http://127.0.0.1:${port}`);
+}
+
+const operationsOf = ({ paths }) =>
+  Object.entries(paths).flatMap(([path, methods]) =>
+    Object.entries(methods).map(([method, { operationId }]) => ({ id: operationId, method, path })),
+  );
+
+async function send({ url, document }, id, change = {}) {
+  const { method, path } = operationsOf(document).find((it) => it.id === id);
+  const given = { run: "r", handoff: "h", receiver: "coder", token: ADMIN, ...OPERATIONS[id], ...change };
+  const address = `${url}${path.replace(/\{(\w+)\}/g, (_, param) => given[param])}?${given.query ?? ""}`;
+  const headers = {
+    authorization: `Bearer ${given.token}`,
+    "content-type": "application/json",
+    ...given.headers,
+  };
+  const response = await new Promise((resolve, reject) => {
+    request(address, { method, headers, agent: false }, resolve)
+      .on("error", reject)
+      .end(given.body && JSON.stringify({ ...given.body, ...given.fields }));
+  });
+  return { status: response.statusCode, code: (await json(response)).code };
+}
+
+let [gateway, unattached, limited] = [];
+
+beforeAll(async () => {
+  const where = { ledger: scratch() };
+  const events = [
+    started,
+    { type: "turn", run: "r", id: "guess", actor: "lead", role: "assistant", text: "A race?" },
+    { type: "artifact", run: "r", id: "patch", actor: "lead", uri: "repo://a", note: "The patch" },
+    requested("h"),
+  ];
+  expect(await handoff(["publish", fileWith(events)], { where })).toMatchObject({ status: 0 });
+  const backend = await openBackend(where, "write");
+  closers.push(() => backend.close());
+  gateway = await startGateway({ backend });
+  unattached = await startGateway({});
+  limited = await startGateway({ rateLimit: 1 });
+});
+
+test("the table has every documented operation", () => {
+  const documented = operationsOf(gateway.document).map(({ id }) => id);
+  expect(Object.keys(OPERATIONS).sort()).toEqual(documented.sort());
+});
+
+describe.each(Object.entries(OPERATIONS))("%s", (id, { body, fails }) => {
+  const changes = {
+    400: { query: "unknown=1" },
+    401: { token: "the-token-of-a-stranger" },
+    // Any token may ask what it allows.
+    ...(id !== "describeLedger" && { 403: { token: RIVAL } }),
+    ...(body && {
+      413: { headers: { "content-length": 9e6 } },
+      415: { headers: { "content-type": "text/plain" } },
+    }),
+    ...fails,
+  };
+
+  test.each(Object.entries(changes))("answers %s", async (status, change) => {
+    expect(await send(gateway, id, change)).toEqual(failure(status));
+  });
+
+  test("answers 429 past its rate", async () => {
+    await expect.poll(() => send(limited, id), { interval: 1, timeout: 30_000 }).toEqual(failure(429));
+  });
+
+  test("answers 503 before it has a ledger", async () => {
+    expect(await send(unattached, id)).toEqual(failure(503));
+  });
+});
