@@ -38,6 +38,15 @@ export default defineConfig({
       },
       {
         test: {
+          name: "upgrade",
+          include: ["test/upgrade/**/*.test.ts"],
+          globalSetup: ["test/support/servers.ts", "test/upgrade/build-release-1.ts"],
+          testTimeout: 300_000,
+          hookTimeout: 300_000,
+        },
+      },
+      {
+        test: {
           name: "faults",
           include: ["test/faults/**/*.test.ts"],
           fileParallelism: false,

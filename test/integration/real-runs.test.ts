@@ -10,39 +10,10 @@ import {
   startService,
   withRedis,
 } from "../support/ledgers.js";
-import { hasSharedData, sharedData } from "../support/shared-data.js";
+import { hasSharedData } from "../support/shared-data.js";
+import { eventsWithHandoffs } from "../support/swe-bench.js";
 
-const [SMALL, LARGE] = ["anthropic/claude-haiku-4-5", "google/gemini-3-pro-preview"];
 const byName = (envelopes) => Object.fromEntries(envelopes.map((it) => [`${it.run} ${it.handoff}`, it]));
-
-async function eventsWithHandoffs() {
-  const imported = await handoff(["import", "--print", sharedData("traces/mini-swe-agent/gemini-3-pro")]);
-  const events = imported.lines().filter(({ type }) => type !== "run.finished");
-  const starts = events.filter(({ type }) => type === "run.started");
-  for (const start of starts) {
-    Object.assign(start, { imported: undefined, labels: { ...start.labels, workspace: "shared" } });
-    const { run } = start;
-    const { actor } = events.find((event) => event.run === run && event.role === "assistant");
-    const request = { type: "handoff.requested", run, actor };
-    events.push({
-      ...request,
-      id: "up",
-      to: "strong",
-      shape: "escalation",
-      fromModel: SMALL,
-      toModel: LARGE,
-    });
-    events.push({
-      ...request,
-      id: "down",
-      to: "cheap",
-      shape: "downshift",
-      fromModel: LARGE,
-      toModel: SMALL,
-    });
-  }
-  return { events, runs: starts.length };
-}
 
 describe.skipIf(!hasSharedData)("the SWE-bench runs", () => {
   test("come back the same after Redis is flushed, with no new seal and no accepted one offered again", async () => {

@@ -68,7 +68,8 @@ export function startNode(args, { where = {}, input = "", env = {}, cwd = undefi
   return Object.assign(running, { done, stop: (signal = "SIGTERM") => child.kill(signal) && done });
 }
 
-export const start = (args, options = {}) =>
-  startNode([join(root, "dist/services/cli/main.js"), ...args], options);
+/** `release` is the folder of another build than today's. */
+export const start = (args, { release = root, ...options } = {}) =>
+  startNode([join(release, "dist/services/cli/main.js"), ...args], options);
 
 export const handoff = (args, options = {}) => start(args, options).done;

@@ -19,8 +19,8 @@ export const prefixOf = (where) => where.ledger.split("/").at(-1);
 export const eventually = (read, timeout = 45_000) => expect.poll(read, { timeout, interval: 100 });
 
 /** Starts `serve`, `projector` or `auditor`, and waits until it is ready. */
-export async function startService(name, where, flags = []) {
-  const service = start([name, "--port", "0", ...flags], { where });
+export async function startService(name, where, flags = [], release = undefined) {
+  const service = start([name, "--port", "0", ...flags], { where, release });
   const url = await vi.waitFor(
     async () => {
       const address = `http://127.0.0.1:${/"port":(\d+)/.exec(service.stderr)?.[1]}`;
