@@ -1,0 +1,2 @@
+mkdir -p .handoff
+gunzip -c "$CHECKOUT/test/golden/ledger.db.gz" >.handoff/ledger.db
