@@ -23,7 +23,7 @@ function formatFor(stated: JsonObject, { ledgerFormat, isTrial }: PolicyContext,
   const later = policyFieldBeyond(1, sections);
   const format = own ?? Math.max(ledgerFormat ?? 1, later?.format ?? 1);
   if (typeof format !== "number" || !Number.isInteger(format) || format < 1)
-    throw refuse("format", `must be a whole number from 1 to ${NEWEST_FORMAT}`);
+    throw refuse("format", `must be a whole number from 1 to ${NEWEST_FORMAT}, with no quotes`);
   if (format > NEWEST_FORMAT)
     throw refuse(
       "format",
