@@ -1,64 +1,54 @@
-import type { Range } from "../ledger/ranges.js";
-import type { Run } from "../ledger/run.js";
-import type { RawRecord } from "../storage/log.js";
-import type { LogRecord } from "./records.js";
+// Bounds the bytes that folded runs take in memory. A run that is evicted can be read again from the log.
+import { LRUCache } from "lru-cache";
 
-/** A run in a worker's memory. */
-export interface Slot {
-  run: Run;
-  spans: Range[];
-  activeAt: number;
-  /** Roughly its bytes in memory. */
-  weight: number;
-  /** Records since the last commit. */
-  unsaved: RawRecord[];
-  /** Set while its history is being reloaded. */
-  waking: { parked: LogRecord[]; pendingFrom: number } | undefined;
+/** Roughly what an event takes in a run, without its text. */
+export const ENTRY_BYTES = 700;
+/** Finished runs are rarely written to, so they get only enough room for a late acceptance. */
+const FINISHED_BYTES = 8 * 1024 * 1024;
+
+export interface Evictable {
+  /** Roughly its size in memory. */
+  bytes: number;
   evict(): void;
 }
 
-/** Finished runs rarely wake, so they get only enough room for a late acceptance. */
-const FINISHED_BYTES = 8 * 1024 * 1024;
+/** The runs that nobody is using. When they outgrow the capacity, the one used longest ago is evicted. */
+export class RunCache {
+  private readonly unused: LRUCache<Evictable, Evictable>;
 
-class Shelf {
-  private readonly weights = new Map<Slot, number>();
-  private total = 0;
-
-  constructor(private readonly capacity: number) {}
-
-  remove(slot: Slot): void {
-    this.total -= this.weights.get(slot) ?? 0;
-    this.weights.delete(slot);
+  constructor(capacity: number) {
+    const maxSize = Math.ceil(capacity);
+    this.unused = new LRUCache({
+      maxSize,
+      // The last run to be released stays, however large, or each use of it would read it whole.
+      sizeCalculation: ({ bytes }) => Math.min(Math.max(bytes, 1), maxSize),
+      // Unlike `dispose`, this may call the cache again.
+      disposeAfter: (run, _key, reason) => reason === "evict" && run.evict(),
+    });
   }
 
-  add(slot: Slot): void {
-    this.weights.set(slot, slot.weight);
-    this.total += slot.weight;
-    for (const oldest of this.weights.keys()) {
-      if (this.total <= this.capacity || oldest === slot) break;
-      this.remove(oldest);
-      oldest.evict();
-    }
+  /** The run is in use, and cannot be evicted until it is released. */
+  pin(run: Evictable): void {
+    this.unused.delete(run);
+  }
+
+  release(run: Evictable): void {
+    this.unused.set(run, run);
   }
 }
 
-/** Bounds the runs that one process holds, over all its partitions. The least recently used goes first. */
+/** The caches that one service shares among all its partitions. */
 export class RunMemory {
-  private readonly active: Shelf;
-  private readonly finished: Shelf;
+  readonly active: RunCache;
+  readonly finished: RunCache;
 
   constructor(bytes: number) {
-    this.active = new Shelf(bytes);
-    this.finished = new Shelf(Math.min(bytes, FINISHED_BYTES));
+    this.active = new RunCache(bytes);
+    this.finished = new RunCache(Math.min(bytes, FINISHED_BYTES));
   }
 
-  /** The slot is in use, and stays until it is released. */
-  hold(slot: Slot): void {
-    this.active.remove(slot);
-    this.finished.remove(slot);
-  }
-
-  release(slot: Slot, finished: boolean): void {
-    (finished ? this.finished : this.active).add(slot);
+  pin(run: Evictable): void {
+    this.active.pin(run);
+    this.finished.pin(run);
   }
 }

@@ -3,11 +3,11 @@ import type { Run } from "../ledger/run.js";
 import type { RunNews } from "../queries/notices.js";
 import type { Backend } from "../storage/backend.js";
 import { type History, readHistory } from "./history.js";
+import { ENTRY_BYTES, type Evictable, RunCache } from "./memory.js";
 import type { Step } from "./service.js";
 
 const MOST_BYTES = 64 * 1024 * 1024;
 const VIEW_BYTES = 16 * 1024;
-const ENTRY_BYTES = 700;
 const NOTICE_TYPES: ReadonlySet<string> = new Set(["question", "answer", "handoff.declined", "revocation"]);
 
 export interface RunState extends RunNews {
@@ -18,18 +18,16 @@ export interface RunState extends RunNews {
 /** Reads the run on to the end of the log. `onEvent` sees what is new. */
 export type ReadOn = (onEvent?: (step: Step) => void) => Promise<RunState>;
 
-interface View {
+interface View extends Evictable {
   history: History | undefined;
   news: Entry[];
-  bytes: number;
   users: number;
   turn: Promise<unknown>;
 }
 
 export class RunViews {
-  /** The least recently used first. */
   private readonly views = new Map<string, View>();
-  private bytes = 0;
+  private readonly cache = new RunCache(MOST_BYTES);
 
   constructor(private readonly backend: Backend) {}
 
@@ -41,9 +39,10 @@ export class RunViews {
       bytes: 0,
       users: 0,
       turn: Promise.resolve(),
+      evict: () => this.views.delete(id),
     };
-    this.views.delete(id);
     this.views.set(id, view);
+    this.cache.pin(view);
     view.users += 1;
     const result = view.turn.then(() => work((onEvent) => this.readOn(id, view, onEvent)));
     view.turn = result.catch(() => {});
@@ -51,7 +50,7 @@ export class RunViews {
       return await result;
     } finally {
       view.users -= 1;
-      this.shed(view);
+      if (view.users === 0) this.cache.release(view);
     }
   }
 
@@ -67,7 +66,7 @@ export class RunViews {
     view.history = undefined;
     if (!earlier) {
       view.news = [];
-      this.weigh(view, VIEW_BYTES - view.bytes);
+      view.bytes = VIEW_BYTES;
     }
     view.history = await readHistory(backend, backend.log.partitionOf(id), [id], {
       earlier,
@@ -75,26 +74,11 @@ export class RunViews {
         const { applied, event, record } = step;
         onEvent?.(step);
         if (applied.status !== "taken") return;
-        this.weigh(view, ENTRY_BYTES + record.bytes.length);
+        view.bytes += ENTRY_BYTES + record.bytes.length;
         if (NOTICE_TYPES.has(event.type)) view.news.push(applied.entry);
       },
     });
     const { runs, control, end } = view.history;
     return { run: runs.get(id) as Run, control, news: view.news, end };
-  }
-
-  private weigh(view: View, bytes: number): void {
-    view.bytes += bytes;
-    this.bytes += bytes;
-  }
-
-  /** The run in hand stays, however large, or each of its calls would read it whole. */
-  private shed(kept: View): void {
-    for (const [id, view] of this.views) {
-      if (this.bytes <= MOST_BYTES) return;
-      if (view === kept || view.users > 0) continue;
-      this.views.delete(id);
-      this.bytes -= view.bytes;
-    }
   }
 }

@@ -5,14 +5,24 @@ import type { Range } from "../ledger/ranges.js";
 import { Run } from "../ledger/run.js";
 import type { Batch, Log, RawRecord } from "../storage/log.js";
 import type { Ownership, RunChange, Stub } from "../storage/state.js";
-import type { RunMemory, Slot } from "./memory.js";
+import { ENTRY_BYTES, type Evictable, type RunMemory } from "./memory.js";
 import { type LogRecord, RECORDS_AT_ONCE, readRecords, runsOf } from "./records.js";
 import { Reloader } from "./reloader.js";
 import type { PartitionService, ServiceFactory } from "./service.js";
 import { extendSpans } from "./spans.js";
 
-const ENTRY_BYTES = 700;
 const MOST_WAKING = 256;
+
+/** A run in a worker's memory. */
+interface OpenRun extends Evictable {
+  run: Run;
+  spans: Range[];
+  activeAt: number;
+  /** Records since the last commit. */
+  unsaved: RawRecord[];
+  /** Set while its history is being reloaded. */
+  waking: { parked: LogRecord[]; pendingFrom: number } | undefined;
+}
 
 export interface Snapshot {
   control?: ControlState;
@@ -35,9 +45,9 @@ export class PartitionWorker {
   private readonly control: Control;
   private readonly service: PartitionService;
   private readonly reloader: Reloader;
-  private readonly slots = new Map<string, Slot>();
-  private readonly touched = new Set<Slot>();
-  private readonly reloads = new Map<Slot, Promise<void>>();
+  private readonly slots = new Map<string, OpenRun>();
+  private readonly touched = new Set<OpenRun>();
+  private readonly reloads = new Map<OpenRun, Promise<void>>();
   private readonly pending: Map<string, number>;
   private readonly stopping = new AbortController();
   private controlChanged = false;
@@ -118,8 +128,8 @@ export class PartitionWorker {
     return this.turn;
   }
 
-  private touch(slot: Slot): void {
-    this.setup.memory.hold(slot);
+  private touch(slot: OpenRun): void {
+    this.setup.memory.pin(slot);
     this.touched.add(slot);
   }
 
@@ -135,15 +145,15 @@ export class PartitionWorker {
     const stubs = await this.setup.ownership.stubs(absent);
     for (const [index, id] of absent.entries()) {
       const stub = stubs[index];
-      const slot: Slot = {
+      const slot: OpenRun = {
         run: new Run(id, this.service.text),
         spans: stub?.spans ?? [],
         activeAt: 0,
-        weight: 0,
+        bytes: 0,
         unsaved: [],
         waking: undefined,
         evict: () => {
-          this.setup.memory.hold(slot);
+          this.setup.memory.pin(slot);
           this.slots.delete(id);
         },
       };
@@ -153,7 +163,7 @@ export class PartitionWorker {
     }
   }
 
-  private wake(slot: Slot, { spans, retired }: Stub): void {
+  private wake(slot: OpenRun, { spans, retired }: Stub): void {
     const pendingFrom = retired ? 0 : (this.pending.get(slot.run.id) ?? this.offset);
     const waking = { parked: [], pendingFrom };
     slot.waking = waking;
@@ -179,7 +189,7 @@ export class PartitionWorker {
     this.lastLoggedAt = record.loggedAt;
     this.service.record?.(record);
     const folded = foldRecord(this.control, record, (id) => {
-      const slot = this.slots.get(id) as Slot;
+      const slot = this.slots.get(id) as OpenRun;
       extendSpans(slot.spans, record.offset);
       slot.unsaved.push(raw);
       slot.activeAt = Math.max(slot.activeAt, record.loggedAt);
@@ -190,14 +200,14 @@ export class PartitionWorker {
     if (folded) this.tell(folded);
   }
 
-  private apply(slot: Slot, record: LogRecord, isNews: boolean): void {
+  private apply(slot: OpenRun, record: LogRecord, isNews: boolean): void {
     const folded = foldRecord(this.control, record, () => this.weigh(slot, record));
     if (isNews && folded?.kind === "event") this.tell(folded);
   }
 
-  private weigh(slot: Slot, { loggedAt, bytes }: LogRecord): Run {
+  private weigh(slot: OpenRun, { loggedAt, bytes }: LogRecord): Run {
     slot.activeAt = Math.max(slot.activeAt, loggedAt);
-    slot.weight += ENTRY_BYTES + (this.service.text === "keep-text" ? bytes.length : 0);
+    slot.bytes += ENTRY_BYTES + (this.service.text === "keep-text" ? bytes.length : 0);
     return slot.run;
   }
 
@@ -206,7 +216,7 @@ export class PartitionWorker {
     else this.service.other?.(folded);
   }
 
-  private changeOf(slot: Slot): RunChange {
+  private changeOf(slot: OpenRun): RunChange {
     const { run, spans, activeAt, waking } = slot;
     const pendingFrom = waking?.pendingFrom ?? (this.service.hasPending?.(run) ? this.offset : undefined);
     if (pendingFrom === undefined) this.pending.delete(run.id);
@@ -250,7 +260,8 @@ export class PartitionWorker {
     for (const slot of this.touched) {
       const { run } = slot;
       if (slot.waking || (caughtUp && pending.has(run.id))) continue;
-      this.setup.memory.release(slot, run.finishedAt <= run.seq && !pending.has(run.id));
+      const { active, finished } = this.setup.memory;
+      (run.finishedAt <= run.seq && !pending.has(run.id) ? finished : active).release(slot);
     }
     this.touched.clear();
   }

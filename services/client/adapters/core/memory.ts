@@ -1,5 +1,6 @@
 // The little that an adapter keeps between calls. Losing it costs a read, or detail after an outage.
 
+import { LRUCache } from "lru-cache";
 import type { Trail } from "../../../queries/trail.js";
 import type { NewEvent } from "../../ledger.js";
 import type { Turn } from "./events.js";
@@ -7,17 +8,13 @@ import type { Turn } from "./events.js";
 const MOST_RUNS = 256;
 const MOST_PER_RUN = 1024;
 
-/** A map that forgets what was set longest ago. */
-class Recent<Value> extends Map<string, Value> {
-  constructor(private readonly most: number) {
-    super();
-  }
+/** With `max`, the library would allocate all of a cache's room at once, for every run. */
+const upTo = (entries: number) => ({ maxSize: entries, sizeCalculation: () => 1 });
 
-  override set(key: string, value: Value): this {
-    this.delete(key);
-    super.set(key, value);
-    for (const oldest of this.keys()) if (this.size <= this.most || !this.delete(oldest)) break;
-    return this;
+/** Events are logged in the order in which they came, and the library lists the newest first. */
+class Backlog extends LRUCache<string, NewEvent> {
+  override *values(): Generator<NewEvent, void, unknown> {
+    yield* [...super.values()].reverse();
   }
 }
 
@@ -29,16 +26,16 @@ export interface Caller {
 
 export class RunMemory {
   /** By agent and call. */
-  readonly callers = new Recent<Caller>(MOST_PER_RUN);
+  readonly callers = new LRUCache<string, Caller>(upTo(MOST_PER_RUN));
   /** By actor: what it goes on with during an outage. */
-  readonly trails = new Recent<Trail>(16);
+  readonly trails = new LRUCache<string, Trail>(upTo(16));
   /** By key: what the history will not say of a reply that came during an outage. */
-  readonly unloggedReplies = new Recent<Turn>(MOST_PER_RUN);
-  readonly unloggedArtifacts = new Recent<NewEvent>(MOST_PER_RUN);
+  readonly unloggedReplies = new LRUCache<string, Turn>(upTo(MOST_PER_RUN));
+  readonly unloggedArtifacts = new Backlog(upTo(MOST_PER_RUN));
 }
 
 export class Memory {
-  private readonly runs = new Recent<RunMemory>(MOST_RUNS);
+  private readonly runs = new LRUCache<string, RunMemory>(upTo(MOST_RUNS));
 
   of(run: string): RunMemory {
     const memory = this.runs.get(run) ?? new RunMemory();
