@@ -1,4 +1,5 @@
 // Reads a few runs without replaying their whole partition: the projector's stubs say where they lie.
+import { assert } from "../ledger/assert.js";
 import { Control } from "../ledger/control.js";
 import { foldRecord } from "../ledger/fold.js";
 import { mergeRanges } from "../ledger/ranges.js";
@@ -6,7 +7,7 @@ import { Run } from "../ledger/run.js";
 import type { Backend } from "../storage/backend.js";
 import { readRecords } from "./records.js";
 import type { Step } from "./service.js";
-import type { Snapshot } from "./worker.js";
+import { parseSnapshot } from "./worker.js";
 
 export interface History {
   control: Control;
@@ -36,9 +37,7 @@ export async function readHistory(
   const end = Math.max(from, await log.end(partition));
   const offset = Math.max(from, projected);
   const control =
-    earlier && from >= projected
-      ? earlier.control
-      : new Control((JSON.parse(snapshot ?? "{}") as Snapshot).control);
+    earlier && from >= projected ? earlier.control : new Control(parseSnapshot(snapshot).control);
   const runs = earlier?.runs ?? new Map(ids.map((id) => [id, new Run(id, "keep-text")]));
   const spans = mergeRanges([...stubs.flatMap((stub) => stub?.spans ?? []), [offset, end - 1]]);
   const conflicts = earlier?.conflicts ?? new Set<string>();
@@ -59,7 +58,13 @@ export async function readHistory(
   return { control, runs, conflicts, end };
 }
 
+export function runIn({ runs }: History, id: string): Run {
+  const run = runs.get(id);
+  assert(run, "a history holds every run that it was read for");
+  return run;
+}
+
 export async function readRun(backend: Backend, id: string): Promise<{ run: Run; control: Control }> {
-  const { runs, control } = await readHistory(backend, backend.log.partitionOf(id), [id]);
-  return { run: runs.get(id) as Run, control };
+  const history = await readHistory(backend, backend.log.partitionOf(id), [id]);
+  return { run: runIn(history, id), control: history.control };
 }

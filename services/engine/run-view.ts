@@ -1,8 +1,7 @@
 import type { Entry } from "../ledger/entry.js";
-import type { Run } from "../ledger/run.js";
 import type { RunNews } from "../queries/notices.js";
 import type { Backend } from "../storage/backend.js";
-import { type History, readHistory } from "./history.js";
+import { type History, readHistory, runIn } from "./history.js";
 import { ENTRY_BYTES, type Evictable, RunCache } from "./memory.js";
 import type { Step } from "./service.js";
 
@@ -78,7 +77,7 @@ export class RunViews {
         if (NOTICE_TYPES.has(event.type)) view.news.push(applied.entry);
       },
     });
-    const { runs, control, end } = view.history;
-    return { run: runs.get(id) as Run, control, news: view.news, end };
+    const { control, end } = view.history;
+    return { run: runIn(view.history, id), control, news: view.news, end };
   }
 }

@@ -1,3 +1,4 @@
+import { assert } from "../ledger/assert.js";
 import type { Range } from "../ledger/ranges.js";
 
 /** Reading past this many of other runs' records costs about as much as one more fetch. */
@@ -13,8 +14,9 @@ export function extendSpans(spans: Range[], offset: number): void {
   }
   spans.push([offset, offset]);
   if (spans.length <= MOST_SPANS) return;
-  const gaps = spans.slice(1).map(([first], index) => first - (spans[index] as Range)[1]);
+  const gaps = spans.map(([, end], index) => (spans[index + 1]?.[0] ?? Infinity) - end);
   const narrowest = gaps.indexOf(Math.min(...gaps));
-  const [joined] = spans.splice(narrowest + 1, 1) as [Range];
-  (spans[narrowest] as Range)[1] = joined[1];
+  const [before, after] = spans.slice(narrowest);
+  assert(before && after, "a gap lies between two spans");
+  spans.splice(narrowest, 2, [before[0], after[1]]);
 }

@@ -1,4 +1,19 @@
-// Folds one partition for one service, and commits the results with the offset.
+// Folds one partition for one service, and commits the results together with the offset.
+//
+// The protocol:
+// 1. The caller acquires the partition in the state store, which fences the previous owner, and then notes the
+//    end of the log as `readyAt`. The worker resumes from the stored offset.
+// 2. Each batch is folded and then committed in one atomic write: the offset, the handoffs that changed, and each
+//    changed run's stub, which lists the offset ranges that hold its records.
+// 3. A run is never stored, only cached. When a record comes for one that is not in memory, its history is reloaded
+//    in the background and its new records are buffered, so that it holds up no other run.
+// 4. The offset may therefore pass records that the service has not seen. The same commit marks their run as
+//    pending from that offset, as it does a run with an undecided request. The next owner reloads every pending
+//    run, and gives the service its records from that offset on.
+// 5. Nothing is decided before `readyAt`, because the previous owner may have logged the outcome already. One that it
+//    logs later is harmless: decisions are deterministic, and the fold drops a repeated id.
+// 6. After any error the worker cannot know what was stored, so it is replaced and never retried.
+import { assert } from "../ledger/assert.js";
 import { Control, type ControlState } from "../ledger/control.js";
 import { type Folded, foldRecord } from "../ledger/fold.js";
 import type { Range } from "../ledger/ranges.js";
@@ -11,7 +26,33 @@ import { Reloader } from "./reloader.js";
 import type { PartitionService, ServiceFactory } from "./service.js";
 import { extendSpans } from "./spans.js";
 
-const MOST_WAKING = 256;
+/** Pending runs are reloaded this many at a time, so that a takeover does not read them all at once. */
+const MOST_RELOADS = 256;
+
+/** A worker goes through these in order, and never back. It skips "catching-up" if it starts at `readyAt`. */
+type Phase =
+  /** The service is starting. No record has been folded. */
+  | "starting"
+  /** It folds and commits the records before `readyAt`. Nothing is decided or offered. */
+  | "catching-up"
+  /** It decides, but offers nothing: a run that is still being reloaded may hold an acceptance. */
+  | "recovering"
+  /** The store reflects every record before `readyAt`, and shows its envelopes to readers. */
+  | "ready";
+
+export type WorkerState =
+  | Phase
+  /** It takes no more work, and all that it has folded is committed once `stop` resolves. */
+  | "stopped"
+  /** A call to the log, the store or the service threw. Its memory may be ahead of the store. */
+  | "failed";
+
+interface Reload {
+  /** Records that came during the reload, and are folded after it. */
+  buffered: LogRecord[];
+  /** The service is given the run's records from this offset on. The effects of earlier ones are stored. */
+  pendingFrom: number;
+}
 
 /** A run in a worker's memory. */
 interface OpenRun extends Evictable {
@@ -19,14 +60,18 @@ interface OpenRun extends Evictable {
   spans: Range[];
   activeAt: number;
   /** Records since the last commit. */
-  unsaved: RawRecord[];
-  /** Set while its history is being reloaded. */
-  waking: { parked: LogRecord[]; pendingFrom: number } | undefined;
+  uncommitted: RawRecord[];
+  /** Set until `run` holds its whole history. */
+  reload: Reload | undefined;
 }
 
 export interface Snapshot {
   control?: ControlState;
   saved?: unknown;
+}
+
+export function parseSnapshot(stored: string | undefined): Snapshot {
+  return JSON.parse(stored ?? "{}");
 }
 
 export interface WorkerSetup {
@@ -40,33 +85,50 @@ export interface WorkerSetup {
 }
 
 export class PartitionWorker {
+  /** The next offset to read. */
   offset: number;
-  ready = false;
+  private phase: Phase = "starting";
+  private failed = false;
+  private readonly stopping = new AbortController();
   private readonly control: Control;
   private readonly service: PartitionService;
   private readonly reloader: Reloader;
-  private readonly slots = new Map<string, OpenRun>();
-  private readonly touched = new Set<OpenRun>();
-  private readonly reloads = new Map<OpenRun, Promise<void>>();
+  private readonly runs = new Map<string, OpenRun>();
+  /** The runs that the next commit writes. They are pinned in memory until then. */
+  private readonly dirty = new Set<OpenRun>();
+  private readonly reloads = new Map<Reload, Promise<void>>();
+  /** For each pending run, the first offset whose effects may not be stored. */
   private readonly pending: Map<string, number>;
-  private readonly stopping = new AbortController();
   private controlChanged = false;
-  private broken = false;
   private lastLoggedAt = 0;
-  private turn: Promise<void> = Promise.resolve();
+  /** Batches, ticks and the ends of reloads run one at a time, and each leaves nothing uncommitted. */
+  private queue: Promise<void> = Promise.resolve();
 
   constructor(private readonly setup: WorkerSetup) {
     const { log, partition, ownership } = setup;
-    const snapshot: Snapshot = JSON.parse(ownership.snapshot ?? "{}");
+    const snapshot = parseSnapshot(ownership.snapshot);
     this.offset = ownership.offset;
     this.pending = ownership.pending;
     this.control = new Control(snapshot.control);
     this.service = setup.service(partition, snapshot.saved);
-    this.reloader = new Reloader(log, partition, ownership, this.stopping.signal);
-    void this.inTurn(async () => this.service.start?.(this.offset, this.stopped));
+    this.reloader = new Reloader(log, partition, ownership, this.stopped);
+    void this.enqueue(async () => {
+      await this.service.start?.(this.offset, this.stopped);
+      this.phase = this.caughtUp ? "recovering" : "catching-up";
+    });
   }
 
-  /** Aborts when the worker stops, or with the error that broke it. A broken worker is replaced, never mended. */
+  get state(): WorkerState {
+    if (this.failed) return "failed";
+    return this.stopped.aborted ? "stopped" : this.phase;
+  }
+
+  /** Whether it has reached the state "ready". This stays true after it stops or fails. */
+  get ready(): boolean {
+    return this.phase === "ready";
+  }
+
+  /** Aborts when the worker stops, or with the error that made it fail. */
   get stopped(): AbortSignal {
     return this.stopping.signal;
   }
@@ -75,35 +137,46 @@ export class PartitionWorker {
     return this.reloads.size;
   }
 
-  process(batch: Batch): Promise<void> {
-    return this.inTurn(async () => {
-      for (let start = 0; start < batch.records.length; start += RECORDS_AT_ONCE) {
-        const slice = batch.records.slice(start, start + RECORDS_AT_ONCE);
-        const records = await readRecords(this.setup.log, this.setup.partition, slice);
-        await this.open(runsOf(records));
-        for (const [index, record] of records.entries()) this.route(record, slice[index] as RawRecord);
+  private get caughtUp(): boolean {
+    return this.offset >= this.setup.readyAt;
+  }
+
+  /** Never rejects: an error aborts `stopped`. */
+  process({ records, next }: Batch): Promise<void> {
+    return this.enqueue(async () => {
+      assert((records[0]?.offset ?? next) >= this.offset, "batches come in log order, and none comes twice");
+      for (let start = 0; start < records.length; start += RECORDS_AT_ONCE) {
+        const slice = records.slice(start, start + RECORDS_AT_ONCE);
+        const decoded = await readRecords(this.setup.log, this.setup.partition, slice);
+        await this.open(runsOf(decoded));
+        for (const [index, record] of decoded.entries()) {
+          const raw = slice[index];
+          assert(raw, "each record is decoded to exactly one");
+          this.route(record, raw);
+        }
       }
-      this.offset = batch.next;
+      this.offset = next;
+      if (this.phase === "catching-up" && this.caughtUp) this.phase = "recovering";
       await this.commit();
     });
   }
 
   /** Notices a flush, and lets go of runs that have been idle for `idleMs`. */
   tick(idleMs: number): Promise<void> {
-    return this.inTurn(async () => {
-      if (!this.ready || this.pending.size > 0) await this.commit();
-      const before = (this.offset < this.setup.readyAt ? this.lastLoggedAt : Date.now()) - idleMs;
-      for (const run of await this.setup.ownership.retire(before)) this.slots.get(run)?.evict();
-      for (const slot of this.slots.values()) {
-        if (slot.activeAt < before && !this.pending.has(slot.run.id)) slot.evict();
+    return this.enqueue(async () => {
+      if (this.phase !== "ready" || this.pending.size > 0) await this.commit();
+      const before = (this.phase === "catching-up" ? this.lastLoggedAt : Date.now()) - idleMs;
+      for (const id of await this.setup.ownership.retire(before)) this.runs.get(id)?.evict();
+      for (const open of this.runs.values()) {
+        if (open.activeAt < before && !this.pending.has(open.run.id)) open.evict();
       }
       await this.service.idle?.(this.offset);
     });
   }
 
-  /** After `stop`. A worker whose last work failed may hold what was never committed. */
+  /** After `stop`, tells the service how far the work is committed, unless a failure left that unknown. */
   async signOff(): Promise<void> {
-    if (!this.broken) await this.service.idle?.(this.offset);
+    if (this.state === "stopped") await this.service.idle?.(this.offset);
   }
 
   /** Resolves when every record so far has reached the service. */
@@ -112,76 +185,88 @@ export class PartitionWorker {
     this.stopped.throwIfAborted();
   }
 
-  async stop(error?: unknown): Promise<void> {
-    this.stopping.abort(error);
-    await this.turn;
-    for (const slot of this.slots.values()) slot.evict();
+  /** Finishes the work in hand, drops what is queued, and frees its runs. */
+  async stop(reason?: unknown): Promise<void> {
+    this.stopping.abort(reason);
+    await this.queue;
+    for (const open of this.runs.values()) this.forget(open);
   }
 
-  private inTurn(work: () => Promise<void>): Promise<void> {
-    this.turn = this.turn
+  private enqueue(work: () => Promise<void>): Promise<void> {
+    this.queue = this.queue
       .then(() => (this.stopped.aborted ? undefined : work()))
-      .catch((error) => {
-        this.broken = true;
-        this.stopping.abort(error);
-      });
-    return this.turn;
+      .catch((error) => this.fail(error));
+    return this.queue;
   }
 
-  private touch(slot: OpenRun): void {
-    this.setup.memory.pin(slot);
-    this.touched.add(slot);
+  private fail(error: unknown): void {
+    this.failed = true;
+    this.stopping.abort(error);
   }
 
-  /** Gives each run a slot, and starts reloading those that have a history. */
-  private async open(runs: Iterable<string>): Promise<void> {
+  private markDirty(open: OpenRun): void {
+    this.setup.memory.pin(open);
+    this.dirty.add(open);
+  }
+
+  private forget(open: OpenRun): void {
+    // Pinning takes it out of the cache, and nothing releases it again.
+    this.setup.memory.pin(open);
+    this.runs.delete(open.run.id);
+  }
+
+  /** Brings the runs into memory and marks them dirty. Those that have a history start reloading. */
+  private async open(ids: Iterable<string>): Promise<void> {
     const absent: string[] = [];
-    for (const run of runs) {
-      const slot = this.slots.get(run);
-      if (!slot) absent.push(run);
-      else if (!this.touched.has(slot)) this.touch(slot);
+    for (const id of ids) {
+      const open = this.runs.get(id);
+      if (!open) absent.push(id);
+      else if (!this.dirty.has(open)) this.markDirty(open);
     }
     if (absent.length === 0) return;
     const stubs = await this.setup.ownership.stubs(absent);
     for (const [index, id] of absent.entries()) {
       const stub = stubs[index];
-      const slot: OpenRun = {
+      const open: OpenRun = {
         run: new Run(id, this.service.text),
         spans: stub?.spans ?? [],
         activeAt: 0,
         bytes: 0,
-        unsaved: [],
-        waking: undefined,
+        uncommitted: [],
+        reload: undefined,
         evict: () => {
-          this.setup.memory.pin(slot);
-          this.slots.delete(id);
+          assert(!open.reload && open.uncommitted.length === 0, "only a whole, committed run is evicted");
+          this.forget(open);
         },
       };
-      this.slots.set(id, slot);
-      this.touch(slot);
-      if (stub) this.wake(slot, stub);
+      this.runs.set(id, open);
+      this.markDirty(open);
+      if (stub) this.startReload(open, stub);
     }
   }
 
-  private wake(slot: OpenRun, { spans, retired }: Stub): void {
-    const pendingFrom = retired ? 0 : (this.pending.get(slot.run.id) ?? this.offset);
-    const waking = { parked: [], pendingFrom };
-    slot.waking = waking;
+  private startReload(open: OpenRun, { spans, retired }: Stub): void {
+    // A retired run's envelopes were removed, so the service must see all of it again.
+    const pendingFrom = retired ? 0 : (this.pending.get(open.run.id) ?? this.offset);
+    const reload: Reload = { buffered: [], pendingFrom };
+    open.reload = reload;
+    // A copy, because the run's spans grow with each record that is buffered.
     const history = spans.map((span): Range => [...span]);
     const finish = async (): Promise<void> => {
-      for (const record of waking.parked) this.apply(slot, record, true);
-      slot.waking = undefined;
-      this.reloads.delete(slot);
-      this.touch(slot);
+      for (const record of reload.buffered) this.foldLate(open, record, pendingFrom);
+      open.reload = undefined;
+      this.reloads.delete(reload);
+      this.markDirty(open);
       await this.commit();
     };
-    const reload = this.reloader
-      .reload(slot.run.id, history, (record) => this.apply(slot, record, record.offset >= pendingFrom))
+    const done = this.reloader
+      .reload(open.run.id, history, (record) => this.foldLate(open, record, pendingFrom))
       .then(
-        () => this.inTurn(finish),
-        (error) => this.stopping.abort(error),
+        () => this.enqueue(finish),
+        // Stopping interrupts a reload, which is no failure.
+        (error) => (this.stopped.aborted ? undefined : this.fail(error)),
       );
-    this.reloads.set(slot, reload);
+    this.reloads.set(reload, done);
   }
 
   /** `raw` is what the journal keeps, so that what `record` was decoded to can be collected at once. */
@@ -189,64 +274,65 @@ export class PartitionWorker {
     this.lastLoggedAt = record.loggedAt;
     this.service.record?.(record);
     const folded = foldRecord(this.control, record, (id) => {
-      const slot = this.slots.get(id) as OpenRun;
-      extendSpans(slot.spans, record.offset);
-      slot.unsaved.push(raw);
-      slot.activeAt = Math.max(slot.activeAt, record.loggedAt);
-      slot.waking?.parked.push(record);
-      return slot.waking ? undefined : this.weigh(slot, record);
+      const open = this.runs.get(id);
+      assert(open, "a record's run is opened first, and stays pinned until the commit");
+      extendSpans(open.spans, record.offset);
+      open.uncommitted.push(raw);
+      open.activeAt = Math.max(open.activeAt, record.loggedAt);
+      open.reload?.buffered.push(record);
+      return open.reload ? undefined : this.account(open, record);
     });
     if (folded?.kind === "control") this.controlChanged ||= folded.result.status === "taken";
-    if (folded) this.tell(folded);
+    if (folded) this.deliver(folded);
   }
 
-  private apply(slot: OpenRun, record: LogRecord, isNews: boolean): void {
-    const folded = foldRecord(this.control, record, () => this.weigh(slot, record));
-    if (isNews && folded?.kind === "event") this.tell(folded);
+  /** Folds a record that was reloaded or buffered, and so lies behind the partition's offset. */
+  private foldLate(open: OpenRun, record: LogRecord, pendingFrom: number): void {
+    const folded = foldRecord(this.control, record, () => this.account(open, record));
+    if (folded?.kind === "event" && record.offset >= pendingFrom) this.deliver(folded);
   }
 
-  private weigh(slot: OpenRun, { loggedAt, bytes }: LogRecord): Run {
-    slot.activeAt = Math.max(slot.activeAt, loggedAt);
-    slot.bytes += ENTRY_BYTES + (this.service.text === "keep-text" ? bytes.length : 0);
-    return slot.run;
+  /** Counts a record toward its run's size and last activity, and gives the run to fold it into. */
+  private account(open: OpenRun, { loggedAt, bytes }: LogRecord): Run {
+    open.activeAt = Math.max(open.activeAt, loggedAt);
+    open.bytes += ENTRY_BYTES + (this.service.text === "keep-text" ? bytes.length : 0);
+    return open.run;
   }
 
-  private tell(folded: Folded<LogRecord>): void {
+  private deliver(folded: Folded<LogRecord>): void {
     if (folded.kind === "event") this.service.event(folded);
     else this.service.other?.(folded);
   }
 
-  private changeOf(slot: OpenRun): RunChange {
-    const { run, spans, activeAt, waking } = slot;
-    const pendingFrom = waking?.pendingFrom ?? (this.service.hasPending?.(run) ? this.offset : undefined);
+  private takeChange(open: OpenRun): RunChange {
+    const { run, spans, activeAt, reload } = open;
+    const pendingFrom = reload?.pendingFrom ?? (this.service.hasPending?.(run) ? this.offset : undefined);
     if (pendingFrom === undefined) this.pending.delete(run.id);
     else this.pending.set(run.id, pendingFrom);
-    const journal = !waking && run.finishedAt <= run.seq ? "drop" : slot.unsaved;
-    slot.unsaved = [];
+    const journal = !reload && run.finishedAt <= run.seq ? "drop" : open.uncommitted;
+    open.uncommitted = [];
     return { run: run.id, spans, activeAt, pendingFrom, journal };
   }
 
   private async commit(): Promise<void> {
-    const { service, control, pending } = this;
-    const caughtUp = this.offset >= this.setup.readyAt;
-    const unloaded = caughtUp ? [...pending.keys()].filter((run) => !this.slots.has(run)) : [];
-    if (unloaded.length > 0) await this.open(unloaded.slice(0, Math.max(0, MOST_WAKING - this.reloads.size)));
+    const { service, control, pending, phase } = this;
+    assert(phase !== "starting", "nothing is committed before the service has started");
+    const deciding = phase !== "catching-up";
+    // No further record may come for a pending run, so it is opened here.
+    const unopened = deciding ? [...pending.keys()].filter((id) => !this.runs.has(id)) : [];
+    if (unopened.length > 0)
+      await this.open(unopened.slice(0, Math.max(0, MOST_RELOADS - this.reloads.size)));
 
-    const slots = [...this.touched].filter((slot) => slot.spans.length > 0);
-    const runs = slots.map((slot) => this.changeOf(slot));
-    for (const id of caughtUp ? pending.keys() : []) {
-      const slot = this.slots.get(id);
-      if (slot && !slot.waking && control.inForce) service.processPending?.(slot.run, control.inForce);
+    const changed = [...this.dirty].filter((open) => open.spans.length > 0);
+    const runs = changed.map((open) => this.takeChange(open));
+    for (const id of deciding ? pending.keys() : []) {
+      const open = this.runs.get(id);
+      if (open && !open.reload && control.inForce) service.processPending?.(open.run, control.inForce);
     }
-    const handoffs = slots.flatMap((slot) => (slot.waking ? [] : (service.changes?.(slot.run) ?? [])));
+    const handoffs = changed.flatMap((open) => (open.reload ? [] : (service.changes?.(open.run) ?? [])));
     const saved = await service.save?.();
     const snapshot: Snapshot = { control: control.state, saved };
-    // A run that is still being reloaded may hold the acceptance of something on offer.
-    const ready =
-      this.ready ||
-      (caughtUp &&
-        unloaded.length === 0 &&
-        [...this.reloads.keys()].every(({ waking }) => (waking?.pendingFrom ?? 0) >= this.setup.readyAt));
+    const ready = phase === "ready" || (phase === "recovering" && unopened.length === 0 && this.recovered());
     await this.setup.ownership.commit({
       offset: this.offset,
       ready,
@@ -254,15 +340,25 @@ export class PartitionWorker {
       runs,
       handoffs,
     });
-    this.ready = ready;
+    if (ready) this.phase = "ready";
     this.controlChanged = false;
+    this.releaseDirty();
+  }
 
-    for (const slot of this.touched) {
-      const { run } = slot;
-      if (slot.waking || (caughtUp && pending.has(run.id))) continue;
-      const { active, finished } = this.setup.memory;
-      (run.finishedAt <= run.seq && !pending.has(run.id) ? finished : active).release(slot);
+  /** Whether no reload still holds back a record from before `readyAt`. */
+  private recovered(): boolean {
+    return [...this.reloads.keys()].every(({ pendingFrom }) => pendingFrom >= this.setup.readyAt);
+  }
+
+  /** A run stays pinned while it is being reloaded, or waits to read back a decision. */
+  private releaseDirty(): void {
+    const { active, finished } = this.setup.memory;
+    for (const open of this.dirty) {
+      const { run } = open;
+      const isPending = this.pending.has(run.id);
+      if (open.reload || (isPending && this.phase !== "catching-up")) continue;
+      (run.finishedAt <= run.seq && !isPending ? finished : active).release(open);
     }
-    this.touched.clear();
+    this.dirty.clear();
   }
 }
