@@ -3,10 +3,9 @@ import { expect } from "vitest";
 import { auditLog } from "../../../services/auditor/audit-log.js";
 import { readRun } from "../../../services/engine/history.js";
 import { diceFrom } from "./dice.js";
-import { nameOf } from "./producer.js";
+import { offersIn } from "./offers.js";
 import { FAULTS, Simulator } from "./simulator.js";
 import { embeddedStores } from "./stores.js";
-import { INBOXES } from "./workload.js";
 
 /** Seeds 1 to `count`, unless SIMULATION_SEEDS gives one, as in `17`, or a range, as in `1-5000`. */
 export function seedsUpTo(count) {
@@ -32,8 +31,7 @@ async function resultOf({ stores, log, producer, trace, reached }) {
         result.stored[name] = { run: id, status: found.status, envelope: withoutTimes(found.envelope) };
     }
   }
-  const offers = await Promise.all(INBOXES.map((inbox) => state.offers(0, inbox)));
-  result.offers = offers.map((inbox) => inbox.map(nameOf).sort());
+  result.offers = await offersIn(state);
   const { violations, complete } = await auditLog(stores.log);
   expect({ violations, complete }).toEqual({ violations: [], complete: true });
   return result;

@@ -9,9 +9,10 @@ import { PartitionWorker } from "../../../services/engine/worker.js";
 import { Projector } from "../../../services/projector/service.js";
 import { Fenced } from "../../../services/storage/state.js";
 import { diceFrom } from "./dice.js";
+import { checkOffers, offersIn } from "./offers.js";
 import { nameOf, Producer } from "./producer.js";
 import { withGaps } from "./stores.js";
-import { INBOXES, workloadFrom } from "./workload.js";
+import { workloadFrom } from "./workload.js";
 
 /** The chance of each fault, at each step or call that it could strike. */
 export const FAULTS = {
@@ -25,6 +26,7 @@ export const FAULTS = {
   "outcome appended twice": 0.2,
   "everything idle": 0.15,
   "tiny cache": 0.7,
+  "cache filled by another partition": 0.05,
 };
 
 /** Faults end this many steps after the workload, and at the latest after `LAST_FAULT`. All must then settle. */
@@ -54,7 +56,7 @@ export class Simulator {
     this.dice = diceFrom(`schedule ${seed}`);
     this.faults = new Set(faults);
     this.stores = stores;
-    this.stride = this.dice.pick([1, 900]);
+    this.stride = this.dice.pick([1, 900, 2500]);
     this.log = withGaps(stores.log, this.stride);
     this.producer = new Producer(this.log, workloadFrom(seed));
   }
@@ -94,6 +96,7 @@ export class Simulator {
     const victim = this.dice.pick(this.processes);
     if (victim && this.strikes("crash")) this.crash(victim);
     else if (victim && this.strikes("clean stop")) void victim.worker.stop();
+    else if (victim && this.strikes("cache filled by another partition")) this.fillCache(victim);
     // The old owner is not told, and goes on until the store fences it.
     else if (this.owner && this.strikes("takeover")) await this.start();
     else if (this.strikes("flush")) await this.flush();
@@ -121,12 +124,13 @@ export class Simulator {
     const readyAt = await this.log.end(0);
     assert.equal(ownership.offset, this.storedOffset, "a new owner resumes from the last commit");
     const process = { id: ++this.started, readyAt, cursor: ownership.offset, batches: 0, opened: new Set() };
+    process.memory = new RunMemory(this.strikes("tiny cache") ? this.dice.pick([1, 20_000]) : 2 ** 30);
     process.worker = new PartitionWorker({
       log: this.heldLog(process),
       partition: 0,
       ownership: this.heldOwnership(process, ownership),
       readyAt,
-      memory: new RunMemory(this.strikes("tiny cache") ? this.dice.pick([1, 20_000]) : 2 ** 30),
+      memory: process.memory,
       service: () => new Projector({ send: (outcome) => this.send(process, outcome) }),
     });
     this.processes.push(process);
@@ -141,6 +145,11 @@ export class Simulator {
     this.heldCalls = this.heldCalls.filter(survives);
     this.outbox = this.outbox.filter(survives);
     this.processes = this.processes.filter((other) => other !== process);
+  }
+
+  /** Workers share their process's cache, so one can lose its unpinned runs in the middle of a batch. */
+  fillCache({ memory }) {
+    for (const cache of [memory.active, memory.finished]) cache.release({ bytes: Infinity, evict() {} });
   }
 
   async flush() {
@@ -248,7 +257,7 @@ export class Simulator {
     }
   }
 
-  /** What must hold after every commit that the store applied. */
+  /** After every commit that the store applied. */
   async checkCommit(process, { ready }) {
     const { state } = this.stores;
     assert(process === this.owner, "a worker that had lost the partition committed");
@@ -257,23 +266,7 @@ export class Simulator {
     this.storedOffset = offset;
     assert(ready || !process.wasReady, "a worker that was ready hid its envelopes again");
     process.wasReady = ready;
-
-    const offers = (await Promise.all(INBOXES.map((inbox) => state.offers(0, inbox)))).flat().map(nameOf);
-    const { outcomes, settlements } = this.producer;
-    for (const name of offers) {
-      assert(outcomes.get(name)?.offset < offset, `${name} is offered before its seal was read back`);
-      assert(
-        !(settlements.get(name)?.offset < process.readyAt),
-        `${name} is offered again after it was settled`,
-      );
-    }
-    for (const [name, sealed] of ready ? outcomes : []) {
-      if (sealed.event.type !== "handoff.sealed" || sealed.offset >= process.readyAt) continue;
-      assert(
-        settlements.has(name) || offers.includes(name),
-        `the worker is ready, but ${name} is not offered`,
-      );
-    }
+    if (ready) checkOffers(await offersIn(state), this.producer, { offset, readyAt: process.readyAt });
   }
 
   /** Lets go of workers that have ended. One may fail only for a fault that was injected. */

@@ -5,10 +5,8 @@ import * as make from "../histories.js";
 import { diceFrom } from "./dice.js";
 
 const RUNS = ["r1", "r2", "r3", "r4", "r5"];
-const AGENTS = ["a", "b", "c"];
+export const AGENTS = ["a", "b", "c"];
 const STEPS = 60;
-
-export const INBOXES = AGENTS;
 
 /**
  * Groups of events, each of which is appended at once. A group waits until its run has no undecided request,
