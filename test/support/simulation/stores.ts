@@ -1,11 +1,7 @@
 // The real log and state store that a simulation runs on, and the way to flush each store.
 import { openBackend } from "../../../services/runtime/open-backend.js";
-import { resolveTarget } from "../../../services/runtime/settings.js";
-import { RedisLink } from "../../../services/storage/redis/link.js";
-import { RedisStore } from "../../../services/storage/redis/store.js";
 import { scratch } from "../cli.js";
 import { flushState } from "../flush-state.js";
-import { freshLedger, prefixOf } from "../ledgers.js";
 
 export async function embeddedStores() {
   const where = { ledger: scratch() };
@@ -13,17 +9,12 @@ export async function embeddedStores() {
   return { log, state, flush: () => flushState(where), close };
 }
 
-/** Redis keeps a journal of each active run, which the embedded store does not. */
-export async function embeddedLogAndRedis() {
+/** The Redis store of the Kafka ledger at `where`. It keeps journals of runs, which the embedded store does not. */
+export async function embeddedLogAndRedis(where) {
   const { log, close } = await embeddedStores();
-  const where = freshLedger("kafka");
-  const state = new RedisStore(
-    new RedisLink(resolveTarget(where).redis),
-    prefixOf(where),
-    log.created.ledger,
-  );
+  const kafka = await openBackend(where, "write");
   const flush = () => flushState(where);
-  return { log, state, flush, close: () => Promise.all([close(), state.close(), flush()]) };
+  return { log, state: kafka.state, flush, close: () => Promise.all([close(), kafka.close(), flush()]) };
 }
 
 /** Multiplies the offsets. Transactions leave such gaps in Kafka, and they split a run's stub into many spans. */
