@@ -3,6 +3,7 @@
 import { scanPartition } from "../engine/scan.js";
 import { type OnProgress, scopedRanges } from "../engine/scoped-scan.js";
 import type { Step } from "../engine/service.js";
+import { assert } from "../ledger/assert.js";
 import type { PolicyInForce } from "../ledger/control.js";
 import type { Entry } from "../ledger/entry.js";
 import { UNREDACTED } from "../ledger/entry.js";
@@ -82,7 +83,9 @@ function resultOf(run: Run, outcome: Outcome): { decision: Decision; ids: Set<st
 
 function compare(run: Run, { id, from, request }: Handoff, logged: Outcome, retried: Run): Comparison {
   const before = resultOf(run, logged);
-  const after = resultOf(retried, retried.handoffs.get(id)?.outcome?.event as Outcome);
+  const outcome = retried.handoffs.get(id)?.outcome;
+  assert(outcome, "a retrial decides every request that it has reached");
+  const after = resultOf(retried, outcome.event);
   const added = [...after.ids].filter((item) => !before.ids.has(item));
   const removed = [...before.ids].filter((item) => !after.ids.has(item));
   return {

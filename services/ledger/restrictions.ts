@@ -53,7 +53,8 @@ export class Restrictions {
     if (item.type !== "summary") return false;
     const keptFromAuthor = this.views.get(item.actor)?.restricted;
     let shared = view.sharedWith.get(item.actor) ?? 0;
-    while (shared < view.list.length && keptFromAuthor?.has(view.list[shared] as Entry)) shared += 1;
+    for (let next = view.list[shared]; next && keptFromAuthor?.has(next); next = view.list[shared])
+      shared += 1;
     view.sharedWith.set(item.actor, shared);
     return shared < view.list.length;
   }

@@ -1,4 +1,5 @@
 // Who held which envelope at a point in a run, and what became of one item on the way there.
+import { assert } from "../../ledger/assert.js";
 import type { Entry } from "../../ledger/entry.js";
 import { OPERATOR } from "../../ledger/entry.js";
 import { assembleEnvelope } from "../../ledger/envelope.js";
@@ -27,7 +28,11 @@ function standingAt(run: Run, seq: number): Sealed[] {
     .standingBefore(seq + 1)
     .filter((handoff) => arrival(handoff) <= seq)
     .sort((a, b) => arrival(a) - arrival(b))
-    .map((handoff) => ({ handoff, seal: sealOf(handoff) as Seal }));
+    .map((handoff) => {
+      const seal = sealOf(handoff);
+      assert(seal, "a standing handoff is sealed");
+      return { handoff, seal };
+    });
 }
 
 export function heldAt(run: Run, actor: string, seq: number): Sealed[] {
