@@ -14,6 +14,8 @@ export interface Upgrade {
   from: number;
   to: number;
   dryRun: boolean;
+  /** Whether an earlier upgrade had begun and was interrupted. */
+  resumed: boolean;
   /** Of the policy that is, or would be, in force afterwards. */
   epoch: number;
   digest: string;
@@ -28,9 +30,10 @@ export async function upgradeLedger(
   const next = ({ format: _, ...sections }: Policy): Policy => ({ format: NEWEST_FORMAT, ...sections });
   const change = { next, by, keys: new KeyFolder(options) };
   // Reading comes first, since opening to write would create a ledger that is absent.
-  const { ledger, from, planned } = await withBackend(options, "read", async (backend) => ({
+  const { ledger, from, planned, lockedOut } = await withBackend(options, "read", async (backend) => ({
     ledger: backend.log.created.ledger,
     from: (await currentPolicy(backend)).lowestFormat,
+    lockedOut: backend.isRelease1LockedOut(),
     planned: await applyPolicy(backend, { ...change, dryRun: true }),
   }));
   const { adopted } =
@@ -39,5 +42,14 @@ export async function upgradeLedger(
       : await withBackend(options, "write", (backend) => applyPolicy(backend, change));
   const { epoch, digest, policy } = adopted;
   const differences = differencesFrom(policy, defaultPolicy());
-  return { ledger, from, to: NEWEST_FORMAT, dryRun, epoch, digest, differences };
+  return {
+    ledger,
+    from,
+    to: NEWEST_FORMAT,
+    dryRun,
+    resumed: lockedOut && from === 1,
+    epoch,
+    digest,
+    differences,
+  };
 }

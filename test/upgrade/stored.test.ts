@@ -61,22 +61,25 @@ describe.each(BACKENDS)("a %s ledger that release 1 created", (kind) => {
   test("stops release 1's running processes at the upgrade, before they misread anything", async () => {
     const violations = (await json(now("audit", "--json"))).violations;
     oldService = await startService("serve", where, [], release1);
+    // In a folder one of these only stands by, and must exit all the same.
+    const secondService = await startService("serve", where, [], release1);
+    const service = await startService("serve", where);
     const follower = start(["audit", "--follow", "--json"], { where, release: release1 });
     await eventually(
       () => follower.lines().filter((it) => violations.some(({ message }) => message === it.message)).length,
     ).toBe(violations.length);
 
     expect((await now("upgrade")).status).toBe(0);
-    const service = startService("serve", where);
     // In a folder, a process that only reads learns of the upgrade at its next check, within five seconds.
     if (kind === "embedded") expect((await follower.done).stderr).toMatch(REFUSAL.embedded);
     // Release 1 would call this action a violation.
     await now("publish", fileWith([started, derived].map((event) => ({ ...event, run: "upgraded" }))));
-    expect(await oldService.done).toMatchObject({
-      status: 2,
-      stderr: expect.stringMatching(/format 2.*upgrade handoff-ledger/),
-    });
-    await service;
+    for (const { done } of [oldService, secondService])
+      expect(await done).toMatchObject({
+        status: 2,
+        stderr: expect.stringMatching(/format 2.*upgrade handoff-ledger/),
+      });
+    expect(service.status).toBeUndefined();
     expect(await json(now("publish", runFile("upgraded", derived), "--json"))).toMatchObject({
       sealed: 1,
       repeated: 2,
@@ -142,7 +145,14 @@ test("an upgrade that reached only some partitions is finished by the next", asy
     const bytes = backend.log.encode(adoptionOf({ format: 2, ...policy }, 2, "user"));
     await backend.log.append(2, [{ key: null, bytes }]);
   });
-  expect(await json(handoff(["upgrade", "--json"], { where }))).toMatchObject({ from: 1, to: 2, epoch: 2 });
+  expect((await handoff(["policy", "show"], { where })).stderr).toContain('run "handoff upgrade" again');
+  expect((await handoff(["upgrade", "--dry-run"], { where })).stdout).toContain("was interrupted");
+  expect(await json(handoff(["upgrade", "--json"], { where }))).toMatchObject({
+    from: 1,
+    to: 2,
+    epoch: 2,
+    resumed: true,
+  });
   const adoptions = (await handoff(["replay"], { where })).lines().filter(({ epoch }) => epoch === 2);
   expect(adoptions).toHaveLength(3);
 });

@@ -5,6 +5,7 @@ import { type Adoption, adoptionOf } from "../../ledger/control.js";
 import { hasCode, LedgerError } from "../../ledger/errors.js";
 import { digestOf } from "../../ledger/format/canonical.js";
 import { formatOf } from "../../ledger/format/versions.js";
+import { UPGRADE_HINT } from "../../ledger/later-fields.js";
 import type { Policy } from "../../ledger/policy.js";
 import { KeyFolder } from "../../runtime/keys.js";
 import { withBackend } from "../../runtime/open-backend.js";
@@ -28,8 +29,9 @@ function asYaml(policy: Policy, comment: string): string {
 
 async function policyInForce(options: LedgerSettings): Promise<Adoption> {
   try {
-    const { adopted, behind } = await withBackend(options, "read", currentPolicy);
-    if (behind.length > 0) warn(`partitions ${behind.join(", ")} hold another policy; apply this one again`);
+    const { adopted, behind, lowestFormat } = await withBackend(options, "read", currentPolicy);
+    const cure = lowestFormat < formatOf(adopted.policy) ? UPGRADE_HINT : "apply this one";
+    if (behind.length > 0) warn(`partitions ${behind.join(", ")} hold another policy; ${cure} again`);
     return adopted;
   } catch (error) {
     if (!hasCode(error, "not-found")) throw error;

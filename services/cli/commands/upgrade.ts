@@ -13,12 +13,14 @@ function describeDifference({ section, name, inForce, default: usual }: Differen
   return `${subject}: ${own} in force, ${other} in the default`;
 }
 
-function describeMove({ from, to, dryRun, epoch }: Upgrade): string[] {
+function describeMove({ from, to, dryRun, resumed, epoch }: Upgrade): string[] {
   if (from === to) return [`The ledger already has format ${to}.`];
   if (dryRun) {
     return [
       `The ledger would move from format ${from} to format ${to} as epoch ${epoch}, and keep its policy.`,
-      "Release 1 would then refuse it, and there is no way back. Nothing was changed.",
+      resumed
+        ? 'An earlier upgrade was interrupted, and release 1 already refuses the ledger. "handoff upgrade" finishes it.'
+        : "Release 1 would then refuse it, and there is no way back. Nothing was changed.",
     ];
   }
   return [

@@ -1,9 +1,11 @@
 // Of all the processes that have a folder open, one runs each service. The rest stand by.
+
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import type { Membership } from "../backend.js";
 import type { ServiceName } from "../state.js";
 import type { Database } from "./database.js";
+import { electionName } from "./lock-out.js";
 
 const RENEW_MS = 1000;
 const LEASE_MS = 3000;
@@ -37,8 +39,7 @@ export class Election implements Membership {
   async leave(): Promise<void> {
     clearTimeout(this.timer);
     try {
-      if (this.leading)
-        this.database.run("DELETE FROM members WHERE service = ? AND token = ?", this.service, this.token);
+      if (this.leading) this.database.run("DELETE FROM members WHERE token = ?", this.token);
     } catch {
       // The lease runs out by itself.
     }
@@ -47,7 +48,7 @@ export class Election implements Membership {
   private isVacant(): boolean {
     const [holder] = this.database.rows<Holder>(
       "SELECT token, host, pid, seen_at FROM members WHERE service = ?",
-      this.service,
+      electionName(this.database, this.service),
     );
     if (!holder) return true;
     const [token, host, pid, seenAt] = holder;
@@ -60,8 +61,15 @@ export class Election implements Membership {
 
   private take(): boolean {
     if (!this.isVacant()) return false;
-    const sql = "INSERT OR REPLACE INTO members (service, token, host, pid, seen_at) VALUES (?, ?, ?, ?, ?)";
-    this.database.run(sql, this.service, this.token, hostname(), process.pid, Date.now());
+    const sql = "INSERT OR REPLACE INTO members VALUES (?, ?, ?, ?, ?)";
+    this.database.run(
+      sql,
+      electionName(this.database, this.service),
+      this.token,
+      hostname(),
+      process.pid,
+      Date.now(),
+    );
     return true;
   }
 

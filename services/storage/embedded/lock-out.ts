@@ -1,12 +1,15 @@
-// Makes release 1 refuse a folder, by the two things that it cannot overlook.
+// Makes release 1 refuse a folder, by what it cannot overlook.
 //
-// It reads the format in the first row when it opens a ledger, and every few seconds while it serves one. That row
-// therefore says format 2, and keeps the original in `createdAs`, so that the record and its leaf can be restored.
-// It also inserts rows by position, so one more column fails the next write of a process that is already running.
+// It reads the format in the first row when it opens a ledger, and when it takes over a service. That row therefore
+// says format 2, and keeps the original in `createdAs`, so that the record and its leaf can be restored.
+// For processes that are already running there are two more marks. Release 1 inserts rows by position, so one more
+// column fails its next write. And its elections are kept vacant, so each of its standbys takes over, and halts.
 import { blob, type Database } from "./database.js";
 
 const FORMAT = 2;
-const WRITTEN_BY_POSITION = ["log", "feeds", "members"];
+const WRITTEN_BY_POSITION = ["log", "feeds"];
+const KEEP_VACANT = `CREATE TRIGGER release_1_elections BEFORE INSERT ON members
+  WHEN NEW.service IN ('projector', 'auditor') BEGIN SELECT RAISE(IGNORE); END`;
 const SUFFIX = ',"createdAs":1}';
 
 function storedCreation(database: Database): string {
@@ -16,6 +19,11 @@ function storedCreation(database: Database): string {
 
 export function isLockedOut(database: Database): boolean {
   return storedCreation(database).endsWith(SUFFIX);
+}
+
+/** The name under which this release holds a service's election. */
+export function electionName(database: Database, service: string): string {
+  return isLockedOut(database) ? `${service}, format ${FORMAT}` : service;
 }
 
 /** The first row's record, byte for byte as it was logged. */
@@ -31,7 +39,8 @@ export function lockOut(database: Database): void {
     const marked = { ...JSON.parse(storedCreation(database)), format: FORMAT, createdAs: 1 };
     database.run("UPDATE log SET record = ? WHERE position = 0", blob(JSON.stringify(marked)));
     for (const table of WRITTEN_BY_POSITION) database.run(`ALTER TABLE ${table} ADD COLUMN needs_format_2`);
-    // Whoever runs a service must take it again, which a process of release 1 now cannot.
+    database.run(KEEP_VACANT);
+    // Whoever runs a service must take it again.
     database.run("UPDATE progress SET owner = NULL");
     database.run("DELETE FROM members");
   });

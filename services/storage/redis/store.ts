@@ -1,3 +1,4 @@
+import { pause } from "../../io/waiting.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { Access, Logger } from "../backend.js";
 import type { Claim, HandoffAddress, Ownership, ServiceName, StateStore, Topic } from "../state.js";
@@ -25,6 +26,12 @@ export async function checkRedis(link: RedisLink, access: Access, logger: Logger
   }
 }
 
+/**
+ * A service of release 1 needs two seconds to find that it has lost its partitions, and then leaves its group at once.
+ * One that first met the new format in the log would hold them for many more.
+ */
+const LEAVING_MS = 3000;
+
 interface LedgerIdentity {
   ledger: string;
   /** Asked at every acquisition, since a flush removes the mark that shuts release 1 out. */
@@ -49,8 +56,10 @@ export class RedisStore implements StateStore {
 
   /** Release 1 then takes this state for another ledger's: its services halt, and its readers use none of it. */
   async lockOutRelease1(partitions: number): Promise<void> {
-    for (let partition = 0; partition < partitions; partition += 1)
-      await Promise.all([this.mark("projector", partition), this.mark("auditor", partition)]);
+    const marks = Array.from({ length: partitions }, (_, partition) =>
+      Promise.all([this.mark("projector", partition), this.mark("auditor", partition)]),
+    );
+    if ((await Promise.all(marks)).flat().includes(true)) await pause(LEAVING_MS);
   }
 
   async locate(partition: number, runs: string[]): ReturnType<StateStore["locate"]> {
@@ -115,8 +124,9 @@ export class RedisStore implements StateStore {
     this.link.close();
   }
 
-  private async mark(service: ServiceName, partition: number): Promise<void> {
-    await this.link.script("lockOut", [this.keys(partition).progress(service)], [this.ledger]);
+  /** Whether it took the partition from an owner. */
+  private async mark(service: ServiceName, partition: number): Promise<boolean> {
+    return (await this.link.script("lockOut", [this.keys(partition).progress(service)], [this.ledger])) === 1;
   }
 
   private keys(partition: number): Keys {
