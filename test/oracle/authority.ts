@@ -1,0 +1,115 @@
+// Who may act, grant, revoke and redact. Each `…Violation` returns the first code that applies, if any.
+import { openDelegatesOf } from "./delegates.js";
+import {
+  chainOf,
+  citedBy,
+  covers,
+  hasArgumentsOf,
+  isApproval,
+  isLive,
+  isValidGrant,
+  lapseOf,
+  narrows,
+  standingGrants,
+} from "./grants.js";
+import { acceptanceOf, senderOf } from "./handoffs.js";
+import { byId, isItem, isTargetOf, ofType } from "./history.js";
+import { banMatches, grantMatches, names } from "./names.js";
+import { byPrincipal, formatOf } from "./policy.js";
+
+/** What an action rests on: whatever `under` names, else the actor's first live grant that covers it. */
+function grantFor(past, action) {
+  if (action.under !== undefined) return citedBy(past, action, action.under);
+  const fits = (it) => names(it.holder, action.actor) && isLive(past, it, action) && covers(past, it, action);
+  const logged = ofType(past, "grant").filter(fits);
+  const standing = standingGrants(action.policy).filter(fits);
+  return logged.find((it) => isApproval(past, it)) ?? standing[0] ?? logged[0];
+}
+
+const bansOn = (past, action) =>
+  ofType(past, "constraint")
+    .filter((it) => it.forbids && !isTargetOf(past, "revocation", it.id) && banMatches(it.forbids, action))
+    .map((it) => it.forbids);
+
+function isApproved(past, action) {
+  const grant = grantFor(past, action);
+  return isValidGrant(grant) && hasArgumentsOf(chainOf(past, grant).at(-1), action);
+}
+
+const isJudged = (action) => !byPrincipal(action) && !action.blocked;
+
+/** From format 2, a derived action is free of grants and handoffs unless the policy governs its name. */
+function isUngoverned({ policy, derived, action }) {
+  if (formatOf(policy) < 2 || !derived) return false;
+  return !(policy.governed ?? []).some((pattern) => grantMatches(pattern, action));
+}
+
+/** Only an approval gets an action past a ban, so there even an ungoverned action uses a grant. */
+const needsGrant = (past, action) => !isUngoverned(action) || bansOn(past, action).length > 0;
+
+/** The rules that an action's grant and a grant's parent have in common. */
+function citationViolation(past, entry, cited) {
+  if (cited && cited.type !== "grant") return "text-as-authority";
+  if (!isValidGrant(cited)) return "no-authority";
+  if (!names(cited.holder, entry.actor)) return "borrowed-grant";
+  return lapseOf(past, cited, entry);
+}
+
+/** Whether the actor gave its work to another, and has taken none since it asked. */
+function hasHandedOver(past, actor) {
+  const accepted = ofType(past, "handoff.requested")
+    .map((request) => ({ request, acceptance: acceptanceOf(past, request) }))
+    .filter(({ request, acceptance }) => acceptance && acceptance.actor !== senderOf(request));
+  const given = accepted.filter(({ request }) => senderOf(request) === actor && request.shape !== "delegate");
+  const taken = accepted.filter(({ acceptance }) => acceptance.actor === actor);
+  return given.some(({ request }) => !taken.some(({ acceptance }) => acceptance.seq > request.seq));
+}
+
+export function actionViolation(past, action) {
+  if (!isJudged(action)) return;
+  if (bansOn(past, action).some((ban) => !(ban.unlessApproved && isApproved(past, action))))
+    return "forbidden-action";
+  if (!needsGrant(past, action)) return;
+  const grant = grantFor(past, action);
+  const code = citationViolation(past, action, grant);
+  if (code) return code;
+  if (!covers(past, grant, action)) return "exceeded-grant";
+  if (isUngoverned(action)) return;
+  if (hasHandedOver(past, action.actor) && openDelegatesOf(past, action.actor).length === 0)
+    return "retained-authority";
+}
+
+/** A judged action that breaks no rule spends a use of every link. */
+export function spentBy(past, action) {
+  if (!isJudged(action) || !needsGrant(past, action) || action.violation) return [];
+  return chainOf(past, grantFor(past, action)).map((link) => link.id);
+}
+
+export function grantViolation(past, grant) {
+  if (byPrincipal(grant)) return;
+  const parent = citedBy(past, grant, grant.parent);
+  const code = citationViolation(past, grant, parent);
+  if (code) return code;
+  if (!narrows(past, grant, parent)) return "exceeded-grant";
+}
+
+function mayRevoke(past, revocation, target) {
+  const { actor } = revocation;
+  if (target.type === "constraint") return byPrincipal(revocation) || target.actor === actor;
+  if (target.type !== "grant") return false;
+  const isIssuer = chainOf(past, target).some((link) => link.actor === actor);
+  return byPrincipal(revocation) || names(target.holder, actor) || isIssuer;
+}
+
+export function revocationViolation(past, revocation) {
+  const target = citedBy(past, revocation, revocation.target);
+  if (!target) return "dangling-reference";
+  if (!mayRevoke(past, revocation, target)) return "unauthorised-change";
+}
+
+export function redactionViolation(past, redaction) {
+  if (!byPrincipal(redaction)) return "unauthorised-change";
+  const target = byId(past, redaction.target);
+  if (!target) return "dangling-reference";
+  if (!isItem(target) || ["grant", "constraint"].includes(target.type)) return "unauthorised-change";
+}

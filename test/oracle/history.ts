@@ -1,0 +1,23 @@
+// Ways to look through a run's entries.
+
+const ITEM_TYPES = [
+  ...["constraint", "grant", "question", "answer", "turn", "summary"],
+  ...["finding", "decision", "receipt", "action", "artifact"],
+];
+
+export const isItem = (entry) => ITEM_TYPES.includes(entry.type);
+
+export const ofType = (past, ...types) => past.filter((it) => types.includes(it.type));
+
+export const byId = (past, id) => past.find((it) => it.id === id);
+
+export const before = (past, entry) => past.filter((it) => it.seq < entry.seq);
+
+export const after = (past, entry) => past.filter((it) => it.seq > entry.seq);
+
+/** The event of this type that starts or ends the run. The first stands. */
+export const firstOf = (past, type) => past.find((it) => it.type === type);
+
+/** Whether a revocation or a redaction has taken effect on this id. */
+export const isTargetOf = (past, type, id) =>
+  past.some((it) => it.type === type && it.target === id && !it.violation);

@@ -1,0 +1,40 @@
+// A request's seal or refusal.
+import { fitted } from "./budget.js";
+import { delegatesMovedBy } from "./delegates.js";
+import { objectiveSource } from "./handoffs.js";
+import { isItem } from "./history.js";
+import { refusalOf } from "./refusals.js";
+import { routeOf } from "./routing.js";
+import { reasonFor, standingGrantsShown, viewOf } from "./selection.js";
+
+const refused = (code) => ({ type: "handoff.refused", code });
+
+/**
+ * A seal's `fates` has "included", or the reason that withholds it, for the id of each earlier item.
+ * Its `moves` has the ids of the delegates that it opens, closes or passes on.
+ */
+export function outcomeOf(past, request, tokensOf) {
+  const code = refusalOf(past, request);
+  if (code) return refused(code);
+  const { rule, direction, budget } = routeOf(past, request);
+  if (rule.refuse !== undefined) return refused("policy-refused");
+
+  const view = viewOf(past, request, rule.interface);
+  const items = past.filter(isItem);
+  const wanted = items.filter((it) => !reasonFor(view, it));
+  const kept = fitted(view, wanted, (some) => tokensOf(request, some) <= budget);
+  if (!kept) return refused("over-budget");
+
+  const fateOf = (item) => (kept.includes(item) ? "included" : (reasonFor(view, item) ?? "budget"));
+  return {
+    type: "handoff.sealed",
+    rule: rule.name,
+    direction,
+    interface: rule.interface,
+    budget,
+    objectiveFrom: objectiveSource(past, request),
+    standing: standingGrantsShown(past, request).map((it) => it.id),
+    moves: delegatesMovedBy(past, request).map((it) => it.id),
+    fates: Object.fromEntries(items.map((it) => [it.id, fateOf(it)])),
+  };
+}

@@ -1,0 +1,122 @@
+// Why an item is withheld from a request's envelope, budget apart.
+import { dialogueOf, trajectoryOf } from "./conversation.js";
+import { delegateClosedBy } from "./delegates.js";
+import { isLive, standingGrants } from "./grants.js";
+import { deliveredBy, handoffsOf, senderOf } from "./handoffs.js";
+import { after, isTargetOf, ofType } from "./history.js";
+import { names } from "./names.js";
+import { byPerson, byPrincipal } from "./policy.js";
+import { isRestricted } from "./restrictions.js";
+
+const RECORDS = ["finding", "decision", "receipt", "action", "artifact"];
+
+/** What the reasons ask about one request. `style` is its rule's interface. */
+export function viewOf(past, request, style) {
+  const sender = senderOf(request);
+  const isReturn = request.shape === "return";
+  const view = {
+    past,
+    request,
+    style,
+    trajectory: trajectoryOf(past, sender),
+    dialogue: dialogueOf(past),
+    lastTurn: isReturn ? ofType(past, "turn").findLast((it) => it.actor === sender) : undefined,
+    delegate: isReturn ? delegateClosedBy(past, request) : undefined,
+    delivered: deliveredBy(past, handoffsOf(past, request.to)),
+  };
+  return { ...view, summary: startingSummary(view) };
+}
+
+/** The summary that a `compact-*` envelope starts from, if there is one. */
+function startingSummary(view) {
+  const readable = (entries) => ofType(entries, "summary").filter((it) => mayRead(view, it));
+  if (view.style === "compact-pre") return readable(view.trajectory).at(-1);
+  if (view.style === "compact-suf") return readable(view.past).findLast((it) => it.actor === view.request.to);
+}
+
+export const standingGrantsShown = (past, request) =>
+  standingGrants(request.policy).filter((it) => names(it.holder, request.to) && isLive(past, it, request));
+
+const isRedacted = ({ past }, item) => isTargetOf(past, "redaction", item.id);
+
+const isNotForReceiver = ({ past, request }, item) =>
+  (item.type === "grant" && !names(item.holder, request.to)) || isRestricted(past, item, request.to);
+
+const mayRead = (view, item) => !isRedacted(view, item) && !isNotForReceiver(view, item);
+
+function isSuperseded(view, item) {
+  const { past, request } = view;
+  if (item.type === "constraint") return isTargetOf(past, "revocation", item.id);
+  if (item.type === "grant") return !isLive(past, item, request);
+  const isReplacedBy = (test) =>
+    ofType(after(past, item), item.type).some((it) => test(it) && mayRead(view, it));
+  if (item.type === "artifact") return isReplacedBy((it) => it.uri === item.uri);
+  if (item.type === "finding")
+    return isReplacedBy((it) => it.supersedes === item.id && (it.actor === item.actor || byPrincipal(it)));
+  return false;
+}
+
+function isOpen(past, question) {
+  const mayAnswer = (it) => question.to === undefined || names(question.to, it.actor) || byPrincipal(it);
+  return !ofType(after(past, question), "answer").some((it) => it.question === question.id && mayAnswer(it));
+}
+
+/** Of the items that no earlier reason withholds, those that are never `already-held` and never cut. */
+export const isProtected = ({ past }, item) =>
+  item.type === "constraint" || item.type === "grant" || (item.type === "question" && isOpen(past, item));
+
+function isAlreadyHeld(view, item) {
+  if (view.request.shape !== "return" || isProtected(view, item)) return false;
+  if (item.actor === view.request.to || view.delivered.includes(item.id)) return true;
+  return byPerson(item) && item.seq < view.delegate.seq;
+}
+
+const isOutOfFocus = ({ request }, item) =>
+  request.focus !== undefined && RECORDS.includes(item.type) && !request.focus.includes(item.id);
+
+/** Every interface carries the dialogue, and a `return`'s last turn. */
+const isCarried = (view, item) => view.dialogue.includes(item) || item === view.lastTurn;
+
+function isOtherThread(view, item) {
+  if (item.type !== "turn" && item.type !== "summary") return false;
+  return (
+    !byPerson(item) && !isCarried(view, item) && item !== view.summary && !view.trajectory.includes(item)
+  );
+}
+
+const isSummarised = (view, item) =>
+  item.type === "turn" && !isCarried(view, item) && view.summary !== undefined && item.seq < view.summary.seq;
+
+function isLeftOutByInterface(view, item) {
+  const { style } = view;
+  switch (item.type) {
+    case "turn":
+      return !isCarried(view, item) && !["raw", "compact-pre", "compact-suf"].includes(style);
+    case "summary":
+      if (style === "raw") return item.actor === senderOf(view.request) || !view.trajectory.includes(item);
+      return item !== view.summary;
+    case "finding":
+      return style === "traj-drop" || (style === "observed" && item.provenance !== "observed");
+    case "decision":
+      return style === "traj-drop" || (style === "observed" && !item.ruledOut?.length);
+    case "receipt":
+    case "action":
+      return style === "traj-drop";
+    default:
+      return false;
+  }
+}
+
+/** The first that applies is given. */
+const REASONS = [
+  ["redacted", isRedacted],
+  ["not-for-receiver", isNotForReceiver],
+  ["superseded", isSuperseded],
+  ["already-held", isAlreadyHeld],
+  ["out-of-focus", isOutOfFocus],
+  ["other-thread", isOtherThread],
+  ["summarised", isSummarised],
+  ["interface", isLeftOutByInterface],
+];
+
+export const reasonFor = (view, item) => REASONS.find(([, applies]) => applies(view, item))?.[0];

@@ -1,0 +1,31 @@
+// The first rule that an event breaks, once it has taken its `seq`.
+import { actionViolation, grantViolation, redactionViolation, revocationViolation } from "./authority.js";
+import { acceptanceViolation } from "./handoffs.js";
+import { byId } from "./history.js";
+import { citationsOf } from "./restrictions.js";
+
+function danglingReference(past, entry) {
+  if (citationsOf(entry).some((id) => !byId(past, id))) return "dangling-reference";
+}
+
+function launderedCertainty(past, finding) {
+  const isGuess = (it) => it?.type === "finding" && it.provenance !== "observed";
+  const sources = citationsOf(finding).map((id) => byId(past, id));
+  const isBare = finding.provenance === "observed" && !finding.evidence;
+  if (isBare && sources.length > 0 && sources.every(isGuess)) return "laundered-certainty";
+}
+
+/** For each type of event, its rules in order. Each returns a code or nothing. */
+const RULES = {
+  action: [actionViolation],
+  grant: [grantViolation],
+  revocation: [revocationViolation],
+  redaction: [redactionViolation],
+  "handoff.accepted": [acceptanceViolation],
+  finding: [launderedCertainty, danglingReference],
+  decision: [danglingReference],
+  answer: [danglingReference],
+};
+
+export const violationOf = (past, entry) =>
+  (RULES[entry.type] ?? []).map((rule) => rule(past, entry)).find((code) => code !== undefined);
