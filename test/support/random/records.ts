@@ -1,0 +1,65 @@
+// Random steps that log turns and records.
+import * as make from "../histories.js";
+import { MODELS, NAMES, PEOPLE } from "./step.js";
+
+const redaction = ({ id, anyone, pick, cite }, ...types) =>
+  make.redact(id, pick(["user", "user", anyone]), cite(...types));
+
+export function conversationSteps(step) {
+  const { id, agent, anyone, text, pick, maybe, recent } = step;
+  const callId = () => pick(["c", "d"]);
+  const caller = recent("turn")?.actor ?? agent;
+  const withParts = (turn, ...others) => ({ ...turn, parts: [turn, ...others].flatMap((it) => it.parts) });
+  return [
+    () => make.turn(id, agent, { text, model: maybe(2, pick(MODELS)) }),
+    () => make.turn(id, agent, { text, role: pick(["assistant", "assistant", "user", "system"]) }),
+    () => make.turn(id, pick(PEOPLE), { role: "user", text }),
+    () => make.call(id, agent, callId()),
+    () => make.result(id, caller, pick(["ok", text]), callId()),
+    () => [make.call(`${id}-call`, agent), make.result(id, agent, pick(["ok", text]))],
+    () => [
+      withParts(make.call(`${id}-calls`, agent, "c"), make.call(id, agent, "d")),
+      make.result(`${id}-first`, agent, "ok", callId()),
+      withParts(make.result(id, agent, text, callId()), ...(maybe(3, [make.call(id, agent, "c")]) ?? [])),
+    ],
+    () => make.summary(id, agent, { text }),
+    () => make.summary(id, anyone, { text }),
+    () => maybe(2, redaction(step, "turn", "summary")),
+  ];
+}
+
+export function recordSteps(step) {
+  const { id, agent, anyone, text, pick, maybe, cite, recent } = step;
+  const source = () =>
+    cite(...pick([["finding"], ["finding", "decision", "turn", "receipt", "handoff.requested"]]));
+  const lineage = (type) => ({
+    basedOn: maybe(2, pick([[], [source()], [source()], [source(), source()]])),
+    supersedes: maybe(3, cite(...pick([[type], [type], ["finding", "decision", "artifact"]]))),
+  });
+  const ruledOut = pick([undefined, [], [{ approach: "x", why: "y" }]]);
+  return [
+    () =>
+      make.finding(id, anyone, {
+        claim: text,
+        evidence: pick(["ci.log", "", undefined]),
+        ...lineage("finding"),
+      }),
+    () => make.guess(id, anyone, { provenance: pick(["inferred", "assumed"]), ...lineage("finding") }),
+    () => {
+      const old = recent("finding");
+      const author = pick([old?.actor ?? agent, "user"]);
+      return make.finding(id, author, {
+        evidence: undefined,
+        supersedes: old?.id,
+        basedOn: maybe(2, [source()]),
+      });
+    },
+    () => make.decision(id, agent, { ruledOut, ...lineage("decision") }),
+    () => make.artifact(id, agent, { uri: pick(["file:1", "file:2"]) }),
+    () => pick([make.receipt, make.action, make.summary, make.constraint])(id, anyone),
+    () => make.receipt(id, agent),
+    () => make.question(id, anyone, { to: maybe(2, pick(NAMES)) }),
+    () => make.answer(id, anyone, maybe(8, source()) ?? cite("question")),
+    () => redaction(step, "finding", "artifact", "question", "answer", "action", "constraint", "redaction"),
+  ];
+}
