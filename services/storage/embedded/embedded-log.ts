@@ -20,10 +20,12 @@ const PAGE_ROWS = 500;
 const INDEXED_RUNS = 8;
 const APPENDED = "log";
 
-type Row = [position: number, loggedAt: number, run: Buffer | null, record: Buffer];
+/** Only a damaged file gives a record that is null. */
+type Row = [position: number, loggedAt: number, run: Buffer | null, record: Buffer | null];
 const COLUMNS = "position, logged_at, CAST(run AS BLOB), CAST(record AS BLOB)";
 
-function toRecord([offset, loggedAt, run, bytes]: Row): RawRecord {
+function toRecord([offset, loggedAt, run, record]: Row): RawRecord {
+  const bytes = record ?? Buffer.alloc(0);
   return {
     offset,
     loggedAt,

@@ -13,8 +13,8 @@ const KEEP_VACANT = `CREATE TRIGGER release_1_elections BEFORE INSERT ON members
 const SUFFIX = ',"createdAs":1}';
 
 function storedCreation(database: Database): string {
-  const [row] = database.rows<[Buffer]>("SELECT CAST(record AS BLOB) FROM log WHERE position = 0");
-  return row?.[0].toString() ?? "";
+  const [row] = database.rows<[Buffer | null]>("SELECT CAST(record AS BLOB) FROM log WHERE position = 0");
+  return row?.[0]?.toString() ?? "";
 }
 
 export function isLockedOut(database: Database): boolean {

@@ -1,4 +1,4 @@
-// `handoff upgrade` on the golden ledgers of format 1. What release 1 itself then does is in test/upgrade.
+// `handoff upgrade` on the golden ledgers of format 1. What release 1 itself then does is in stored.test.ts.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
