@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
-import { Command } from "commander";
+import { Command, InvalidArgumentError } from "commander";
 import { startStack } from "../../infra/stack/index.ts";
 import { RUNNING_STACK } from "../support/running-stack.ts";
 import { NOT_COMPARABLE } from "./generated-text.mjs";
@@ -23,10 +23,16 @@ const TARGETS = {
 const MEASURES = ["pipeline", "latency", "session", "embedded", "memory", "extras"];
 const ONCE = ["memory", "extras"];
 
+function someMeasures(text) {
+  const names = text.split(",");
+  if (names.every((name) => MEASURES.includes(name))) return names;
+  throw new InvalidArgumentError(`The measures are ${MEASURES.join(", ")}.`);
+}
+
 const options = new Command("npm run bench --")
   .option("--json", "print the ratios and raw figures as JSON")
   .option("--peers", "also install and measure Kafka Streams, RedisSession and LangGraph")
-  .option("--only <measures>", `some of ${MEASURES}`, (text) => text.split(","), MEASURES)
+  .option("--only <measures>", `some of ${MEASURES}`, someMeasures, MEASURES)
   .option("--rounds <n>", "rounds to take the median of", Number, 3)
   .option("--minutes <n>", "start no further round that would end later than this", Number, 14.5)
   .option("--runs <n>", "interleaved runs", Number, 1000)
