@@ -1,8 +1,10 @@
 // Foresees the ledger's refusals. The source's receiver did take over, but to accept a refused handoff is a
 // violation, so a handoff that the policy's limits would refuse is counted in the report and not logged.
+
 import type { Shape } from "../ledger/fields.js";
 import { MAX_RUN_EVENTS } from "../ledger/format/limits.js";
-import type { Policy } from "../ledger/policy.js";
+import { formatOf } from "../ledger/format/versions.js";
+import { isPerson, type Policy } from "../ledger/policy.js";
 
 interface OpenDelegate {
   issuer: string;
@@ -17,14 +19,15 @@ export class HandoffGuard {
   private readonly repeats = new Map<string, number>();
   private readonly results = new Set<string>();
 
-  constructor(private readonly limits: Policy["limits"]) {}
+  constructor(private readonly policy: Policy) {}
 
   /** Who is waiting for `holder` to return, the latest first. */
   delegatorOf(holder: string): string | undefined {
     return this.open.findLast((delegate) => delegate.holder === holder)?.issuer;
   }
 
-  notePersonSpoke(): void {
+  notePersonSpoke(actor: string): void {
+    if (formatOf(this.policy) >= 2 && isPerson(this.policy, actor)) this.requests = 0;
     this.repeats.clear();
   }
 
@@ -35,6 +38,7 @@ export class HandoffGuard {
 
   /** Takes the handoff into account, or says why it would be refused. */
   admit(from: string, to: string, shape: Shape, eventsSoFar: number): string | undefined {
+    const { limits } = this.policy;
     const held = this.open.filter(({ holder }) => holder === from);
     const pair = JSON.stringify([from, to]);
     const repeats = this.repeats.get(pair) ?? 0;
@@ -44,13 +48,13 @@ export class HandoffGuard {
       const closed = held.find(({ issuer }) => issuer === to);
       if (!closed) return "that returns from no delegation";
       this.open.splice(this.open.indexOf(closed), 1);
-    } else if (this.requests >= this.limits.handoffs) {
+    } else if (this.requests >= limits.handoffs) {
       return "past the policy's limits.handoffs";
     } else if (shape === "delegate") {
       const depth = Math.max(0, ...held.map((delegate) => delegate.depth)) + 1;
-      if (depth > this.limits.depth) return "past the policy's limits.depth";
+      if (depth > limits.depth) return "past the policy's limits.depth";
       this.open.push({ issuer: from, holder: to, depth });
-    } else if (shape !== "continuation" && repeats >= this.limits.repeats) {
+    } else if (shape !== "continuation" && repeats >= limits.repeats) {
       return "past the policy's limits.repeats";
     } else {
       for (const delegate of held) delegate.holder = to;

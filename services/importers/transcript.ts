@@ -53,7 +53,7 @@ export class Transcript {
     readonly heading: Heading,
     private readonly policy: Policy,
   ) {
-    this.guard = new HandoffGuard(policy.limits);
+    this.guard = new HandoffGuard(policy);
   }
 
   get isEmpty(): boolean {
@@ -76,7 +76,7 @@ export class Transcript {
     if (role === "user") this.firstRequest ??= shortened(textIn(parts)) || undefined;
     if (actor === USER) {
       this.firstByPerson ??= shortened(textIn(parts)) || undefined;
-      this.guard.notePersonSpoke();
+      this.guard.notePersonSpoke(actor);
     }
     for (const [index, group] of fitParts(parts).entries()) {
       for (const part of group) if (part.kind === "result") this.guard.noteResult(part.text);

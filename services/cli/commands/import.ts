@@ -1,8 +1,10 @@
 import { leaveOutHooked } from "../../claude-code/reimport.js";
 import { readRun } from "../../engine/history.js";
 import { type ImportOptions, importPaths } from "../../importers/index.js";
+import { defaultPolicy } from "../../io/bundled.js";
 import { UNREDACTED } from "../../ledger/entry.js";
 import { hasCode } from "../../ledger/errors.js";
+import { NEWEST_FORMAT } from "../../ledger/format/versions.js";
 import { openBackend } from "../../runtime/open-backend.js";
 import { currentPolicy } from "../../runtime/policy-admin.js";
 import { isGateway } from "../../runtime/settings.js";
@@ -33,9 +35,18 @@ async function knownTo(backend: Backend): Promise<ImportOptions> {
   };
 }
 
+/** A gateway does not show its policy, but the default of its format is the best guess at the limits. */
+async function knownToGateway(options: Options): Promise<ImportOptions | undefined> {
+  if (options.print || !isGateway(options)) return undefined;
+  const { connectAnywhere } = await import("../../runtime/open-ledger.js");
+  const connection = await connectAnywhere(options);
+  await connection.close();
+  return { policy: defaultPolicy(Math.min(connection.log.created.format, NEWEST_FORMAT)) };
+}
+
 async function importInto(existing: Backend | undefined, options: Options, paths: string[]): Promise<void> {
   const progress = progressLine("Reading files");
-  const known = existing && (await knownTo(existing));
+  const known = await (existing ? knownTo(existing) : knownToGateway(options));
   const { runs, passedOver, failures } = await importPaths(paths, { ...known, onProgress: progress.show });
   progress.clear();
   const notes = passedOver.map(({ file, line, what, count }) => {

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { importPaths } from "../../../services/importers/index.js";
+import { policyWith, project } from "../../support/files.js";
 import { folderOf, importFiles, jsonLines, outline, partsIn, runOf, textOf, turnsIn } from "./support.js";
 
 const chat = (...texts) =>
@@ -130,6 +131,20 @@ describe("limits", () => {
       { what: "a handoff past the policy's limits.repeats", count: 3 },
     ]);
   });
+
+  it.each([
+    [1, 1],
+    [2, 2],
+  ])(
+    "under format %i, with a limit of one, logs %i of two handoffs around a person's turn",
+    async (format, due) => {
+      const says = (name) => ({ role: "assistant", name, content: `I am ${name}.` });
+      const policy = policyWith({ format, limits: { handoffs: 1 } });
+      const { runs } = await importFiles({ a: [says("a"), says("b"), messages[0], says("c")] }, { policy });
+      const outcomes = project(runs[0].events, policy).lines.filter(({ actor }) => actor === "ledger");
+      expect(outcomes.map(({ type }) => type)).toEqual(Array(due).fill("handoff.sealed"));
+    },
+  );
 
   it("lets no agent pass for a person or the ledger", async () => {
     const named = ["user", "ledger"].map((name) => ({ role: "assistant", name, content: "Hi." }));
