@@ -15,7 +15,7 @@ import { decodeBatches, encodeBatch, type KafkaBatch } from "./record-batch.js";
 import type { KafkaSettings } from "./settings.js";
 
 const REQUEST_TIMEOUT_MS = 5000;
-const PARTITION_FETCH_BYTES = 1024 * 1024;
+export const PARTITION_FETCH_BYTES = 1024 * 1024;
 const [LATEST, EARLIEST] = [-1, -2];
 
 let clients = 0;

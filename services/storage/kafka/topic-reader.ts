@@ -1,10 +1,13 @@
 import { retrying } from "../../io/waiting.js";
 import { LedgerError } from "../../ledger/errors.js";
-import { type KafkaConnection, kafkaErrorType } from "./connection.js";
+import { type KafkaConnection, kafkaErrorType, PARTITION_FETCH_BYTES } from "./connection.js";
 import type { KafkaBatch } from "./record-batch.js";
 
 /** With one more attempt of at most five seconds, a command still fails within 15. */
 export const PATIENCE_MS = 6000;
+
+/** A short range asks for this much a record. Kafka sends at least one whole batch, however little is asked. */
+const USUAL_RECORD_BYTES = 4096;
 
 export function patiently<Result>(attempt: () => Promise<Result>): Promise<Result> {
   return retrying(Date.now() + PATIENCE_MS, attempt);
@@ -22,9 +25,10 @@ export function lostRecords(topic: string, partition: number, offset: number): L
 export async function* readRange(
   connection: KafkaConnection,
   { topic, partition, from, to }: { topic: string; partition: number; from: number; to: number },
-  maxBytes?: number,
+  mostBytes = PARTITION_FETCH_BYTES,
 ): AsyncGenerator<KafkaBatch> {
   const fetchAt = (offset: number): Promise<KafkaBatch> => {
+    const maxBytes = Math.min(mostBytes, (to - offset) * USUAL_RECORD_BYTES);
     const fetched = patiently(async () => {
       try {
         const batch = (await connection.fetch(topic, new Map([[partition, offset]]), { maxBytes })).get(

@@ -3,7 +3,8 @@ import { LedgerError } from "../../ledger/errors.js";
 import { createKafka, kafkaErrorType, kafkaFailure } from "./connection.js";
 import type { KafkaSettings } from "./settings.js";
 
-export type TopicKind = "events" | "schemas" | "violations" | "checkpoints";
+/** Only the projector uses `snapshots`. It creates that topic itself, and can do without it. */
+export type TopicKind = "events" | "schemas" | "violations" | "checkpoints" | "snapshots";
 
 export function topicName({ prefix }: KafkaSettings, kind: TopicKind): string {
   return `${prefix}.${kind}`;
@@ -63,10 +64,10 @@ export function createTopics(settings: KafkaSettings, kinds: TopicKind[]): Promi
     };
     const topics = kinds.map((kind) => ({
       topic: topicName(settings, kind),
-      numPartitions: kind === "events" ? settings.partitions : 1,
+      numPartitions: kind === "events" || kind === "snapshots" ? settings.partitions : 1,
       replicationFactor,
       configEntries: Object.entries(
-        kind === "violations" || kind === "checkpoints" ? { ...config, ...FEED } : config,
+        kind === "events" || kind === "schemas" ? config : { ...config, ...FEED },
       ).map(([name, value]) => ({ name, value })),
     }));
     await admin.createTopics({ topics, waitForLeaders: false }).catch((error) => {
