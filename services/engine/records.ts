@@ -1,6 +1,7 @@
 import { MAX_NAME_LENGTH } from "../ledger/format/limits.js";
 import { quote } from "../ledger/names.js";
 import { type Reading, readEvent } from "../ledger/reading.js";
+import type { TurnMeasures } from "../ledger/turn-measures.js";
 import type { Decoded, Log, RawRecord } from "../storage/log.js";
 
 export interface LogRecord extends RawRecord {
@@ -56,10 +57,16 @@ export function runsOf(records: RawRecord[]): Set<string> {
 }
 
 /** Validates and hashes. */
-export function readRecord(log: Log, partition: number, raw: RawRecord, decoded?: Decoded): LogRecord {
+export function readRecord(
+  log: Log,
+  partition: number,
+  raw: RawRecord,
+  decoded?: Decoded,
+  measures?: TurnMeasures,
+): LogRecord {
   const { offset, loggedAt, key, bytes } = raw;
   const { value, problem } = decoded ?? {};
-  const reading = problem === undefined ? readEvent(value, "log") : { problem };
+  const reading = problem === undefined ? readEvent(value, "log", measures) : { problem };
   return { offset, loggedAt, key, bytes, value, reading: placed(log, partition, key, reading) };
 }
 

@@ -1,6 +1,6 @@
 // Folds a partition once, in bounded memory, and stores nothing: for replay, audit and verify.
 import type { Range } from "../ledger/ranges.js";
-import type { Log } from "../storage/log.js";
+import type { Batch, Log } from "../storage/log.js";
 import { type Fault, tooLargeToRead } from "../storage/quarantine.js";
 import type { Ownership } from "../storage/state.js";
 import { Host } from "./inquest.js";
@@ -65,6 +65,17 @@ export interface ScanRange {
   reached?(offset: number): void;
 }
 
+/** So that the next batch is measured while this one is folded. */
+async function* preparedAhead(worker: PartitionWorker, batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
+  let last: Batch | undefined;
+  for await (const batch of batches) {
+    const prepared = worker.prepare(batch);
+    if (last) yield last;
+    last = prepared;
+  }
+  if (last) yield last;
+}
+
 /** Yields the offset reached after each batch, once all before it has gone to `service`. */
 export async function* scanPartition(
   log: Log,
@@ -74,7 +85,8 @@ export async function* scanPartition(
   const { partition, end, runs } = range;
   const worker = scratchWorkers(log, service.text)(partition, service, range.without);
   try {
-    for await (const batch of log.read(partition, 0, end, runs && new Set([null, ...runs]))) {
+    const batches = log.read(partition, 0, end, runs && new Set([null, ...runs]));
+    for await (const batch of log.turnSchema ? preparedAhead(worker, batches) : batches) {
       await worker.process(batch);
       await worker.settled();
       range.reached?.(batch.next);

@@ -32,8 +32,8 @@ export interface PartitionService {
   dueAt?(run: Run): number | undefined;
   /** Stored too, so that waiting approvals can be listed without reading every run. */
   awaitsApproval?(run: Run): boolean;
-  /** Called, again and again, for each run that has pending work, once the worker has caught up. */
-  processPending?(run: Run, inForce: PolicyInForce): void;
+  /** Called, again and again, for each run that has pending work, once the worker has caught up. True asks for another call soon. */
+  processPending?(run: Run, inForce: PolicyInForce): boolean;
   /** What to store for a run that changed. Of one that is stored as retired, only open offers are kept. */
   changes?(run: Run, retired: boolean): DueChange[];
   /** A service that stores nothing has no second try. With this it goes on without a run that it cannot fold. */

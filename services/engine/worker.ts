@@ -33,6 +33,7 @@ import {
   RunFailure,
   THIS_PROCESS,
 } from "./inquest.js";
+import { MEASURER, type Measured, type Measurer } from "./measurer.js";
 import type { RunMemory } from "./memory.js";
 import { OpenRun, type Reload } from "./open-run.js";
 import { type LogRecord, RECORDS_AT_ONCE, readRecord, runsOf, slices } from "./records.js";
@@ -79,6 +80,10 @@ export function parseSnapshot(stored: string | undefined): Snapshot {
   return JSON.parse(stored ?? "{}");
 }
 
+export interface PreparedBatch extends Batch {
+  measuring: Promise<Measured | undefined> | undefined;
+}
+
 export interface WorkerSetup {
   log: Log;
   partition: number;
@@ -92,6 +97,7 @@ export interface WorkerSetup {
   /** Told of each run that is set aside, once that is stored. */
   onSetAside?(run: string, fault: Fault): void;
   host?: Host;
+  measurer?: Measurer;
   bounds?: typeof BOUNDS;
 }
 
@@ -119,6 +125,8 @@ export class PartitionWorker {
   private readonly bounds: typeof BOUNDS;
   /** For each run, the `seq` at which a wary worker last had it decided. */
   private readonly decidedAt = new WeakMap<OpenRun, number>();
+  /** The runs that the service has begun to decide. */
+  private readonly unfinished: string[] = [];
   /** A process that died in a slice died within this many records, so a wary worker takes them one by one. */
   private doubtfulRecords: number;
   private bufferedBytes = 0;
@@ -176,13 +184,21 @@ export class PartitionWorker {
     return this.offset >= this.setup.readyAt;
   }
 
+  /** Starts the work on a batch that does not rest on those before it. */
+  prepare(batch: Batch): PreparedBatch {
+    const { log, measurer = MEASURER } = this.setup;
+    return { ...batch, measuring: measurer.measure(log, batch.records, this.service.text) };
+  }
+
   /** Never rejects: an error aborts `stopped`. */
-  process({ records, next }: Batch): Promise<void> {
+  process(batch: Batch | PreparedBatch): Promise<void> {
+    const { records, next, measuring } = "measuring" in batch ? batch : this.prepare(batch);
     return this.enqueue(async () => {
+      const measured = await measuring;
       assert((records[0]?.offset ?? next) >= this.offset, "batches come in log order, and none comes twice");
       let taken = 0;
       for (const slice of slices(records, () => (this.isDoubtful ? 1 : this.bounds.records))) {
-        await this.take(slice);
+        await this.take(slice, measured);
         taken += slice.length;
         this.doubtfulRecords -= slice.length;
         await this.advance(records[taken]?.offset ?? next);
@@ -350,7 +366,7 @@ export class PartitionWorker {
   }
 
   /** Folds new records. */
-  private async take(records: RawRecord[]): Promise<void> {
+  private async take(records: RawRecord[], measured: Measured | undefined): Promise<void> {
     const { log, partition } = this.setup;
     for (const slice of slices(records, () => RECORDS_AT_ONCE)) {
       await this.open(runsOf(slice));
@@ -368,7 +384,7 @@ export class PartitionWorker {
       await this.inquest.attempt(piece, () => {
         for (const [index, raw] of wanted.entries()) {
           try {
-            this.route(readRecord(log, partition, raw, decoded[index]), raw);
+            this.route(readRecord(log, partition, raw, decoded[index], measured?.(raw)), raw);
           } catch (error) {
             this.blame(openOf(raw), raw.offset, error);
           }
@@ -515,18 +531,24 @@ export class PartitionWorker {
     return { ...open.takeChange(pendingFrom), dueAt, awaitsApproval };
   }
 
-  private async decide(): Promise<void> {
+  private async decide(ids: Iterable<string>): Promise<void> {
     const { service, inquest } = this;
     const { inForce } = this.control;
-    for (const id of this.pending.keys()) {
+    for (const id of ids) {
       const open = this.runs.get(id);
       if (!open?.isWhole || !inForce) continue;
       const piece = this.pieceOf(open, "decide", 0, open.lastOffset);
-      const work = (): void => this.blamed(piece, () => service.processPending?.(open.run, inForce));
-      if (!inquest.wary || this.decidedAt.get(open) === open.run.seq) work();
-      else await inquest.attempt(piece, work);
-      if (inquest.wary) this.decidedAt.set(open, open.run.seq);
+      const work = () => this.blamed(piece, () => service.processPending?.(open.run, inForce));
+      const isNew = inquest.wary && this.decidedAt.get(open) !== open.run.seq;
+      if (isNew ? await inquest.attempt(piece, work) : work()) this.decideSoon(id);
+      else if (isNew) this.decidedAt.set(open, open.run.seq);
     }
+  }
+
+  /** After whatever else has come meanwhile. */
+  private decideSoon(id: string): void {
+    if (this.unfinished.push(id) > 1) return;
+    setImmediate(() => void this.enqueue(() => this.decide(new Set(this.unfinished.splice(0)))));
   }
 
   /** Stores the changed handoffs of these runs, all but the last few, which it returns for the commit. */
@@ -563,7 +585,7 @@ export class PartitionWorker {
       (open) => open.spans.length > 0 || open.fault || pending.has(open.id),
     );
     const runs = changed.map((open) => this.takeChange(open));
-    if (deciding) await this.decide();
+    if (deciding) await this.decide(pending.keys());
     const handoffs = await this.writeAhead(changed);
     const saved = await service.save?.();
     const snapshot: Snapshot = { control: control.state, saved };

@@ -3,6 +3,7 @@
 // It sees only what the receiver may read, since the receiver gets it.
 import { objectiveSource } from "./brief.js";
 import { type Entry, hasText } from "./entry.js";
+import { type EntryMap, EntrySet } from "./entry-map.js";
 import type { Advice } from "./events.js";
 import type { Direction, Interface, Reason, Shape } from "./fields.js";
 import { isOutline } from "./format/hash.js";
@@ -22,7 +23,7 @@ const SMALL_CONTEXT = 1000;
 interface Decision {
   style: Interface;
   direction: Direction;
-  selection: { withheld: ReadonlyMap<Entry, Reason>; summary: Entry | undefined };
+  selection: { withheld: EntryMap<Reason>; summary: Entry | undefined };
   tokens: number;
   /** The advice of a seal that is being audited. Its word is taken for a count that a redaction has removed. */
   stated?: Advice[];
@@ -56,14 +57,18 @@ function caseOf(situation: Situation, decision: Decision): Case {
   const received = situation.standingFor(sender);
   const taken = received.findLast(({ request }) => request.shape !== "return");
   const since = taken?.seq ?? 0;
-  const handedBack = new Set(situation.deliveredBy(received.filter(({ seq }) => seq > since)));
+  const handedBack = new EntrySet(situation.seq).addAll(
+    situation.deliveredBy(received.filter(({ seq }) => seq > since)),
+  );
   const stage = readable.filter(
     (item) => item.seq > since && (item.actor === sender || item.byPerson || handedBack.has(item)),
   );
-  const last = stage.findLast((item) => item.actor === sender && item.hasUsage);
+  const last = stage.findLast(
+    (item) => item.actor === sender && item.type === "turn" && hasText(item, "usage"),
+  );
   const reported = last?.inputTokens;
   const isGone = (last !== undefined && isOutline(last)) || (reported === undefined && stage.some(isOutline));
-  const estimated = ((taken && sealOf(taken)?.tokens) ?? 0) + situation.tokensOf(stage);
+  const estimated = (): number => ((taken && sealOf(taken)?.tokens) ?? 0) + situation.tokensOf(stage);
   return {
     ...decision,
     situation,
@@ -72,7 +77,7 @@ function caseOf(situation: Situation, decision: Decision): Case {
     readable,
     stage,
     wasHandedWork: taken !== undefined,
-    held: isGone && decision.stated ? statedContext(decision) : Math.round(reported ?? estimated),
+    held: isGone && decision.stated ? statedContext(decision) : Math.round(reported ?? estimated()),
   };
 }
 
@@ -86,10 +91,10 @@ function stagesOf({ standing, sender, seq }: Situation): number {
   return stages;
 }
 
-function isEvidence({ type, outline, byPerson }: Entry): boolean {
-  if (type === "finding") return outline.provenance === "observed";
-  if (type === "turn")
-    return byPerson || outline.role === "tool" || !!outline.parts?.some(({ kind }) => kind === "result");
+function isEvidence(item: Entry): boolean {
+  const { type } = item;
+  if (type === "finding") return item.outline.provenance === "observed";
+  if (type === "turn") return item.byPerson || item.role === "tool" || item.hasResult;
   return type === "receipt" || type === "artifact" || type === "action";
 }
 

@@ -1,7 +1,7 @@
 // Who may do what in one run. Projector, auditor and gate share it: which grants are live depends on every verdict.
 
 import { Bans } from "./bans.js";
-import { type Breach, type Entry, hasText, NEVER } from "./entry.js";
+import { type Breach, type Entry, NEVER } from "./entry.js";
 import type { EventOf } from "./events.js";
 import { digestOf } from "./format/canonical.js";
 import type { Hashed } from "./format/hash.js";
@@ -61,8 +61,8 @@ const RECENT_APPROVALS = 100;
 
 /** It takes nothing that a redaction removes, so the verdict stays the same. */
 export function deedOf({ actor, action, resource, under, handoff }: EventOf<"action">, hashed: Hashed): Deed {
-  const argumentsDigest = hashed.outline.redacted.arguments ?? NO_ARGUMENTS;
-  return { actor, action, resource, under, handoff, argumentsDigest, derived: hasText(hashed, "derived") };
+  const { arguments: argumentsDigest = NO_ARGUMENTS, fields } = hashed.outline.redacted;
+  return { actor, action, resource, under, handoff, argumentsDigest, derived: fields.includes("derived") };
 }
 
 /** Agents read files and run commands all day, so a derived action needs a grant only where the policy says so. */

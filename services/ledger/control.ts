@@ -47,7 +47,9 @@ export function requireKnownFormat(format: number): void {
 /** The keys under which `actor` must sign. None means that its identity is only asserted. */
 export function keysOf(policy: Persons & Pick<Policy, "ledger">, actor: string): string[] {
   if (actor === LEDGER_ACTOR) return policy.ledger?.keys ?? [];
-  return personsOf(policy).flatMap(({ id, keys }) => (keys && names(id, actor) ? keys : []));
+  const found: string[] = [];
+  for (const { id, keys } of personsOf(policy)) if (keys && names(id, actor)) found.push(...keys);
+  return found;
 }
 
 export class Control {

@@ -44,8 +44,7 @@ export class Conversation {
     // A person replies to the last turn that still stands.
     while (this.turns.at(-1)?.isRetracted()) this.turns.pop();
     const before = this.turns.at(-1);
-    if (!before || before.byPerson || before.outline.role !== "assistant") return;
-    if (before.outline.parts?.some((part) => part.kind === "call")) return;
+    if (!before || before.byPerson || before.role !== "assistant" || before.hasCall) return;
     before.dialogueAt = Math.min(before.dialogueAt, entry.seq);
   }
 

@@ -1,7 +1,8 @@
 import type { PolicyInForce } from "./control.js";
 import type { RunEvent } from "./events.js";
 import type { JsonObject } from "./format/canonical.js";
-import { type Hashed, hashEvent, isOutline, type Outline } from "./format/hash.js";
+import { type Hashed, hashEvent, isOutline, type Outline, textFieldsOf } from "./format/hash.js";
+import { WrittenJson } from "./format/json-bytes.js";
 import { ESTIMATORS, formatOf, itemTokensByVersion } from "./format/versions.js";
 import { isProvenPerson } from "./identity.js";
 import type { ItemType } from "./item-types.js";
@@ -10,6 +11,7 @@ import { logLine } from "./lines.js";
 import { isInAudience } from "./names.js";
 import { isPerson } from "./policy.js";
 import { signedOutline } from "./reading.js";
+import { type Measurable, packedJson, type TextMode } from "./turn-measures.js";
 
 export const NEVER = Number.POSITIVE_INFINITY;
 
@@ -32,6 +34,9 @@ export type Reader = string | typeof OPERATOR | typeof UNREDACTED;
 
 export type ItemEntry = Entry & { readonly type: ItemType };
 
+/** Most turns have no other text, and share this list. */
+const ONLY_PARTS: readonly string[] = ["parts"];
+
 interface Restricting {
   isRestricted(item: Entry, actor: string): boolean;
 }
@@ -39,9 +44,9 @@ interface Restricting {
 interface EntryFields {
   seq: number;
   event: RunEvent;
-  hashed: Hashed;
+  hashed: Measurable;
   stamp: Stamp;
-  text: "keep-text" | "drop-text";
+  text: TextMode;
   restrictions: Restricting;
 }
 
@@ -57,8 +62,13 @@ export class Entry implements Hashed {
   readonly audience: string[] | undefined;
   readonly position: number;
   readonly loggedAt: number | undefined;
-  readonly hash: string;
-  readonly textDigest: string | undefined;
+  readonly isOutline: boolean;
+  /** The free-text fields that are not empty. */
+  readonly textFields: readonly string[];
+  /** Of a turn's outline, what most seals ask for. */
+  readonly role: string | undefined;
+  readonly hasCall: boolean;
+  readonly hasResult: boolean;
   readonly byPerson: boolean;
   /** The format in force where it was logged. */
   readonly format: number;
@@ -68,8 +78,7 @@ export class Entry implements Hashed {
   pieces: Entry[] | undefined;
   /** On a piece: all those of its turn. */
   siblings: Entry[] | undefined;
-  /** Whether it is a turn with a `usage`, and the size of the prompt if that gives one. Advice needs both without the text. */
-  readonly hasUsage: boolean;
+  /** On a turn whose `usage` gives the size of the prompt. Advice needs it without the text. */
   readonly inputTokens: number | undefined;
   /** The first valid redaction that names it. */
   redaction: Entry | undefined;
@@ -91,9 +100,16 @@ export class Entry implements Hashed {
    */
   private kept: Outline | string | undefined;
   /** By each estimator, since a seal may name any of them after the text is dropped. Only an item has them. */
-  readonly #tokens: number[] | undefined;
-  /** Only `eventFor` gives it out. It is absent where the fold has no use for the free text. */
-  readonly #event: RunEvent | undefined;
+  #tokens: number[] | undefined;
+  #hash = "";
+  #textDigest: string | undefined;
+  /** On a turn whose hash nobody has asked for yet. */
+  #unhashed: Hashed | undefined;
+  /**
+   * Only `eventFor` gives it out. It is absent where the fold has no use for the free text.
+   * A turn that has been packed has its JSON in its place.
+   */
+  #text: RunEvent | string | undefined;
   readonly #restrictions: Restricting;
 
   constructor({ seq, event, hashed, stamp, text, restrictions }: EntryFields) {
@@ -105,38 +121,88 @@ export class Entry implements Hashed {
     this.position = stamp.position;
     this.loggedAt = stamp.loggedAt;
     this.#restrictions = restrictions;
-    this.#event = text === "keep-text" ? event : undefined;
-    this.hash = hashed.hash;
-    this.textDigest = hashed.textDigest;
+    this.isOutline = isOutline(hashed);
+    const turn = event.type === "turn" ? event : undefined;
+    const fields = turn && !this.isOutline ? textFieldsOf(turn) : hashed.outline.redacted.fields;
+    this.textFields = fields.length === 1 && fields[0] === "parts" ? ONLY_PARTS : fields;
+    this.role = turn?.role;
+    this.hasCall = turn?.parts.some(({ kind }) => kind === "call") ?? false;
+    this.hasResult = turn?.parts.some(({ kind }) => kind === "result") ?? false;
     const vouches = event.type === "review" || event.type === "draft";
     this.byPerson = (vouches ? isProvenPerson : isPerson)(stamp.inForce.policy, event.actor);
     this.format = formatOf(stamp.inForce.policy);
     this.isPiece =
-      event.type === "turn" &&
+      turn !== undefined &&
       this.format >= 2 &&
-      (isOutline(hashed)
-        ? hashed.outline.redacted.fields.includes("continues")
-        : event.continues !== undefined);
-    this.#tokens = isItemType(event.type) ? itemTokensByVersion(event) : undefined;
-    this.hasUsage = event.type === "turn" && hasText(hashed, "usage");
-    const inputTokens = event.type === "turn" ? event.usage?.inputTokens : undefined;
+      (this.isOutline ? hasText(this, "continues") : turn.continues !== undefined);
+    const inputTokens = turn?.usage?.inputTokens;
     this.inputTokens = typeof inputTokens === "number" ? inputTokens : undefined;
     this.closedAt = NEVER;
     this.dialogueAt = NEVER;
-    if (event.type !== "turn" || hashed.outlineJson === undefined) this.kept = hashed.outline;
-    else if (!this.#event) this.kept = hashed.outlineJson;
+    const { measures } = hashed;
+    this.#tokens = measures?.tokens;
+    if (text === "keep-text") this.#text = measures?.packed ?? event;
+    else if (isItemType(event.type)) this.#tokens ??= itemTokensByVersion(event);
+    if (!turn || this.isOutline) this.kept = hashed.outline;
+    else if (!this.#text) this.kept = hashed.outlineJson ?? hashed.outline;
+    this.#unhashed = hashed;
+    if (this.kept || measures) this.takeHash();
+  }
+
+  get hash(): string {
+    this.takeHash();
+    return this.#hash;
+  }
+
+  get textDigest(): string | undefined {
+    this.takeHash();
+    return this.#textDigest;
   }
 
   get outline(): Outline {
     if (typeof this.kept === "object") return this.kept;
-    const outline: Outline = this.#event ? hashEvent(this.#event).outline : JSON.parse(this.kept ?? "");
+    const { event } = this;
+    const outline: Outline = event ? hashEvent(event).outline : JSON.parse(this.kept ?? "");
     this.kept = outline;
     return outline;
   }
 
+  /** Whether `tokens` need not read its text. */
+  get isMeasured(): boolean {
+    return this.#tokens !== undefined;
+  }
+
   /** By the newest estimator unless a version is given. */
   tokens(estimator = ESTIMATORS.length): number {
+    if (!this.#tokens) {
+      const event = this.isItem() && this.event;
+      this.#tokens = event ? itemTokensByVersion(event) : undefined;
+    }
     return this.#tokens?.[estimator - 1] ?? 0;
+  }
+
+  /**
+   * For a turn that is to be delivered: its text is read one last time, and kept as the JSON that every envelope
+   * copies. That is also one object for the collector, where its event is several.
+   */
+  pack(): void {
+    const event = this.#text;
+    if (this.type !== "turn" || this.isOutline || typeof event !== "object") return;
+    this.tokens();
+    this.takeHash();
+    this.#text = packedJson(event);
+  }
+
+  private takeHash(): void {
+    if (!this.#unhashed) return;
+    this.#hash = this.#unhashed.hash;
+    this.#textDigest = this.#unhashed.textDigest;
+    this.#unhashed = undefined;
+  }
+
+  private get event(): RunEvent | undefined {
+    const text = this.#text;
+    return typeof text === "string" ? JSON.parse(Buffer.from(text, "latin1").toString()) : text;
   }
 
   isItem(): this is ItemEntry {
@@ -164,15 +230,23 @@ export class Entry implements Hashed {
 
   /** The one way to its text: the whole event, unless that is redacted, gone or not for this reader. */
   eventFor(reader: Reader): RunEvent | undefined {
-    if (reader === UNREDACTED) return this.#event;
-    if (this.isRedacted() || isOutline(this)) return undefined;
-    return reader === OPERATOR || this.isFor(reader) ? this.#event : undefined;
+    if (reader === UNREDACTED) return this.event;
+    if (this.isRedacted() || this.isOutline) return undefined;
+    return reader === OPERATOR || this.isFor(reader) ? this.event : undefined;
   }
 
   /** As the ledger prints it, with `seq` and `loggedAt`: the event if the reader may have it, or else its outline. */
   lineFor(reader: Exclude<Reader, typeof UNREDACTED>): JsonObject {
-    const form = this.eventFor(reader) ?? signedOutline(this.outline, this.#event);
+    const form = this.eventFor(reader) ?? signedOutline(this.outline, this.event);
     return logLine(form, this.seq, this.loggedAt);
+  }
+
+  /** The JSON of `lineFor(OPERATOR)`, if it is a turn that is not redacted. */
+  writtenLine(): WrittenJson | undefined {
+    if (this.isRedacted()) return undefined;
+    this.pack();
+    if (typeof this.#text !== "string") return undefined;
+    return new WrittenJson(this.#text, logLine({}, this.seq, this.loggedAt));
   }
 }
 
@@ -190,8 +264,8 @@ export function citedIds(entry: Entry): string[] {
   return supersedes === undefined ? basedOn : [...basedOn, supersedes];
 }
 
-export function hasText(entry: Hashed, field: string): boolean {
-  return entry.outline.redacted.fields.includes(field);
+export function hasText(entry: Entry, field: string): boolean {
+  return entry.textFields.includes(field);
 }
 
 /** Under format 1 a field of such a name is free text with no meaning, even after an upgrade. */

@@ -6,6 +6,7 @@ import type { Advice, EventOf, RunEvent, Seal } from "./events.js";
 import type { Direction, Interface, Reason, Shape } from "./fields.js";
 import { digestOf, type JsonObject } from "./format/canonical.js";
 import { hashEvent } from "./format/hash.js";
+import { jsonBytes } from "./format/json-bytes.js";
 import { type Handoff, limitsIn } from "./handoffs.js";
 import type { ItemType } from "./item-types.js";
 import { ENVELOPE_LISTS, ITEM_TRAITS } from "./item-types.js";
@@ -109,7 +110,7 @@ function build(
 ): JsonObject {
   const { request, inForce } = handoff;
   const limits = limitsIn(handoff, seal);
-  const items = run.items.filter((item) => item.seq < handoff.seq);
+  const items = run.itemsBefore(handoff.seq);
   const lists = Object.fromEntries(ENVELOPE_LISTS.map((list) => [list, [] as unknown[]]));
   const shown = new Set(seal.standing);
   for (const constraint of standingConstraints(inForce.policy)) {
@@ -179,10 +180,19 @@ export function sealedMarks(
   return marksOf([...marked("finding"), ...marked("decision")]);
 }
 
+/** The seal has said who may read an item, and only a later redaction overrules a seal. */
+function asDelivered(run: Run, handoff: Handoff, entry: Entry): JsonObject {
+  return Object.assign(entry.lineFor(OPERATOR), marksOn(run, handoff, entry));
+}
+
+/** The JSON of `assembleEnvelope`. A turn's part of it is written once, however many envelopes hold it. */
+export function envelopeJson(run: Run, handoff: Handoff, seal: Seal): Buffer {
+  const item = (entry: Entry): unknown => entry.writtenLine() ?? asDelivered(run, handoff, entry);
+  return Buffer.from(jsonBytes(build(run, handoff, seal, { item, standing: (it) => it }), "as-given"));
+}
+
 /** `run` must have kept its text. */
 export function assembleEnvelope(run: Run, handoff: Handoff, seal: Seal): Envelope {
-  // The seal has said who may read it, and only a later redaction overrules a seal.
-  const item = (entry: Entry): JsonObject =>
-    Object.assign(entry.lineFor(OPERATOR), marksOn(run, handoff, entry));
+  const item = (entry: Entry): JsonObject => asDelivered(run, handoff, entry);
   return build(run, handoff, seal, { item, standing: (it) => it }) as unknown as Envelope;
 }

@@ -52,5 +52,5 @@ export function isRedactable(type: string): boolean {
 }
 
 export function isConversation({ type }: { type: string }): boolean {
-  return isItemType(type) && ITEM_TRAITS[type].list === "conversation";
+  return type === "turn" || (isItemType(type) && ITEM_TRAITS[type].list === "conversation");
 }

@@ -1,9 +1,8 @@
 // When a run last had something new, which is what tells work from a loop.
-import { type Entry, type ItemEntry, isDerived, isMarked } from "./entry.js";
-import type { EventOf, Part } from "./events.js";
-import { canonicalSha256Hex, sha256Hex } from "./format/canonical.js";
-import { type Hashed, isOutline, resultDigests } from "./format/hash.js";
+import { type Entry, type ItemEntry, isDerived, isMarked, UNREDACTED } from "./entry.js";
+import type { EventOf } from "./events.js";
 import { ITEM_TRAITS } from "./item-types.js";
+import { type TextDigests, type TextKind, textDigests } from "./turn-measures.js";
 
 export interface NewsSoFar {
   /** The `seq` of the last news. */
@@ -14,21 +13,40 @@ export interface NewsSoFar {
   isUncertain: boolean;
 }
 
-/** Texts of one kind, of which each is news the first time. */
-class Texts {
-  lastNew = 0;
-  anyHidden = false;
-  private readonly seen = new Set<string>();
+/** No request should have to hash more turns than this. */
+const MOST_UNREAD = 256;
 
-  add(turn: Entry, digests: () => string[]): void {
-    if (isOutline(turn)) {
-      this.anyHidden = true;
-      this.lastNew = turn.seq;
-      return;
-    }
-    for (const digest of digests()) {
-      if (!this.seen.has(digest)) this.lastNew = turn.seq;
-      this.seen.add(digest);
+/** Texts of one kind, of which each is news the first time. They are compared only when the answer can matter. */
+class Texts {
+  anyHidden = false;
+  private lastNew = 0;
+  private readonly seen = new Set<string>();
+  private readonly unread: { entry: Entry; digests: string[] | undefined }[] = [];
+
+  constructor(private readonly kind: TextKind) {}
+
+  /** `digests` are given where the entry does not keep its text. */
+  add(entry: Entry, digests: string[] | undefined): void {
+    this.anyHidden ||= entry.isOutline;
+    if (this.unread.push({ entry, digests }) >= MOST_UNREAD) this.read();
+  }
+
+  /** The `seq` of the last that was new, or `seq` if that is later. */
+  lastNewFrom(seq: number): number {
+    if ((this.unread.at(-1)?.entry.seq ?? 0) > seq) this.read();
+    return Math.max(seq, this.lastNew);
+  }
+
+  private digestsOf(entry: Entry): string[] {
+    const event = entry.eventFor(UNREDACTED);
+    return event?.type === "turn" ? textDigests(event, this.kind) : [];
+  }
+
+  private read(): void {
+    for (const { entry, digests } of this.unread.splice(0)) {
+      const before = this.seen.size;
+      if (!entry.isOutline) for (const digest of digests ?? this.digestsOf(entry)) this.seen.add(digest);
+      if (entry.isOutline || this.seen.size > before) this.lastNew = entry.seq;
     }
   }
 }
@@ -49,29 +67,21 @@ function changeKey(item: Entry): string | undefined {
   return mayChange ? JSON.stringify([action, resource, redacted.arguments]) : undefined;
 }
 
-/** A draft may be saved or passed on as a call's arguments. A bare transfer has none. */
-function wordsIn(part: Part): string[] {
-  if (part.kind === "call")
-    return Object.keys(part.arguments).length > 0 ? [canonicalSha256Hex(part.arguments)] : [];
-  return part.kind === "text" && part.text.trim() ? [sha256Hex(part.text.trim())] : [];
-}
-
 export class News {
   private lastInStructure = 0;
   private readonly changes = new Set<string>();
-  private readonly results = new Texts();
-  private readonly words = new Texts();
+  private readonly results = new Texts("results");
+  private readonly words = new Texts("words");
 
   addItem(item: ItemEntry): void {
     if (this.isNews(item)) this.lastInStructure = item.seq;
   }
 
-  addTurn(entry: Entry, turn: EventOf<"turn">, hashed: Hashed): void {
-    const { role, parts } = turn;
-    if (parts.some(({ kind }) => kind === "result"))
-      this.results.add(entry, () => resultDigests(turn, hashed));
-    if (role === "assistant" && parts.some(({ kind }) => kind === "text" || kind === "call"))
-      this.words.add(entry, () => parts.flatMap(wordsIn));
+  addTurn(entry: Entry, turn: EventOf<"turn">, isKept: boolean, known: TextDigests | undefined): void {
+    const digests = (kind: TextKind) => (isKept ? undefined : (known?.[kind] ?? textDigests(turn, kind)));
+    if (entry.hasResult) this.results.add(entry, digests("results"));
+    if (entry.role === "assistant" && (entry.hasCall || turn.parts.some(({ kind }) => kind === "text")))
+      this.words.add(entry, digests("words"));
   }
 
   /** Agents behind an implicit request record nothing, so their words count. */
@@ -79,7 +89,7 @@ export class News {
     const { lastInStructure } = this;
     const counted = implicit ? [this.results, this.words] : [this.results];
     return {
-      last: Math.max(lastInStructure, ...counted.map((texts) => texts.lastNew)),
+      last: counted.reduce((last, texts) => texts.lastNewFrom(last), lastInStructure),
       lastInStructure,
       isUncertain: counted.some((texts) => texts.anyHidden),
     };

@@ -22,13 +22,30 @@ export function coverage(ranges: readonly Range[]): (value: number) => number {
   };
 }
 
+/** The index of the first of `items`, which are in log order, that is not before `seq`. */
+export function firstFrom(items: readonly { seq: number }[], seq: number): number {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((items[middle]?.seq ?? seq) < seq) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
 /** Those of `items`, which are in log order, that the ranges hold. */
 export function within<Item extends { seq: number }>(
   items: readonly Item[],
   ranges: readonly Range[],
 ): Item[] {
-  const covered = coverage(ranges);
-  return items.filter((item) => covered(item.seq) > 0);
+  const held: Item[] = [];
+  for (const [first, last] of mergeRanges(ranges.filter((range) => range[0] <= range[1]))) {
+    for (let index = firstFrom(items, first), item = items[index]; item && item.seq <= last; ) {
+      held.push(item);
+      item = items[++index];
+    }
+  }
+  return held;
 }
 
 export function mergeRanges(ranges: readonly Range[]): Range[] {

@@ -7,10 +7,11 @@ import { toPublicForm } from "./format/public-form.js";
 import { NEWEST_FORMAT } from "./format/versions.js";
 import { isRedactable } from "./item-types.js";
 import { describeProblem, problemsIn } from "./problems.js";
+import type { Measurable, TurnMeasures } from "./turn-measures.js";
 import { checkEvent, type Origin } from "./validate.js";
 
-/** A valid event and its hash, which each service computes once. */
-export interface Readable extends Hashed {
+/** A valid event and its hash, which each service computes at most once. */
+export interface Readable extends Measurable {
   event: LogEvent;
   problem?: undefined;
   /** As on `Unreadable`. */
@@ -39,16 +40,48 @@ export interface Unreadable {
 
 export type Reading = Readable | Unreadable;
 
-export function readable(event: LogEvent): Readable {
+/** Most turns are never delivered, and most readers never ask for a turn's hash, so it is taken on first use. */
+class TurnReading implements Readable {
+  #hashed: Hashed | undefined;
+
+  constructor(
+    readonly event: LogEvent,
+    readonly measures: TurnMeasures | undefined,
+  ) {}
+
+  private get hashed(): Hashed {
+    this.#hashed ??= hashEvent(this.event);
+    return this.#hashed;
+  }
+
+  get hash(): string {
+    return (this.measures ?? this.hashed).hash;
+  }
+
+  get outline(): Outline {
+    return this.hashed.outline;
+  }
+
+  get outlineJson(): string | undefined {
+    return this.measures?.outlineJson ?? this.hashed.outlineJson;
+  }
+
+  get textDigest(): string | undefined {
+    return (this.measures ?? this.hashed).textDigest;
+  }
+}
+
+export function readable(event: LogEvent, measures?: TurnMeasures): Readable {
+  if (event.type === "turn") return new TurnReading(event, measures);
   const { hash, outline, outlineJson, textDigest } = hashEvent(event);
   return { event, hash, outline, outlineJson, textDigest };
 }
 
-export function readEvent(value: unknown, origin: Origin): Reading {
+export function readEvent(value: unknown, origin: Origin, measures?: TurnMeasures): Reading {
   const checked = checkEvent(value, origin, origin === "log" ? 1 : NEWEST_FORMAT);
   if (checked.event) {
     if (origin !== "log" || checked.event.type !== "handoff.requested" || checked.event.result === undefined)
-      return readable(checked.event);
+      return readable(checked.event, measures);
     // Format 1 drops the nulls in a result.
     const later = checkEvent(value, origin);
     return { ...readable(checked.event), fromFormat2: later.event ? readable(later.event) : later };
@@ -111,6 +144,7 @@ export function readOutline(value: JsonObject): Reading {
     hash: digestOf(outline),
     outline: outline as Outline,
     textDigest: undefined,
+    isOutline: true,
     conflicts: value.status === CONFLICTING,
   };
 }

@@ -81,7 +81,7 @@ export class Restrictions {
   }
 
   isRestricted(item: Entry, reader: string): boolean {
-    const guarded = this.guarded.get(item);
+    const guarded = this.guarded.size > 0 && this.guarded.get(item);
     if (!guarded) return false;
     let answer = this.known(guarded, reader);
     if (answer !== undefined) return answer;

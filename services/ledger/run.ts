@@ -7,7 +7,7 @@ import { Conversation } from "./conversation.js";
 import { Entry, type ItemEntry, isDerived, isMarked, NEVER, type Stamp } from "./entry.js";
 import { type EventOf, isOutcome, isSupervising, LATER_TYPES, type RunEvent } from "./events.js";
 import { Finishers } from "./finishers.js";
-import { type Hashed, sameContent } from "./format/hash.js";
+import { sameContent } from "./format/hash.js";
 import { isSignedBy } from "./format/signature.js";
 import { formatOf } from "./format/versions.js";
 import type { Grant, Moment } from "./grants.js";
@@ -20,11 +20,13 @@ import { News } from "./news.js";
 import { tiePiece, withPieces } from "./pieces.js";
 import { isPrincipal, modelOfAgent, type Policy } from "./policy.js";
 import { describeProblem } from "./problems.js";
+import { firstFrom } from "./ranges.js";
 import { Restrictions } from "./restrictions.js";
 import { retract } from "./retractions.js";
 import { Reviews } from "./reviews.js";
 import { Handoffs } from "./run-handoffs.js";
 import { Supervision } from "./supervision.js";
+import type { Measurable, TextMode } from "./turn-measures.js";
 import { reservedPart } from "./validate.js";
 import type { Review } from "./verdicts.js";
 import { latestOf } from "./work.js";
@@ -78,7 +80,7 @@ export class Run {
 
   constructor(
     readonly id: string,
-    private readonly text: "keep-text" | "drop-text",
+    private readonly text: TextMode,
   ) {}
 
   /** The point at which the next event would be judged. */
@@ -91,8 +93,12 @@ export class Run {
     return (this.firstItems.get(actor)?.[type] ?? NEVER) < before;
   }
 
-  apply(event: RunEvent, hashed: Hashed, stamp: Stamp): Applied {
-    const why = this.impersonation(event, hashed.hash, stamp.inForce);
+  itemsBefore(seq: number): ItemEntry[] {
+    return this.items.slice(0, firstFrom(this.items, seq));
+  }
+
+  apply(event: RunEvent, hashed: Measurable, stamp: Stamp): Applied {
+    const why = this.impersonation(event, hashed, stamp.inForce);
     if (why) return { status: "impersonating", why };
     const problem = malformedEventField(formatOf(stamp.inForce.policy), event);
     if (problem) return { status: "malformed", why: `is not valid: ${describeProblem(problem)}` };
@@ -114,7 +120,7 @@ export class Run {
     if (event.type === "turn") {
       if (entry.isPiece) tiePiece(entry, this.entries);
       this.conversation.add(entry, event);
-      this.news.addTurn(entry, event, hashed);
+      this.news.addTurn(entry, event, this.text === "keep-text", hashed.measures?.digests);
     }
     this.authority.follow(moment);
     this.finishers.add(entry, event, moment.policy);
@@ -144,7 +150,7 @@ export class Run {
 
   private impersonation(
     event: RunEvent,
-    hash: string,
+    hashed: Measurable,
     { policy, ledger }: PolicyInForce,
   ): string | undefined {
     if (isOutcome(event) && event.actor === LEDGER_ACTOR && event.id === LEDGER_ID_PREFIX + event.handoff) {
@@ -156,7 +162,8 @@ export class Run {
       if (reserved) return `takes ${reserved}, which is the ledger's alone`;
     }
     const keys = keysOf(policy, event.actor);
-    if (keys.length === 0 || isSignedBy(keys, event.signature, { ledger, hash })) return undefined;
+    if (keys.length === 0 || isSignedBy(keys, event.signature, { ledger, hash: hashed.hash }))
+      return undefined;
     return `lacks a good signature under a key that the policy lists for ${quote(event.actor)}`;
   }
 

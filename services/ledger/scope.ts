@@ -52,13 +52,14 @@ export function timerFor({ clock }: Scope): Timer {
   return ({ value, loggedAt }) => (clock === "event" ? own.of(value) : undefined) ?? loggedAt;
 }
 
-let formatted = { time: Number.NaN, text: "" };
+let formatted = { second: Number.NaN, head: "" };
 
-/** Remembers its last answer: formatting is slow, and a batch of events shares one time. */
+/** Remembers its last second: formatting is slow, and events come close together. */
 export function isoTime(time: number | undefined): string | undefined {
   if (time === undefined) return undefined;
-  if (time !== formatted.time) formatted = { time, text: new Date(time).toISOString() };
-  return formatted.text;
+  const second = Math.floor(Math.trunc(time) / 1000);
+  if (second !== formatted.second) formatted = { second, head: new Date(time).toISOString().slice(0, -4) };
+  return `${formatted.head}${`${Math.trunc(time) - second * 1000}`.padStart(3, "0")}Z`;
 }
 
 /** As reports state it. */

@@ -4,6 +4,7 @@ import { assert } from "./assert.js";
 import { briefOf } from "./brief.js";
 import type { Delegations } from "./delegations.js";
 import type { Entry, ItemEntry } from "./entry.js";
+import { EntrySet } from "./entry-map.js";
 import { estimateTokens } from "./format/estimator-1.js";
 import { ESTIMATORS, formatOf, newestVersions, type Versions } from "./format/versions.js";
 import { isLive } from "./grants.js";
@@ -51,7 +52,7 @@ export class Situation {
 
   /** Every item before the request. */
   get items(): ItemEntry[] {
-    this.earlierItems ??= this.run.items.filter((item) => item.seq < this.seq);
+    this.earlierItems ??= this.run.itemsBefore(this.seq);
     return this.earlierItems;
   }
 
@@ -118,12 +119,14 @@ export class Situation {
   }
 
   /** The sender's trajectory. */
-  trajectory(): Set<Entry> {
+  trajectory(): EntrySet {
     const received = this.standingFor(this.sender);
     const last = received.findLast(({ request }) => request.shape !== "return");
     const inherited = this.deliveredBy(received.filter((it) => it === last || it.request.shape === "return"));
-    const own = this.items.filter((item) => item.actor === this.sender);
-    return new Set(inherited.concat(own).filter(isConversation));
+    const trajectory = new EntrySet(this.seq).addAll(inherited.filter(isConversation));
+    for (const item of this.items)
+      if (item.actor === this.sender && isConversation(item)) trajectory.add(item);
+    return trajectory;
   }
 
   standingGrants(): StandingGrant[] {

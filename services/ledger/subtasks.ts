@@ -1,5 +1,5 @@
 // Which items were logged in the course of a sender's delegates.
-import type { Entry } from "./entry.js";
+import { EntrySet } from "./entry-map.js";
 import { isStanding, ownerOf } from "./handoffs.js";
 import { namesFor } from "./names.js";
 import type { Situation } from "./situation.js";
@@ -9,8 +9,8 @@ import { shapeOf } from "./work.js";
  * An item belongs to the work that its author had last been handed. That work is a subtask if the sender delegated
  * it, or if another agent handed it on from a subtask. An offer to a pool counts for workers that have no other.
  */
-export function loggedInSubtasks({ run, items, sender, seq }: Situation): Set<Entry> {
-  const logged = new Set<Entry>();
+export function loggedInSubtasks({ run, items, sender, seq }: Situation): EntrySet {
+  const logged = new EntrySet(seq);
   const { all } = run.handoffs;
   let passed = 0;
   const inSubtask = new Map<string, boolean>();

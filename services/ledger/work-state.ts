@@ -34,6 +34,7 @@ function changesIn(items: Entry[], has: Marked): Entry[] {
   }
   const described = new Set(items.filter((it) => it.type !== "action" && has(it, "derived")).map(callOf));
   return items.filter((item) => {
+    if (item.type === "turn") return false;
     const { type, outline, seq } = item;
     if (type === "artifact") return seq > (scratch.get(outline.uri) ?? 0);
     if (type !== "action" || outline.blocked || READS.test(`${outline.action}`)) return false;

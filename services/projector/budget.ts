@@ -1,15 +1,22 @@
 import type { Entry } from "../ledger/entry.js";
+import { EntryMap, EntrySet } from "../ledger/entry-map.js";
+import { append } from "../ledger/lists.js";
 import type { Situation } from "../ledger/situation.js";
 import { cutTier, summaryOutlastsDialogue, tiedTurns } from "../ledger/tiers.js";
 import type { Selection } from "./selection.js";
 
 /** For each turn, those that are cut with it: its calls, the results of its calls, or the other pieces of a result. */
-function partnersAmong(situation: Situation, items: Entry[]): Map<Entry, Entry[]> {
-  const partners = new Map<Entry, Entry[]>(items.map((item) => [item, []]));
+function partnersAmong(situation: Situation, items: Entry[]): EntryMap<Entry[]> {
+  const among = new EntrySet(situation.seq).addAll(items);
+  const partners = new EntryMap<Entry[]>(situation.seq);
+  const tie = (item: Entry, other: Entry): void => {
+    if (!partners.get(item)?.push(other)) partners.set(item, [other]);
+  };
   for (const result of items) {
-    for (const call of tiedTurns(situation, result, partners)) {
-      partners.get(call)?.push(result);
-      if (partners.has(call)) partners.get(result)?.push(call);
+    for (const call of tiedTurns(situation, result, among)) {
+      if (!among.has(call)) continue;
+      tie(call, result);
+      tie(result, call);
     }
   }
   return partners;
@@ -19,17 +26,19 @@ function partnersAmong(situation: Situation, items: Entry[]): Map<Entry, Entry[]
  * For each turn of results, the derived actions that only restate it and its call. The dialogue and a report outlast
  * actions, so they stand in for none.
  */
-function restatements(situation: Situation, { report }: Selection, wanted: Entry[]): Map<Entry, Entry[]> {
+function restatements(
+  situation: Situation,
+  { report, withheld }: Selection,
+  wanted: Entry[],
+): Map<Entry, Entry[]> {
   const byResult = new Map<Entry, Entry[]>();
   if (situation.versions.selection < 2) return byResult;
-  const turns = new Set(wanted);
   for (const action of wanted) {
     if (!action.restates) continue;
     const { call, result } = action.restates;
-    if (!turns.has(call) || !turns.has(result) || result === report || situation.isDialogue(result)) continue;
-    const actions = byResult.get(result) ?? [];
-    actions.push(action);
-    byResult.set(result, actions);
+    if (withheld.has(call) || withheld.has(result) || result === report || situation.isDialogue(result))
+      continue;
+    append(byResult, result, action);
   }
   return byResult;
 }
@@ -57,17 +66,18 @@ export function fit(situation: Situation, selection: Selection, budget: number):
     situation.tokensOf(summary ? [summary] : []),
     budget,
   );
-  const queue = candidates
-    .map((item) => ({ item, tier: cutTier(situation, item, { summary, report, summaryLasts }) }))
-    .sort((a, b) => a.tier - b.tier);
-  for (const { item } of queue) {
+  const carried = { summary, report, summaryLasts };
+  const tiers = new Map<number, Entry[]>();
+  for (const item of candidates) append(tiers, cutTier(situation, item, carried), item);
+  const queue = ([] as Entry[]).concat(...[...tiers].sort(([a], [b]) => a - b).map(([, items]) => items));
+  for (const item of queue) {
     if (tokens <= budget) break;
     const together: Entry[] = [item];
     for (const member of together) {
       if (withheld.has(member)) continue;
       withheld.set(member, "budget");
       const actions = restated.get(member) ?? [];
-      for (const action of actions) withheld.delete(action);
+      for (const action of actions) withheld.set(action, undefined);
       tokens += situation.tokensOf(actions) - member.tokens(situation.versions.estimator);
       together.push(...(partners.get(member) ?? []));
     }

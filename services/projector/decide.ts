@@ -2,13 +2,14 @@
 
 import { adviceFor } from "../ledger/advice-rules.js";
 import type { Entry } from "../ledger/entry.js";
+import type { EntryMap } from "../ledger/entry-map.js";
 import { envelopeDigest, sealedMarks } from "../ledger/envelope.js";
 import type { Outcome, Seal } from "../ledger/events.js";
 import { REASONS, type Reason } from "../ledger/fields.js";
 import { formatOf } from "../ledger/format/versions.js";
 import type { Handoff } from "../ledger/handoffs.js";
 import { LEDGER_ACTOR, LEDGER_ID_PREFIX } from "../ledger/names.js";
-import type { Range } from "../ledger/ranges.js";
+import { type Range, within } from "../ledger/ranges.js";
 import { routeOf } from "../ledger/routing.js";
 import type { Run } from "../ledger/run.js";
 import { Situation } from "../ledger/situation.js";
@@ -17,7 +18,7 @@ import { limitsFor } from "./limits.js";
 import { type Refusal, refusalOf, unmetRequirements } from "./refusal.js";
 import { select } from "./selection.js";
 
-function account(items: Entry[], withheld: Map<Entry, Reason>): Pick<Seal, "included" | "withheld"> {
+function account(items: Entry[], withheld: EntryMap<Reason>): Pick<Seal, "included" | "withheld"> {
   const lists = new Map<Reason | undefined, Range[]>();
   let open: { reason: Reason | undefined; range: Range } | undefined;
   for (const item of items) {
@@ -40,8 +41,26 @@ function account(items: Entry[], withheld: Map<Entry, Reason>): Pick<Seal, "incl
   };
 }
 
-/** Every earlier request of the run must have its outcome. */
-export function decide(run: Run, handoff: Handoff): Outcome {
+/** Reading the text of this many items takes a millisecond or two. */
+const ITEMS_AT_ONCE = 128;
+
+function* inSlices(items: Entry[], work: (item: Entry) => unknown): Generator<void, void> {
+  let done = 0;
+  for (const item of items) {
+    work(item);
+    if (++done % ITEMS_AT_ONCE === 0) yield;
+  }
+}
+
+/**
+ * Yields between its passes over the run, which may grow meanwhile, since all is decided as of the request.
+ * Every earlier request of the run must have its outcome. `prepare` is called on each item that is delivered.
+ */
+export function* deciding(
+  run: Run,
+  handoff: Handoff,
+  prepare: (item: Entry) => unknown = (item) => item.hash,
+): Generator<void, Outcome> {
   const common = { run: run.id, id: LEDGER_ID_PREFIX + handoff.id, actor: LEDGER_ACTOR, handoff: handoff.id };
   const situation = new Situation(run, handoff);
   const { versions } = situation;
@@ -67,7 +86,13 @@ export function decide(run: Run, handoff: Handoff): Outcome {
   }
 
   const selection = select(situation, rule.interface);
+  yield;
+  const unmeasured = situation.items.filter((item) => !item.isMeasured);
+  yield* inSlices(unmeasured, (item) => item.tokens());
   const tokens = fit(situation, selection, budget);
+  yield;
+  const advice = adviceFor(situation, { style: rule.interface, direction, selection, tokens });
+  yield;
   const limits = limitsFor(handoff, rule);
 
   const seal = {
@@ -81,12 +106,21 @@ export function decide(run: Run, handoff: Handoff): Outcome {
     tokens,
     estimator: versions.estimator,
     ...named,
-    advice: adviceFor(situation, { style: rule.interface, direction, selection, tokens }),
+    advice,
     ...account(situation.items, selection.withheld),
     standing: situation.standingIds(),
     objectiveFrom: situation.objectiveFrom(),
     ...(limits && { limits }),
   };
+  yield* inSlices(within(run.items, seal.included), prepare);
   const marks = formatOf(handoff.inForce.policy) >= 2 && sealedMarks(run, handoff, seal);
   return { ...seal, digest: envelopeDigest(run, handoff, seal), ...(marks && { marks }) };
+}
+
+export function decide(run: Run, handoff: Handoff): Outcome {
+  const steps = deciding(run, handoff);
+  for (;;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
 }

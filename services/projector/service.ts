@@ -3,9 +3,8 @@
 
 import type { DueChange, PartitionService, Step } from "../engine/service.js";
 import type { PolicyInForce } from "../ledger/control.js";
-import { assembleEnvelope } from "../ledger/envelope.js";
-import { isOutcome, type RunEvent } from "../ledger/events.js";
-import { jsonBytes } from "../ledger/format/json-bytes.js";
+import { envelopeJson } from "../ledger/envelope.js";
+import { isOutcome, type Outcome, type RunEvent } from "../ledger/events.js";
 import { formatOf } from "../ledger/format/versions.js";
 import { type Handoff, sealOf } from "../ledger/handoffs.js";
 import type { Run } from "../ledger/run.js";
@@ -13,7 +12,7 @@ import { latestOf } from "../ledger/work.js";
 import { isOpenWork, statusOf } from "../queries/lookups.js";
 import { handoffsThatDelivered } from "../queries/redactions.js";
 import type { HandoffChange } from "../storage/state.js";
-import { decide } from "./decide.js";
+import { deciding } from "./decide.js";
 import { Overdue } from "./overdue.js";
 import { takeoverOf } from "./takeover.js";
 
@@ -25,6 +24,9 @@ export interface ProjectorOutput {
   overdue?(count: number): void;
 }
 
+/** A request in a larger run is decided this long at a time, and the other runs have their turn in between. */
+const [LARGE_RUN_ITEMS, SLICE_MS] = [2000, 2];
+
 export class Projector implements PartitionService {
   readonly text = "keep-text";
   /** For each changed handoff, whether its envelope changed too. */
@@ -33,9 +35,9 @@ export class Projector implements PartitionService {
   private readonly retired = new WeakSet<Run>();
   /** A new policy may list other keys, so an outcome that is still outstanding is then sent again. */
   private readonly sentUnder = new WeakMap<Handoff, PolicyInForce>();
-
   /** The same, by the attempt that a takeover follows. */
   private readonly retriedUnder = new WeakMap<Handoff, PolicyInForce>();
+  private readonly underWay = new WeakMap<Handoff, Generator<void, Outcome>>();
   private readonly overdue = new Overdue();
 
   constructor(private readonly output: ProjectorOutput) {}
@@ -74,7 +76,7 @@ export class Projector implements PartitionService {
   }
 
   /** One request of a run at a time: the next rests on this one's outcome as the log will show it. */
-  processPending(run: Run, inForce: PolicyInForce): void {
+  processPending(run: Run, inForce: PolicyInForce): boolean {
     for (const step of this.overdue.takeSteps(run)) this.output.send(step, inForce);
     for (const work of run.supervision.owed) {
       if (this.retriedUnder.get(latestOf(work)) === inForce) continue;
@@ -82,9 +84,20 @@ export class Projector implements PartitionService {
       this.output.send(takeoverOf(run, work), inForce);
     }
     const handoff = run.handoffs.firstUndecided;
-    if (!handoff || this.sentUnder.get(handoff) === inForce) return;
+    if (!handoff || this.sentUnder.get(handoff) === inForce) return false;
+    const steps = this.underWay.get(handoff) ?? deciding(run, handoff, (item) => item.pack());
+    const until = performance.now() + SLICE_MS;
+    let step = steps.next();
+    while (!step.done && (run.items.length <= LARGE_RUN_ITEMS || performance.now() < until))
+      step = steps.next();
+    if (!step.done) {
+      this.underWay.set(handoff, steps);
+      return true;
+    }
+    this.underWay.delete(handoff);
     this.sentUnder.set(handoff, inForce);
-    this.output.send(decide(run, handoff), inForce);
+    this.output.send(step.value, inForce);
+    return false;
   }
 
   changes(run: Run, retired: boolean): DueChange[] {
@@ -99,7 +112,7 @@ export class Projector implements PartitionService {
         const status = { ...statusOf(run, handoff, outcome.event), offset: outcome.entry.position };
         const remove = retired && status.state !== "offered";
         const seal = rewrite && !remove ? sealOf(handoff) : undefined;
-        const envelope = seal && Buffer.from(jsonBytes(assembleEnvelope(run, handoff, seal), "as-given"));
+        const envelope = seal && envelopeJson(run, handoff, seal);
         return {
           run: run.id,
           handoff: handoff.id,

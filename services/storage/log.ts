@@ -38,6 +38,8 @@ export interface Log {
   encode(event: LogEvent): Buffer;
   /** Throws only on an outage; a bad record gives a `problem`. */
   decode(partition: number, records: RawRecord[]): Promise<Decoded[]>;
+  /** The Avro schema of a turn by which `decode` will read the record if it fits, so that another thread can too. */
+  turnSchema?(record: RawRecord): string | undefined;
   /** One attempt. After a rejection the records may or may not be in the log. */
   append(partition: number, records: Outgoing[]): Promise<void>;
   end(partition: number): Promise<number>;

@@ -1,5 +1,6 @@
 // The auditor's own reading of the interfaces, one item at a time. It shares no code with the projector's.
 import { type Entry, hasText, isDerived, isMarked } from "../../ledger/entry.js";
+import { EntrySet } from "../../ledger/entry-map.js";
 import type { Interface, Reason } from "../../ledger/fields.js";
 import { isConversation } from "../../ledger/item-types.js";
 import type { Situation } from "../../ledger/situation.js";
@@ -30,11 +31,11 @@ export class DueReasons {
   private readonly isSecond: boolean;
   /** The `seq` after which the receiver keeps its own turns. */
   private ownTurnsAfter = 0;
-  private readonly inSubtasks: Set<Entry> | undefined;
-  private readonly trajectory: Set<Entry>;
+  private readonly inSubtasks: EntrySet | undefined;
+  private readonly trajectory: EntrySet;
   private readonly lastArtifacts = new Map<string | undefined, Entry>();
   private readonly focus: Set<string> | undefined;
-  private readonly returning: { delegatedAt: number; received: Set<Entry> } | undefined;
+  private readonly returning: { delegatedAt: number; received: EntrySet } | undefined;
 
   constructor(
     private readonly situation: Situation,
@@ -49,7 +50,7 @@ export class DueReasons {
     if (handoff.request.shape === "return") {
       this.returning = {
         delegatedAt: situation.delegations.returnable(handoff)?.opened.seq ?? 0,
-        received: new Set(situation.deliveredBy(situation.standingFor(receiver))),
+        received: new EntrySet(situation.seq).addAll(situation.deliveredBy(situation.standingFor(receiver))),
       };
     }
     for (const item of situation.items) {

@@ -1,6 +1,7 @@
 // Checks a seal or a refusal against the log, as of its request. The checks run in the order of their codes.
 import { adviceFor } from "../../ledger/advice-rules.js";
 import type { Entry } from "../../ledger/entry.js";
+import { EntryMap } from "../../ledger/entry-map.js";
 import { envelopeDigest, sealedMarks } from "../../ledger/envelope.js";
 import type { Outcome, Seal } from "../../ledger/events.js";
 import type { Reason } from "../../ledger/fields.js";
@@ -218,7 +219,7 @@ function wrongAdvice(
 ): Fault | undefined {
   if (formatOf(situation.handoff.inForce.policy) < 2) return undefined;
   const { interface: style, direction, tokens, advice: stated } = seal;
-  const withheld = new Map<Entry, Reason>();
+  const withheld = new EntryMap<Reason>(situation.seq);
   for (const { item, reason } of listed) if (reason) withheld.set(item, reason);
   const due = adviceFor(situation, { style, direction, tokens, selection: { withheld, summary }, stated });
   const fault = (why: string): Fault => ({ code: "envelope-mismatch", why });

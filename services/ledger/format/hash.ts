@@ -1,6 +1,6 @@
 // An event's hash is that of its outline: what is left of it after a redaction. See docs/format.md.
 
-import type { EventOf, LogEvent, Part } from "../events.js";
+import type { LogEvent, Part } from "../events.js";
 import {
   canonicalJson,
   canonicalSha256Hex,
@@ -45,16 +45,17 @@ export interface Hashed {
   hash: string;
   outline: Outline;
   /** The outline as it was hashed, where that is at hand. */
-  outlineJson?: string;
+  outlineJson?: string | undefined;
   /** Of the free text, unsalted, to tell a retry from a conflict. Never shown. Absent once the text is gone. */
   textDigest: string | undefined;
+  /** Set if only its outline is at hand, as when it was read from a replay or a bundle after its redaction. */
+  isOutline?: boolean;
   /** Set on an outline whose text, as the ledger that printed it says, was not that of the first event under its id. */
   conflicts?: boolean;
 }
 
-/** Whether only its outline is at hand, as when it was read from a replay or a bundle after its redaction. */
-export function isOutline({ textDigest }: Hashed): boolean {
-  return textDigest === undefined;
+export function isOutline(hashed: Pick<Hashed, "isOutline">): boolean {
+  return hashed.isOutline === true;
 }
 
 export function isStructural(field: string): boolean {
@@ -63,6 +64,16 @@ export function isStructural(field: string): boolean {
 
 function isEmpty(value: unknown): boolean {
   return value === "" || (Array.isArray(value) && value.length === 0);
+}
+
+const isText = (field: string): boolean =>
+  !STRUCTURAL_FIELDS.has(field) && field !== "salt" && field !== "signature";
+
+/** What its outline lists as `redacted.fields`. */
+export function textFieldsOf(event: LogEvent): string[] {
+  const source: JsonObject = event;
+  const fields = Object.keys(source).filter((field) => isText(field) && !isEmpty(source[field]));
+  return fields.length > 1 ? fields.sort() : fields;
 }
 
 function textOfPart(part: JsonObject): JsonObject {
@@ -76,14 +87,9 @@ export function hashEvent(event: LogEvent): Hashed {
   const source: JsonObject = event;
   const outline: JsonObject = {};
   const text: JsonObject = {};
-  const fields: string[] = [];
   for (const field of Object.keys(source)) {
-    if (STRUCTURAL_FIELDS.has(field)) {
-      outline[field] = source[field];
-    } else if (field !== "salt" && field !== "signature") {
-      text[field] = source[field];
-      if (!isEmpty(source[field])) fields.push(field);
-    }
+    if (STRUCTURAL_FIELDS.has(field)) outline[field] = source[field];
+    else if (isText(field)) text[field] = source[field];
   }
   if (event.type === "turn") {
     const parts: JsonObject[] = event.parts;
@@ -92,23 +98,13 @@ export function hashEvent(event: LogEvent): Hashed {
   }
   const textDigest = canonicalSha256Hex(text);
   const redacted: Outline["redacted"] = {
-    fields: fields.length > 1 ? fields.sort() : fields,
+    fields: textFieldsOf(event),
     hash: `sha256:${sha256Hex(`${source.salt ?? ""}:${textDigest}`)}`,
   };
   if (event.type === "action" && event.arguments) redacted.arguments = digestOf(event.arguments);
   outline.redacted = redacted;
   const json = jsonBytes(outline, "sorted");
   return { hash: digestOfBytes(json), outline: outline as Outline, outlineJson: json.toString(), textDigest };
-}
-
-/** Equal for equal result texts. A turn that is one bare result has already paid for this digest. */
-export function resultDigests({ parts }: EventOf<"turn">, { outline, textDigest }: Hashed): string[] {
-  const [only] = parts;
-  const bare = parts.length === 1 && outline.redacted.fields.length === 1 && outline.role === "tool";
-  if (bare && textDigest && only?.kind === "result" && Object.keys(only).length === 3) return [textDigest];
-  return parts.flatMap((part) =>
-    part.kind === "result" ? [canonicalSha256Hex({ parts: [{ text: part.text }] })] : [],
-  );
 }
 
 /** Whether two events under one id say the same. Their times, traces, salts and signatures may differ. */

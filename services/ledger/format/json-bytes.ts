@@ -4,6 +4,7 @@ const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 
 
 /** Up to this length, copying characters one by one beats a call into Node. */
 const SHORT = 40;
+const LONG = 128;
 const LONGEST_ESCAPE = 6;
 const ESCAPES = Array.from({ length: 256 }, (_, byte) =>
   byte < 0x20 || byte === QUOTE || byte === BACKSLASH
@@ -11,7 +12,18 @@ const ESCAPES = Array.from({ length: 256 }, (_, byte) =>
     : undefined,
 );
 
-const [FIRST_BYTES, MOST_KEPT_BYTES] = [64 * 1024, 32 * 1024 * 1024];
+/** An object whose JSON is already written, as `latin1` bytes, with some more fields. Neither may be empty. */
+export class WrittenJson {
+  constructor(
+    readonly latin1: string,
+    readonly more: object,
+  ) {}
+}
+
+const [FIRST_BYTES, MOST_KEPT_BYTES] = [128 * 1024, 32 * 1024 * 1024];
+/** The output starts behind this much room for the JSON of the last long text. */
+const LAST_LONG_BYTES = 64 * 1024;
+const lastLong = { text: "", bytes: 0 };
 let output: Buffer;
 let words: DataView;
 let length = 0;
@@ -80,12 +92,28 @@ function writeEscaped(text: string): void {
   length = end;
 }
 
+/** A turn is written for its hash and at once again for its envelope, so the last long text is not escaped twice. */
+function writeLong(text: string): void {
+  const start = length;
+  if (text === lastLong.text) {
+    output.copyWithin(start, 0, lastLong.bytes);
+    length += lastLong.bytes;
+    return;
+  }
+  writeEscaped(text);
+  if (length - start > LAST_LONG_BYTES) return;
+  output.copyWithin(0, start, length);
+  lastLong.text = text;
+  lastLong.bytes = length - start;
+}
+
 function writeString(text: string): void {
   reserve((LONGEST_ESCAPE + 3) * text.length + 16);
   if (text.length <= SHORT && writePlain(text)) return;
   // UTF-8 cannot hold half a surrogate pair, which JSON escapes.
-  if (text.isWellFormed()) writeEscaped(text);
-  else writeJson(JSON.stringify(text));
+  if (!text.isWellFormed()) writeJson(JSON.stringify(text));
+  else if (text.length < LONG) writeEscaped(text);
+  else writeLong(text);
 }
 
 /** The built-in sort costs more than all else for the handful of keys that most objects have. */
@@ -116,6 +144,14 @@ function write(value: unknown, sorted: boolean): void {
     writeJson(JSON.stringify(value) ?? "null");
     return;
   }
+  if (value instanceof WrittenJson) {
+    reserve(value.latin1.length);
+    const brace = length + output.write(value.latin1, length, "latin1") - 1;
+    length = brace;
+    write(value.more, sorted);
+    output[brace] = COMMA;
+    return;
+  }
   reserve(0);
   const start = length + 1;
   if (Array.isArray(value)) {
@@ -141,8 +177,8 @@ function write(value: unknown, sorted: boolean): void {
 
 /** For plain JSON values. The bytes are valid until the next call. */
 export function jsonBytes(value: unknown, keys: "sorted" | "as-given"): Buffer {
-  if (output.length > MOST_KEPT_BYTES) use(Buffer.allocUnsafe(FIRST_BYTES));
-  length = 0;
+  if (output.length > MOST_KEPT_BYTES) use(Buffer.concat([output], FIRST_BYTES));
+  length = LAST_LONG_BYTES;
   write(value, keys === "sorted");
-  return output.subarray(0, length);
+  return output.subarray(LAST_LONG_BYTES, length);
 }

@@ -1,6 +1,9 @@
 import { readdirSync } from "node:fs";
 import { bundledPath, readBundled } from "../../io/bundled.js";
 
+/** Confluent's framing: a zero, then the schema id in four bytes. */
+export const FRAME_BYTES = 5;
+
 export type AvroSchema = string | AvroSchema[] | AvroComplex;
 
 export interface AvroComplex {

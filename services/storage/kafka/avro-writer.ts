@@ -1,9 +1,7 @@
 import avro from "avsc";
 import type { JsonObject } from "../../ledger/format/canonical.js";
-import { type AvroComplex, type AvroSchema, JSON_MEDIA_TYPE } from "./avro-schemas.js";
+import { type AvroComplex, type AvroSchema, FRAME_BYTES, JSON_MEDIA_TYPE } from "./avro-schemas.js";
 
-/** Confluent's framing: a zero, then the schema id in four bytes. */
-export const FRAME_BYTES = 5;
 const SLAB_BYTES = 256 * 1024;
 
 type Convert = (value: unknown) => unknown;

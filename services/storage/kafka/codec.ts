@@ -1,8 +1,8 @@
 import type { LogEvent } from "../../ledger/events.js";
 import { formatOf } from "../../ledger/format/versions.js";
 import type { Decoded, RawRecord } from "../log.js";
-import { formatAdoptionSchema, type OwnSchema, ownSchemas } from "./avro-schemas.js";
-import { compileWriter, FRAME_BYTES } from "./avro-writer.js";
+import { FRAME_BYTES, formatAdoptionSchema, type OwnSchema, ownSchemas } from "./avro-schemas.js";
+import { compileWriter } from "./avro-writer.js";
 import type { Registry } from "./registry.js";
 import type { Dismissal, Meaning, SchemaRecord } from "./schema-record.js";
 
@@ -62,6 +62,10 @@ export class AvroCodec {
     const undecided = records.filter((record, index) => !decoded[index]?.final && !read(record).final);
     await this.settle(partition, undecided, read);
     return records.map(read);
+  }
+
+  turnSchema(record: RawRecord): string | undefined {
+    return this.record.turnSchema(schemaIdOf(record));
   }
 
   /** Registers the schemas, and records their ids before any event uses them. */

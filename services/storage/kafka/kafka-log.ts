@@ -76,6 +76,10 @@ export class KafkaLog implements Log {
     return this.codec.decode(partition, records);
   }
 
+  turnSchema(record: RawRecord): string | undefined {
+    return this.codec.turnSchema(record);
+  }
+
   append(partition: number, records: Outgoing[]): Promise<void> {
     return this.connection.produce(this.topic, partition, records);
   }

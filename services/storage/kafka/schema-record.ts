@@ -3,8 +3,7 @@
 import { isObject } from "../../ledger/format/canonical.js";
 import type { Decoded, RawRecord } from "../log.js";
 import { compileReader, MalformedAvro } from "./avro-reader.js";
-import { typeOfSchema } from "./avro-schemas.js";
-import { FRAME_BYTES } from "./avro-writer.js";
+import { FRAME_BYTES, typeOfSchema } from "./avro-schemas.js";
 import type { KafkaConnection } from "./connection.js";
 import { patiently, readRange } from "./topic-reader.js";
 
@@ -26,18 +25,24 @@ interface Note {
   note: string;
 }
 
-type Entry = (Meaning & { read(bytes: Buffer): unknown }) | Dismissal;
+interface Reader {
+  type: unknown;
+  read(bytes: Buffer): unknown;
+}
 
-function readerFor(text: string): (bytes: Buffer) => unknown {
+type Entry = (Meaning & Reader) | Dismissal;
+
+function readerFor(text: string): Reader {
   const schema = JSON.parse(text);
   const read = compileReader(schema);
   const type = typeOfSchema(schema);
-  return (bytes) => {
+  const readOfType = (bytes: Buffer): unknown => {
     const value = read(bytes, FRAME_BYTES);
     if (type !== undefined && isObject(value) && value.type !== type)
       throw new MalformedAvro("it is of another type");
     return value;
   };
+  return { type, read: readOfType };
 }
 
 export class SchemaRecord {
@@ -54,6 +59,12 @@ export class SchemaRecord {
 
   has({ id, schema }: Meaning): boolean {
     return this.entries.get(id)?.some((entry) => "schema" in entry && entry.schema === schema) ?? false;
+  }
+
+  /** The id's first meaning, if that is a turn. It decides every record that fits it. */
+  turnSchema(id: number): string | undefined {
+    const first = this.entries.get(id)?.[0];
+    return first && "read" in first && first.type === "turn" ? first.schema : undefined;
   }
 
   /** `final` is false while an entry that is yet to come could make the record readable. */
@@ -113,7 +124,7 @@ export class SchemaRecord {
       const entry: Meaning | Dismissal = JSON.parse(json);
       if ("schema" in entry && this.has(entry)) return;
       const known = this.entries.get(entry.id) ?? [];
-      known.push("schema" in entry ? { ...entry, read: readerFor(entry.schema) } : entry);
+      known.push("schema" in entry ? { ...entry, ...readerFor(entry.schema) } : entry);
       this.entries.set(entry.id, known);
     } catch {
       // The records that it was meant for are reported as unreadable.

@@ -1,19 +1,26 @@
-// The commands of one commit script. They travel as one argument, since a managed Redis may allow under 4,000.
+// The commands of one commit script. All but their large values travel as one argument, since a managed Redis may allow under 4,000.
 import type { Word } from "./link.js";
 
 /** Lua cannot unpack 8,000 words. */
 const WORDS_AT_ONCE = 2000;
 const LENGTH_BYTES = 4;
+/** From this size on, packing a value costs more than an argument of its own. Both sides would copy it again. */
+const LARGE_BYTES = 8192;
+const MOST_LARGE = 2000;
 
 export class Commands {
   words = 0;
   private bytes = 0;
-  private readonly commands: (string | Buffer)[][] = [];
+  private readonly commands: { words: (string | Buffer)[]; endsApart: boolean }[] = [];
+  private readonly large: Buffer[] = [];
 
   add(...command: Word[]): void {
     const words = command.map((word) => (typeof word === "number" ? `${word}` : word));
-    this.commands.push(words);
-    this.words += words.length;
+    const last = words.at(-1);
+    const endsApart = Buffer.isBuffer(last) && last.length >= LARGE_BYTES && this.large.length < MOST_LARGE;
+    if (endsApart) this.large.push(words.pop() as Buffer);
+    this.commands.push({ words, endsApart });
+    this.words += command.length;
     this.bytes += words.reduce((sum, word) => sum + LENGTH_BYTES + Buffer.byteLength(word), LENGTH_BYTES);
   }
 
@@ -24,18 +31,18 @@ export class Commands {
     }
   }
 
-  /** Each command behind its number of words, and each word behind its length. */
-  pack(): Buffer {
+  /** Each command behind its number of words, and each word behind its length. A negative number says that the next large value ends it. */
+  pack(): Buffer[] {
     const packed = Buffer.allocUnsafe(this.bytes);
     let position = 0;
-    for (const words of this.commands) {
-      position = packed.writeUInt32BE(words.length, position);
+    for (const { words, endsApart } of this.commands) {
+      position = packed.writeInt32BE(endsApart ? -words.length : words.length, position);
       for (const word of words) {
         const start = position + LENGTH_BYTES;
         const length = typeof word === "string" ? packed.write(word, start) : word.copy(packed, start);
         position = packed.writeUInt32BE(length, position) + length;
       }
     }
-    return packed;
+    return [packed, ...this.large];
   }
 }

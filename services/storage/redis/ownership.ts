@@ -260,7 +260,7 @@ export class RedisOwnership implements StoredOwnership {
   }
 
   private async write(commands: Commands): Promise<void> {
-    await this.fenced("commit", [], [this.version + 1, commands.pack()]);
+    await this.fenced("commit", [], [this.version + 1, ...commands.pack()]);
     this.version += 1;
   }
 

@@ -57,11 +57,12 @@ return redis.call('HDEL', KEYS[1], 'owner')`,
   commit: `${FENCE}
 if version == ARGV[3] then return 1 end
 if version ~= ARGV[2] then return false end
-local packed, at = ARGV[4], 1
+local packed, at, large = ARGV[4], 1, 5
 while at <= #packed do
   local command, words = {}
-  words, at = struct.unpack('>I4', packed, at)
-  for i = 1, words do command[i], at = struct.unpack('>I4c0', packed, at) end
+  words, at = struct.unpack('>i4', packed, at)
+  for i = 1, math.abs(words) do command[i], at = struct.unpack('>I4c0', packed, at) end
+  if words < 0 then command[1 - words], large = ARGV[large], large + 1 end
   redis.call(unpack(command))
 end
 redis.call('HSET', KEYS[1], 'version', ARGV[3])
