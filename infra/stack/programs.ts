@@ -9,7 +9,7 @@ interface Program {
   readonly binary: string;
   readonly description: string;
   readonly condaPackage: string;
-  readonly debianPackage: string;
+  readonly debianPackage?: string;
   readonly isUsable?: (path: string) => Promise<boolean>;
 }
 
@@ -85,7 +85,7 @@ async function fromConda({ binary, description, condaPackage }: Program): Promis
 }
 
 async function fromDebian(program: Program): Promise<string | undefined> {
-  if (process.getuid?.() !== 0 || onPath("apt-get") === undefined) return undefined;
+  if (!program.debianPackage || process.getuid?.() !== 0 || onPath("apt-get") === undefined) return undefined;
   progress(`Installing ${program.debianPackage} with apt-get`);
   const env = { DEBIAN_FRONTEND: "noninteractive" };
   await run({ program: "apt-get", args: ["update"], env });

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { define, lazily, positiveNumber } from "./define.js";
-import { withScopeOptions } from "./scope-options.js";
+import { fullScanOption, withScopeOptions } from "./scope-options.js";
 
 export function addReadingCommands(program: Command): void {
   define(
@@ -109,6 +109,7 @@ export function addReadingCommands(program: Command): void {
   )
     .option("--item <id>", "also show the first handoff at which this item stopped being delivered")
     .option("--file <file>", "take the run from a file of events instead of the ledger")
+    .addOption(fullScanOption())
     .option("--json", "print the explanation as JSON")
     .action(lazily(async () => (await import("./commands/explain.js")).explain));
 }

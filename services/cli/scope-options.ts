@@ -22,9 +22,16 @@ function parseTime(text: string, intoDay: number): number {
   );
 }
 
+export const fullScanOption = (): Option =>
+  new Option(
+    "--full-scan",
+    "for one run on Kafka: read its whole partition, and not only where Redis says that it lies",
+  );
+
 export function withScopeOptions(command: Command): Command {
   return command
     .option("--run <run>", "only this run")
+    .addOption(fullScanOption())
     .option("--since <time>", "only from this date, time or age (7d) on", (text) => parseTime(text, 0))
     .option("--until <time>", "only up to and including this one", (text) => parseTime(text, DAY_MS - 1))
     .addOption(

@@ -1,15 +1,17 @@
-// Reads a few runs without replaying their whole partition: the projector's stubs say where they lie.
+// Folds a few runs up to the end of their partition.
 import { assert } from "../ledger/assert.js";
-import { Control } from "../ledger/control.js";
+import type { Control } from "../ledger/control.js";
 import { foldRecord } from "../ledger/fold.js";
-import { mergeRanges } from "../ledger/ranges.js";
 import { Run } from "../ledger/run.js";
 import type { Backend } from "../storage/backend.js";
+import type { RawRecord } from "../storage/log.js";
 import { harmsEveryReader, quarantinedError, type SetAside, tooLargeToRead } from "../storage/quarantine.js";
 import { MOST_RUN_BYTES, weightOf } from "./memory.js";
+import { controlIn } from "./progress.js";
 import { RECORDS_AT_ONCE, readRecords, slices } from "./records.js";
+import { recordsOfRuns, type Source } from "./run-records.js";
 import type { Step } from "./service.js";
-import { parseSnapshot } from "./worker.js";
+import { SharedTail } from "./shared-tail.js";
 
 export interface History {
   control: Control;
@@ -29,6 +31,7 @@ export interface HistoryOptions {
   onEvent?(step: Step): void;
   /** What the caller keeps for each event, which counts toward the run's size. */
   bytesPerEvent?: number;
+  source?: Source;
 }
 
 /** What would happen to this process too is refused at once. */
@@ -56,42 +59,46 @@ function weigh(sizes: History["sizes"], { run, record }: Step, bytesPerEvent: nu
 
 /** The runs, which must live in `partition`, up to its end as of now. */
 export async function readHistory(
-  { log, state }: Backend,
+  backend: Backend,
   partition: number,
   ids: string[],
-  { earlier, onEvent, bytesPerEvent = 0 }: HistoryOptions = {},
+  { earlier, onEvent, bytesPerEvent = 0, source = "log" }: HistoryOptions = {},
 ): Promise<History> {
-  const [{ offset: projected, snapshot, stubs }, quarantined] = await Promise.all([
+  const { kind, log, state } = backend;
+  const tail = SharedTail.of(log, partition);
+  const [{ offset: projected, snapshot, stubs }, quarantined, endOfLog] = await Promise.all([
     state.locate(partition, ids),
     earlier || ids.length === 0 ? [] : state.quarantined(partition),
+    tail.end(),
   ]);
   refuseHarmful(quarantined, ids);
   const from = earlier?.end ?? 0;
-  const end = Math.max(from, await log.end(partition));
-  const offset = Math.max(from, projected);
-  const control =
-    earlier && from >= projected ? earlier.control : new Control(parseSnapshot(snapshot).control);
+  const end = Math.max(from, endOfLog);
+  // The projector's snapshot holds the control records before its offset, so only those after it are read.
+  const offset = Math.min(end, Math.max(from, projected));
+  const control = earlier && from >= projected ? earlier.control : controlIn(snapshot);
   const runs = earlier?.runs ?? new Map(ids.map((id) => [id, new Run(id, "keep-text")]));
-  const spans = mergeRanges([...stubs.flatMap((stub) => stub?.spans ?? []), [offset, end - 1]]);
   const conflicts = earlier?.conflicts ?? new Set<string>();
   const sizes: History["sizes"] = earlier?.sizes ?? new Map();
+  const fold = async (records: RawRecord[]): Promise<void> => {
+    for (const slice of slices(records, () => RECORDS_AT_ONCE))
+      for (const record of await readRecords(log, partition, slice)) {
+        const step = foldRecord(control, record, (id) => runs.get(id));
+        if (step?.kind !== "event") continue;
+        if (step.applied.status === "conflicting" && record.reading.event) conflicts.add(record.reading.hash);
+        if (step.applied.status === "taken") weigh(sizes, step, bytesPerEvent);
+        onEvent?.(step);
+      }
+  };
   const keys = new Set([null, ...ids]);
-  for (const [first, last] of spans) {
-    if (last < from) continue;
-    for await (const batch of log.read(partition, Math.max(first, from), last + 1, keys)) {
-      for (const slice of slices(batch.records, () => RECORDS_AT_ONCE))
-        for (const record of await readRecords(log, partition, slice)) {
-          // The projector's snapshot already holds the control records before its offset.
-          if (record.key === null && record.offset < offset) continue;
-          const step = foldRecord(control, record, (id) => runs.get(id));
-          if (step?.kind !== "event") continue;
-          if (step.applied.status === "conflicting" && record.reading.event)
-            conflicts.add(record.reading.hash);
-          if (step.applied.status === "taken") weigh(sizes, step, bytesPerEvent);
-          onEvent?.(step);
-        }
-    }
-  }
+  // A folder's log has an index by run, so there is nothing to share.
+  const taking = kind === "kafka" ? tail.take([offset, end], keys, projected) : undefined;
+  taking?.catch(() => {});
+  const search = { partition, runs: ids, stubs, from, to: offset };
+  for await (const records of recordsOfRuns(backend, search, source)) await fold(records);
+  const shared = await taking;
+  if (shared) await fold(shared);
+  else for await (const { records } of log.read(partition, offset, end, keys)) await fold(records);
   return { control, runs, conflicts, sizes, end };
 }
 

@@ -7,8 +7,8 @@ import { formatOf } from "../ledger/format/versions.js";
 import { requireFormat } from "../ledger/later-fields.js";
 import type { Policy } from "../ledger/policy.js";
 import type { Backend } from "../storage/backend.js";
+import { controlIn } from "./progress.js";
 import { readRecords } from "./records.js";
-import { parseSnapshot } from "./worker.js";
 
 export class PolicyWatch {
   private control = new Control();
@@ -52,7 +52,7 @@ export class PolicyWatch {
     const { kind, log, state } = this.backend;
     const { offset, snapshot } = await state.locate(partition, []);
     if (offset > this.offset) {
-      this.control = new Control(parseSnapshot(snapshot).control);
+      this.control = controlIn(snapshot);
       this.offset = offset;
     }
     // A writer that starts just after an upgrade must not take the word of a projector that has yet to read it.

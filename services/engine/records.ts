@@ -75,3 +75,8 @@ export async function readRecords(log: Log, partition: number, records: RawRecor
   const decoded = await log.decode(partition, records);
   return records.map((raw, index) => readRecord(log, partition, raw, decoded[index]));
 }
+
+export async function recordAt(log: Log, partition: number, offset: number): Promise<RawRecord | undefined> {
+  for await (const { records } of log.read(partition, offset, offset + 1)) return records[0];
+  return undefined;
+}

@@ -4,6 +4,7 @@ import { mergeRanges, type Range } from "../ledger/ranges.js";
 import type { Log, RawRecord } from "../storage/log.js";
 import type { Ownership } from "../storage/state.js";
 import { RECORDS_AT_ONCE, slices } from "./records.js";
+import { splitByJournal } from "./spans.js";
 
 export interface Reader {
   /** A few of the run's records at a time, in order. */
@@ -34,16 +35,8 @@ export class Reloader {
 
   /** Gives `reader` the run's records within `spans`, in order. */
   async reload(run: string, spans: Range[], reader: Reader): Promise<void> {
-    const [from, last] = [spans[0]?.[0] ?? 0, spans.at(-1)?.[1] ?? -1];
-    let journal = (await this.ownership.journal(run)).filter(
-      ({ offset }) => offset >= from && offset <= last,
-    );
-    // A store that was rewound meanwhile holds only part of it.
-    if (journal.at(-1)?.offset !== last) journal = [];
-    const before = journal[0]?.offset ?? last + 1;
-    const missing = spans.flatMap(([first, end]): Range[] =>
-      first < before ? [[first, Math.min(end, before - 1)]] : [],
-    );
+    const { before: missing, journal } = splitByJournal(spans, await this.ownership.journal(run));
+    const before = (missing.at(-1)?.[1] ?? -1) + 1;
     if (missing.length > 0) {
       await new Promise<void>((done, fail) => {
         this.waiting.set(run, { spans: missing, before, reader, done, fail });

@@ -2,6 +2,7 @@ import { type Happening, isNews, type RunNews } from "../queries/notices.js";
 import type { Backend } from "../storage/backend.js";
 import { type History, readHistory, runIn } from "./history.js";
 import { cacheBytes, type Evictable, RunCache } from "./memory.js";
+import type { Source } from "./run-records.js";
 import type { Step } from "./service.js";
 
 const MOST_BYTES = 64 * 1024 * 1024;
@@ -28,6 +29,7 @@ export class RunViews {
 
   constructor(
     private readonly backend: Backend,
+    private readonly source: Source,
     private readonly bytesPerEvent = 0,
   ) {}
 
@@ -76,6 +78,7 @@ export class RunViews {
     }
     const reading = readHistory(backend, backend.log.partitionOf(id), [id], {
       earlier,
+      source: this.source,
       bytesPerEvent: this.bytesPerEvent,
       onEvent: (step) => {
         const { applied, run } = step;

@@ -2,7 +2,7 @@ import type { ControlState, PolicyInForce } from "../ledger/control.js";
 import type { Folded, FoldedEvent } from "../ledger/fold.js";
 import type { Run } from "../ledger/run.js";
 import type { Fault } from "../storage/quarantine.js";
-import type { HandoffChange } from "../storage/state.js";
+import type { HandoffChange, RunChange } from "../storage/state.js";
 import type { LogRecord } from "./records.js";
 
 export type Step = FoldedEvent<LogRecord>;
@@ -40,6 +40,8 @@ export interface PartitionService {
   passOver?(run: string, fault: Fault): void;
   /** Before each commit. What it returns comes back to the next owner as `saved`. */
   save?(): Promise<unknown>;
+  /** After each commit, with the runs that it changed. */
+  committed?(runs: RunChange[]): void;
   /** About once a second and on a clean stop, with everything before `offset` committed. */
   idle?(offset: number): Promise<void>;
 }

@@ -1,21 +1,34 @@
 import { assert } from "../ledger/assert.js";
 import type { Range } from "../ledger/ranges.js";
+import type { RawRecord } from "../storage/log.js";
 
 /** Reading past this many of other runs' records costs about as much as one more fetch. */
 const GAP = 2000;
 const MOST_SPANS = 16;
 
-/** A copy of the part of `spans` that lies after an offset. */
-export function spansAfter(spans: Range[], offset: number): Range[] {
+/** A copy of the part of `spans` from `from` up to but not including `to`. */
+export function spansWithin(spans: readonly Range[], from: number, to = Infinity): Range[] {
   return spans.flatMap(([first, last]): Range[] =>
-    last > offset ? [[Math.max(first, offset + 1), last]] : [],
+    last >= from && first < to && from < to ? [[Math.max(first, from), Math.min(last, to - 1)]] : [],
   );
 }
 
+/** A journal holds a run's last records, so `before` is what is left to read from the log. */
+export function splitByJournal(
+  spans: Range[],
+  stored: RawRecord[],
+): { before: Range[]; journal: RawRecord[] } {
+  const [from, last] = [spans[0]?.[0] ?? 0, spans.at(-1)?.[1] ?? -1];
+  const journal = stored.filter(({ offset }) => offset >= from && offset <= last);
+  // It was dropped since the spans were read, or the store was rewound.
+  if (journal.at(-1)?.offset !== last) return { before: spans, journal: [] };
+  return { before: spansWithin(spans, 0, stored[0]?.offset), journal };
+}
+
 /** Notes that a run has a record at `offset`. The list stays short, by closing its narrowest gap. */
-export function extendSpans(spans: Range[], offset: number): void {
+export function extendSpans(spans: Range[], offset: number, gap = GAP): void {
   const last = spans.at(-1);
-  if (last && offset - last[1] <= GAP) {
+  if (last && offset - last[1] <= gap) {
     last[1] = Math.max(last[1], offset);
     return;
   }

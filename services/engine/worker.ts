@@ -18,7 +18,7 @@
 //    stub still grows, but it is not folded until an operator releases it.
 // 8. A run that will have work at a certain time is stored with that time, and is made pending when it comes.
 import { assert } from "../ledger/assert.js";
-import { Control, type ControlState } from "../ledger/control.js";
+import { Control } from "../ledger/control.js";
 import { type Folded, foldRecord } from "../ledger/fold.js";
 import type { Batch, Log, RawRecord } from "../storage/log.js";
 import type { Fault, Stage } from "../storage/quarantine.js";
@@ -36,10 +36,11 @@ import {
 import { MEASURER, type Measured, type Measurer } from "./measurer.js";
 import type { RunMemory } from "./memory.js";
 import { OpenRun, type Reload } from "./open-run.js";
+import { parseSnapshot, type Snapshot } from "./progress.js";
 import { type LogRecord, RECORDS_AT_ONCE, readRecord, runsOf, slices } from "./records.js";
 import { Reloader } from "./reloader.js";
 import type { PartitionService, ServiceFactory } from "./service.js";
-import { extendSpans, spansAfter } from "./spans.js";
+import { extendSpans, spansWithin } from "./spans.js";
 
 /** Pending runs are reloaded this many at a time, so that a takeover does not read them all at once. */
 const MOST_RELOADS = 256;
@@ -70,15 +71,6 @@ export type WorkerState =
   | "stopped"
   /** A call to the log, the store or the service threw. Its memory may be ahead of the store. */
   | "failed";
-
-export interface Snapshot {
-  control?: ControlState;
-  saved?: unknown;
-}
-
-export function parseSnapshot(stored: string | undefined): Snapshot {
-  return JSON.parse(stored ?? "{}");
-}
 
 export interface PreparedBatch extends Batch {
   measuring: Promise<Measured | undefined> | undefined;
@@ -344,7 +336,7 @@ export class PartitionWorker {
       await this.commit();
     };
     const reader = { take, wants: () => !open.isAside };
-    const done = this.reloader.reload(open.id, spansAfter(open.spans, offset), reader).then(
+    const done = this.reloader.reload(open.id, spansWithin(open.spans, offset + 1), reader).then(
       () => this.enqueue(finish),
       // Stopping interrupts a reload, which is no failure.
       (error) => (this.stopped.aborted ? undefined : this.fail(error)),
@@ -566,7 +558,7 @@ export class PartitionWorker {
         const piece = this.pieceOf(open, "store", offset);
         const change = await this.inquest.attempt(piece, () => this.blamed(piece, make));
         handoffs.push(change);
-        bytes += change.envelope?.length ?? 0;
+        bytes += Buffer.isBuffer(change.envelope) ? change.envelope.length : 0;
       }
     }
     return handoffs;
@@ -598,6 +590,7 @@ export class PartitionWorker {
       handoffs,
     });
     this.committed = this.offset;
+    service.committed?.(runs);
     if (ready) this.phase = "ready";
     this.controlChanged = false;
     this.releaseDirty();

@@ -55,6 +55,21 @@ export async function retrying<Result>(deadline: number, attempt: () => Promise<
   }
 }
 
+/** Each call gets the result of a run of `work` that began no earlier. Calls that come during a run share the next. */
+export function coalesced<Result>(work: () => Promise<Result>): () => Promise<Result> {
+  let last: Promise<unknown> = Promise.resolve();
+  let next: Promise<Result> | undefined;
+  const start = (): Promise<Result> => {
+    next = undefined;
+    return work();
+  };
+  return () => {
+    next ??= last.then(start, start);
+    last = next;
+    return next;
+  };
+}
+
 /** A wake-up that is not lost if it comes between two waits. */
 export class Notifier {
   private notified = false;

@@ -1,18 +1,19 @@
 // The projector on one partition: logs an outcome for each request, expires and retries late work,
 // and stores the envelopes of logged seals.
 
-import type { DueChange, PartitionService, Step } from "../engine/service.js";
-import type { PolicyInForce } from "../ledger/control.js";
+import type { DueChange, OtherStep, PartitionService, Step } from "../engine/service.js";
+import type { ControlState, PolicyInForce } from "../ledger/control.js";
 import { envelopeJson } from "../ledger/envelope.js";
 import { isOutcome, type Outcome, type RunEvent } from "../ledger/events.js";
 import { formatOf } from "../ledger/format/versions.js";
 import { type Handoff, sealOf } from "../ledger/handoffs.js";
 import type { Run } from "../ledger/run.js";
 import { latestOf } from "../ledger/work.js";
-import { isOpenWork, statusOf } from "../queries/lookups.js";
+import { isOpenWork, stateOf, statusOf } from "../queries/lookups.js";
 import { handoffsThatDelivered } from "../queries/redactions.js";
-import type { HandoffChange } from "../storage/state.js";
+import type { HandoffChange, RunChange } from "../storage/state.js";
 import { deciding } from "./decide.js";
+import type { LogIndex } from "./log-index.js";
 import { Overdue } from "./overdue.js";
 import { takeoverOf } from "./takeover.js";
 
@@ -27,6 +28,15 @@ export interface ProjectorOutput {
 /** A request in a larger run is decided this long at a time, and the other runs have their turn in between. */
 const [LARGE_RUN_ITEMS, SLICE_MS] = [2000, 2];
 
+const LATEST_KEPT = 3;
+
+/** Each of a run's envelopes repeats most of the last, so the settled ones go. Release 1 would take that for a refusal. */
+function keepsEnvelope(run: Run, handoff: Handoff): boolean {
+  const { index, inForce } = handoff;
+  if (formatOf(inForce.policy) < 2 || !run.handoffs.all[index + LATEST_KEPT]?.outcome) return true;
+  return sealOf(handoff) !== undefined && (stateOf(run, handoff) === "offered" || isOpenWork(run, handoff));
+}
+
 export class Projector implements PartitionService {
   readonly text = "keep-text";
   /** For each changed handoff, whether its envelope changed too. */
@@ -40,7 +50,26 @@ export class Projector implements PartitionService {
   private readonly underWay = new WeakMap<Handoff, Generator<void, Outcome>>();
   private readonly overdue = new Overdue();
 
-  constructor(private readonly output: ProjectorOutput) {}
+  constructor(
+    private readonly output: ProjectorOutput,
+    private readonly index?: LogIndex,
+  ) {}
+
+  async start(offset: number, stopped: AbortSignal, control: ControlState): Promise<void> {
+    this.index?.start(offset, stopped, control);
+  }
+
+  other(step: OtherStep): void {
+    this.index?.other(step);
+  }
+
+  async save(): Promise<unknown> {
+    return this.index?.save();
+  }
+
+  committed(runs: RunChange[]): void {
+    this.index?.committed(runs);
+  }
 
   event(step: Step): void {
     const { run, applied, event } = step;
@@ -49,6 +78,8 @@ export class Projector implements PartitionService {
     if (applied.status !== "taken") return;
     const { handoff, redacted, changed = [] } = applied.effect;
     if (handoff?.outcome) this.mark(run, handoff, isOutcome(event));
+    const outdated = handoff && isOutcome(event) && run.handoffs.all[handoff.index - LATEST_KEPT];
+    if (outdated && !keepsEnvelope(run, outdated)) this.mark(run, outdated, false);
     for (const other of changed)
       if (formatOf(other.inForce.policy) >= 2 || other.stop) this.mark(run, other, false);
     if (!redacted) return;
@@ -71,7 +102,8 @@ export class Projector implements PartitionService {
     return run.approvals.isWaiting;
   }
 
-  async idle(): Promise<void> {
+  async idle(offset: number): Promise<void> {
+    this.index?.tick(offset);
     this.output.overdue?.(this.overdue.count);
   }
 
@@ -112,7 +144,7 @@ export class Projector implements PartitionService {
         const status = { ...statusOf(run, handoff, outcome.event), offset: outcome.entry.position };
         const remove = retired && status.state !== "offered";
         const seal = rewrite && !remove ? sealOf(handoff) : undefined;
-        const envelope = seal && envelopeJson(run, handoff, seal);
+        const envelope = keepsEnvelope(run, handoff) ? seal && envelopeJson(run, handoff, seal) : "drop";
         return {
           run: run.id,
           handoff: handoff.id,

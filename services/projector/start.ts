@@ -1,3 +1,4 @@
+import type { ProjectorSaved } from "../engine/progress.js";
 import { Runner, type RunnerSettings } from "../engine/runner.js";
 import { keysOf } from "../ledger/control.js";
 import { LedgerError, messageOf } from "../ledger/errors.js";
@@ -7,7 +8,9 @@ import { LEDGER_ACTOR } from "../ledger/names.js";
 import type { Backend } from "../storage/backend.js";
 import { Batcher } from "../storage/batcher.js";
 import { KeyHolder } from "./key-holder.js";
+import { LogIndex } from "./log-index.js";
 import { Projector, type ProjectorOutput } from "./service.js";
+import { restore } from "./snapshots/restore.js";
 
 export interface ProjectorSettings extends RunnerSettings, Pick<ProjectorOutput, "applied"> {
   keys?: Keyring;
@@ -17,7 +20,7 @@ export interface ProjectorSettings extends RunnerSettings, Pick<ProjectorOutput,
 const NO_KEYS: Keyring = { among: () => undefined };
 
 export function startProjector(backend: Backend, settings: ProjectorSettings): Runner {
-  const { log } = backend;
+  const { log, snapshots } = backend;
   const { logger, applied, overdueWork, keys = NO_KEYS } = settings;
   const holder = new KeyHolder(backend, keys, logger);
   // At most one outcome of a run and one event for each limit are outstanding, so this queue is bounded by the runs in memory.
@@ -48,8 +51,16 @@ export function startProjector(backend: Backend, settings: ProjectorSettings): R
     "projector",
     settings,
     {
-      service: (partition) =>
-        new Projector({ send, applied, overdue: (count) => overdueWork?.(partition, count) }),
+      async resume(stored, partition) {
+        if (snapshots) await restore({ backend, snapshots, partition, logger }, stored);
+        return stored;
+      },
+      service: (partition, saved) =>
+        new Projector(
+          { send, applied, overdue: (count) => overdueWork?.(partition, count) },
+          snapshots &&
+            new LogIndex({ backend, snapshots, partition, logger }, saved as ProjectorSaved | undefined),
+        ),
       // What is dropped here is still pending, and the next owner decides it alike.
       close: () => outcomes.abort(),
     },

@@ -36,7 +36,7 @@ export function handoffIn(run: Run, id: string | undefined, counts = (_: Handoff
   throw new LedgerError("not-found", `run ${quote(run.id)} has no handoff${id ? ` ${quote(id)}` : ""}`);
 }
 
-function stateOf(run: Run, { settlement, stop }: Handoff): HandoffStatus["state"] {
+export function stateOf(run: Run, { settlement, stop }: Handoff): HandoffStatus["state"] {
   if (settlement && !settlement.accepted) return "declined";
   // An importer's acceptance names no digest, since the transcript's agent was never sent this envelope.
   if (run.start?.event.imported && run.entries.get(settlement?.id ?? "")?.outline.digest === undefined)

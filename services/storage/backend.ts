@@ -1,4 +1,5 @@
 import type { Log } from "./log.js";
+import type { Snapshots } from "./snapshots.js";
 import type { ServiceName, StateStore } from "./state.js";
 
 export interface Logger {
@@ -20,6 +21,8 @@ export interface Backend {
   readonly kind: "kafka" | "embedded";
   readonly log: Log;
   readonly state: StateStore;
+  /** Absent where the state is kept with the log, and cannot be lost without it. */
+  readonly snapshots?: Snapshots;
   /** `assign` gets this process's partitions whenever they may have changed. */
   join(service: ServiceName, assign: (partitions: number[]) => void): Membership;
   /**

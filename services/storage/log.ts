@@ -1,5 +1,6 @@
 // What the services need of a log. Kafka and the embedded store both implement it.
 import type { EventOf, LogEvent } from "../ledger/events.js";
+import type { Range } from "../ledger/ranges.js";
 
 export interface Outgoing {
   /** The run. Control records have none. */
@@ -43,8 +44,17 @@ export interface Log {
   /** One attempt. After a rejection the records may or may not be in the log. */
   append(partition: number, records: Outgoing[]): Promise<void>;
   end(partition: number): Promise<number>;
-  /** From `from` up to but not including `to`. With `keys`, only the records under them. */
-  read(partition: number, from: number, to: number, keys?: ReadonlySet<string | null>): AsyncIterable<Batch>;
+  /**
+   * From `from` up to but not including `to`. With `keys`, only the records under them.
+   * `within` says where those lie, in rising ranges that do not overlap, so that the rest may be skipped.
+   */
+  read(
+    partition: number,
+    from: number,
+    to: number,
+    keys?: ReadonlySet<string | null>,
+    within?: readonly Range[],
+  ): AsyncIterable<Batch>;
   /** Returns the function that stops it. */
   follow(partition: number, from: number, follower: Follower): () => void;
   publish(feed: Feed, entries: { key: string; text: string }[]): Promise<void>;

@@ -10,8 +10,8 @@ export interface HandoffChange {
   run: string;
   handoff: string;
   status: HandoffStatus;
-  /** Whole JSON. Absent where the stored one stands. */
-  envelope: Buffer | undefined;
+  /** Whole JSON. Absent where the stored one stands. "drop" keeps only the status. */
+  envelope: Buffer | "drop" | undefined;
   requestedAt: number;
   /** Whether it counts as open work, which it does even once it is removed. */
   isOpen?: boolean;
@@ -120,13 +120,21 @@ export interface StateStore {
   acquire(service: ServiceName, partition: number): Promise<StoredOwnership>;
   /** The projector's progress, and stubs of these runs that hold all before it. */
   locate(partition: number, runs: string[]): Promise<Progress & { stubs: (Stub | undefined)[] }>;
+  /**
+   * The last of a run's records that the projector has passed, with all of them from `from` on if it has them.
+   * Nothing where finding them would cost more than reading the log from `from` to `to`.
+   */
+  journal(partition: number, run: string, from: number, to: number): Promise<RawRecord[]>;
   /** How large these runs are, at least. It may lag as the projector does. */
   sizes(partition: number, runs: string[]): Promise<RunSize[]>;
   /** The runs that either service has set aside. */
   quarantined(partition: number): Promise<SetAside[]>;
   /** Has the service try the run again. */
   release(run: Pick<SetAside, "service" | "partition" | "run">): Promise<void>;
-  /** Nothing while the partition is being rebuilt. Rejects with `quarantined` if the run is set aside. */
+  /**
+   * Nothing while the partition is being rebuilt. Rejects with `quarantined` if the run is set aside.
+   * Of a settled handoff that is not among its run's latest, it may have only the status.
+   */
   handoff(
     address: HandoffAddress,
     statusOnly?: boolean,
@@ -135,6 +143,8 @@ export interface StateStore {
   claim(partition: number, inbox: string, leaseMs: number, runs?: string[]): Promise<Claim | undefined>;
   /** Moves the end of a lease that nobody else has taken since. Zero gives it up. */
   renew(claim: Claim, leaseMs: number): Promise<void>;
+  /** Those of the inboxes that hold an offer, leased or not. */
+  filled(partition: number, inboxes: string[]): Promise<string[]>;
   /** What an inbox holds, leased or not. */
   offers(partition: number, inbox: string): Promise<HandoffAddress[]>;
   offerCount(partition: number): Promise<number>;

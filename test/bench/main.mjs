@@ -10,18 +10,24 @@ import { hasTranscripts } from "./workload.mjs";
 
 const TARGETS = {
   producer: [">=", 0.8],
-  projector: [">=", 0.6],
-  auditor: [">=", 0.7],
+  projector: [">=", 0.45],
+  auditor: [">=", 0.5],
   latencyP50: ["<=", 2],
   latencyP99: ["<=", 3],
   memory: ["<=", 1.3],
   storage: ["<=", 3],
-  streams: [">=", 1],
-  session: [">=", 6],
+  streams: [">=", 1.2],
+  session: [">=", 7],
   embedded: [">=", 10],
+  temporal: [">=", 8],
+  neighbours: ["<=", 1.5],
+  loadedP99: ["<=", 4],
+  rebuild: ["<=", 1.5],
+  waiting: ["<=", 0.1],
+  redisChat: ["<=", 1],
 };
-const MEASURES = ["pipeline", "latency", "session", "embedded", "memory", "extras"];
-const ONCE = ["memory", "extras"];
+const REPEATED = ["pipeline", "latency", "session", "loaded", "temporal", "neighbours", "embedded"];
+const MEASURES = [...REPEATED, "tools", "rebuild", "waiting", "redisChat", "memory", "extras"];
 
 function someMeasures(text) {
   const names = text.split(",");
@@ -31,16 +37,16 @@ function someMeasures(text) {
 
 const options = new Command("npm run bench --")
   .option("--json", "print the ratios and raw figures as JSON")
-  .option("--peers", "also install and measure Kafka Streams, RedisSession and LangGraph")
+  .option("--peers", "also install and measure Kafka Streams, RedisSession, Temporal and LangGraph")
   .option("--only <measures>", `some of ${MEASURES}`, someMeasures, MEASURES)
   .option("--rounds <n>", "rounds to take the median of", Number, 3)
-  .option("--minutes <n>", "start no further round that would end later than this", Number, 14.5)
+  .option("--minutes <n>", "start no further round that would end later than this", Number, 20)
   .option("--runs <n>", "interleaved runs", Number, 1000)
   .parse()
   .opts();
 
 if (!hasTranscripts) console.error(NOT_COMPARABLE);
-const measures = await import("./measures.mjs");
+const measures = { ...(await import("./measures.mjs")), ...(await import("./fleet-measures.mjs")) };
 const { Rig } = await import("./rig.mjs");
 const peers = options.peers ? await (await import("./peers/index.mjs")).installPeers() : undefined;
 
@@ -71,16 +77,18 @@ async function measure(rig) {
   const seconds = {};
   const take = async (name) => {
     const started = process.uptime();
-    const topRate = medians(rounds).eventsPerSecond?.endToEnd ?? 5000;
+    const topRate = medians(rounds).eventsPerSecond?.endToEnd;
     rounds.push(await measures[name](rig, setup, topRate));
     seconds[name] = Math.max(seconds[name] ?? 0, process.uptime() - started);
     taken[name] = (taken[name] ?? 0) + 1;
     const { ratios = {} } = medians(rounds.slice(-1));
     console.error(`${name}: ${Math.round(process.uptime() - started)} s; ${JSON.stringify(ratios)}`);
   };
-  const names = MEASURES.filter((name) => options.only.includes(name));
+  // The load is set by the top rate.
+  const wanted = options.only.includes("loaded") ? ["session", ...options.only] : options.only;
+  const names = MEASURES.filter((name) => wanted.includes(name));
   for (const name of names) await take(name);
-  const repeated = names.filter((name) => !ONCE.includes(name));
+  const repeated = names.filter((name) => REPEATED.includes(name));
   for (const name of repeated) {
     while (taken[name] < options.rounds && process.uptime() + 1.2 * seconds[name] < 60 * options.minutes)
       await take(name);

@@ -2,48 +2,54 @@
 import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { job, until } from "./rig.mjs";
+import { costed, ratesAndCosts } from "./rates.mjs";
+import { job } from "./rig.mjs";
 import { BLOCKS, textBytes } from "./workload.mjs";
 
 const secondsSince = (start) => (performance.now() - start) / 1000;
 
-/** Waits until a service has committed `records`, and gives the seconds since it joined its group. */
-async function catchUp(rig, where, name, service, records) {
-  await until(async () => (await rig.progress(where, name)) >= records);
-  return secondsSince(service.since);
+/** The rate at which a new service works through a backlog, from when it joins its group until it has committed `until`. */
+function catchUp(rig, where, name, events, until = events) {
+  return rig.serving([name], where, async (service) => {
+    await rig.caughtUp(where, name, until);
+    return { rate: events / secondsSince(service.since), cpu: service.cpuSeconds() / events };
+  });
 }
 
-export async function pipeline(rig, { runs, peers }) {
-  const bareProducer = await rig.withLedger((where) => job("bare.produce", { where, runs }), { bare: true });
+async function backlog(rig, { runs, peers }, tools) {
+  const bareProducer = await rig.withLedger(
+    (where) => costed(() => job("bare.produce", { where, runs, tools })),
+    {
+      bare: true,
+    },
+  );
   return rig.withLedger(async (where) => {
-    const producer = await job("ours.produce", { where, runs });
+    const producer = await costed(() => job("ours.produce", { where, runs, tools }));
     const schemas = await rig.schemas(where);
-    const backlog = await rig.recordCount(where);
-    const bareProjector = await job("bare.project", { where, schemas, records: backlog });
-    const streams = await peers?.streams({ where, schemas, records: backlog });
+    const logged = await rig.recordCount(where);
+    const bareProjector = await costed(() => job("bare.project", { where, schemas, records: logged }));
+    const streams = peers && (await costed(() => peers.streams({ where, schemas, records: logged })));
     // The backlog's requests have no seals yet. The time runs until each is logged and its envelope stored.
-    const projector = await rig.serving(["projector"], where, async (service) => {
-      return backlog / (await catchUp(rig, where, "projector", service, backlog + runs * BLOCKS));
-    });
+    const projector = await catchUp(rig, where, "projector", logged, logged + runs * BLOCKS);
     await job("ours.acceptAll", { where, runs });
 
     const records = await rig.recordCount(where);
-    const bareAuditor = await job("bare.audit", { where, schemas, records });
-    const auditor = await rig.serving(["auditor"], where, async (service) => {
-      return records / (await catchUp(rig, where, "auditor", service, records));
+    const bareAuditor = await costed(() => job("bare.audit", { where, schemas, records }));
+    const auditor = await catchUp(rig, where, "auditor", records);
+    const audit = await costed(async () => {
+      const started = performance.now();
+      const report = JSON.parse(await rig.command(["audit", "--json"], where));
+      if (!report.complete) throw new Error("the audit found undecided requests");
+      return { rate: records / secondsSince(started), events: records };
     });
-    const started = performance.now();
-    const report = JSON.parse(await rig.command(["audit", "--json"], where));
-    const audit = records / secondsSince(started);
-    if (!report.complete) throw new Error("the audit found undecided requests");
     return {
       ratios: {
-        producer: producer / bareProducer,
-        projector: projector / bareProjector,
-        auditor: Math.min(auditor, audit) / bareAuditor,
-        streams: streams && projector / streams,
+        producer: producer.rate / bareProducer.rate,
+        projector: projector.rate / bareProjector.rate,
+        auditor: Math.min(auditor.rate, audit.rate) / bareAuditor.rate,
+        streams: streams && projector.rate / streams.rate,
       },
-      eventsPerSecond: {
+      ...ratesAndCosts({
         producer,
         bareProducer,
         projector,
@@ -52,9 +58,32 @@ export async function pipeline(rig, { runs, peers }) {
         auditor,
         audit,
         bareAuditor,
-      },
+      }),
     };
   });
+}
+
+export function pipeline(rig, setup) {
+  return backlog(rig, setup);
+}
+
+function endToEndOn(rig, input) {
+  return rig.withLedger((where) =>
+    rig.serving(["projector", "auditor"], where, (...services) =>
+      costed(() => job("ours.endToEnd", { where, ...input }), ...services),
+    ),
+  );
+}
+
+/** The pipeline and the session again, on the second workload. It has no targets. */
+export async function tools(rig, setup) {
+  const { ratios, eventsPerSecond, cpuSecondsPerEvent } = await backlog(rig, setup, true);
+  const { rate, cpu } = await endToEndOn(rig, { runs: Math.ceil(setup.runs / 2), tools: true });
+  return {
+    toolsRatios: ratios,
+    toolsEventsPerSecond: { ...eventsPerSecond, endToEnd: rate },
+    toolsCpuSecondsPerEvent: { ...cpuSecondsPerEvent, endToEnd: cpu },
+  };
 }
 
 export function latency(rig, { runs }) {
@@ -71,32 +100,50 @@ export function latency(rig, { runs }) {
 }
 
 export async function session(rig, { runs, peers }) {
-  const endToEnd = await rig.withLedger((where) =>
+  const endToEnd = await endToEndOn(rig, { runs });
+  const redisSession = peers && (await costed(() => peers.session(rig.servers.redis)));
+  return {
+    ratios: { session: redisSession && endToEnd.rate / redisSession.rate },
+    ...ratesAndCosts({ endToEnd, redisSession }),
+  };
+}
+
+/** At half of `topRate`, with the auditor. */
+export function loaded(rig, { runs }, topRate) {
+  return rig.withLedger((where) =>
     rig.serving(["projector", "auditor"], where, async () => {
-      const { events, seconds } = await job("ours.endToEnd", { where, runs });
-      return events / seconds;
+      const { busy, quiet } = await job("ours.loaded", {
+        where,
+        runs: Math.ceil(0.6 * runs),
+        rate: topRate / 2,
+      });
+      return {
+        ratios: { loadedP99: busy.p99 / quiet.p99 },
+        eventsPerSecond: { halfRate: topRate / 2 },
+        milliseconds: {
+          halfRateP50: busy.p50,
+          halfRateP99: busy.p99,
+          unloadedP50: quiet.p50,
+          unloadedP99: quiet.p99,
+        },
+      };
     }),
   );
-  const redisSession = await peers?.session(rig.servers.redis);
-  return {
-    ratios: { session: redisSession && endToEnd / redisSession },
-    eventsPerSecond: { endToEnd, redisSession },
-  };
 }
 
 export async function embedded(rig, { runs, peers }) {
   const ledger = mkdtempSync(join(rig.folder, "embedded-"));
   const where = { ledger };
-  const { events, seconds } = await rig.serving(["auditor"], where, () =>
-    job("ours.endToEnd", { where, runs }),
+  const ours = await rig.serving(["auditor"], where, (auditor) =>
+    costed(() => job("ours.endToEnd", { where, runs }), auditor),
   );
   const stored = readdirSync(ledger).reduce((sum, file) => sum + statSync(join(ledger, file)).size, 0);
   rmSync(ledger, { recursive: true });
   const text = textBytes(runs);
-  const langGraph = await peers?.langGraph(rig.folder);
+  const langGraph = peers && (await costed(() => peers.langGraph(rig.folder)));
   return {
-    ratios: { storage: stored / text, embedded: langGraph && events / seconds / langGraph },
-    eventsPerSecond: { embedded: events / seconds, langGraph },
+    ratios: { storage: stored / text, embedded: langGraph && ours.rate / langGraph.rate },
+    ...ratesAndCosts({ embedded: ours, langGraph }),
     megabytes: { embeddedLedger: stored / 2 ** 20, text: text / 2 ** 20 },
   };
 }
@@ -107,7 +154,7 @@ export function memory(rig, { runs }) {
     rig.serving(["projector", "auditor"], where, async (projector, auditor) => {
       const peaksAfter = async (firstWave, waves) => {
         await job("ours.endToEnd", { where, runs: runs / 2, firstWave, waves, finish: true });
-        await catchUp(rig, where, "auditor", auditor, await rig.recordCount(where));
+        await rig.caughtUp(where, "auditor");
         return [projector.peakMb(), auditor.peakMb()];
       };
       const [projectorSmall, auditorSmall] = await peaksAfter(0, 1);
@@ -120,21 +167,18 @@ export function memory(rig, { runs }) {
   );
 }
 
-/** Measured once: latency at half of `topRate`, very large runs, and idle services. */
-export async function extras(rig, { runs }, topRate) {
-  const halfRate = await rig.withLedger((where) =>
+/** Measured once: idle services, and very large runs. */
+export async function extras(rig) {
+  const figures = await rig.withLedger((where) =>
     rig.serving(["projector", "auditor"], where, async (...services) => {
-      const { p50, p99 } = await job("ours.endToEnd", { where, runs: runs / 4, rate: topRate / 2 });
+      await job("ours.endToEnd", { where, runs: 100 });
       await sleep(3000);
       const before = services.map((service) => service.cpuSeconds());
       await sleep(10_000);
       const [projector, auditor] = services.map(
         (service, index) => (service.cpuSeconds() - before[index]) * 10,
       );
-      return {
-        milliseconds: { halfRateP50: p50, halfRateP99: p99 },
-        idlePercentOfCore: { projector, auditor },
-      };
+      return { milliseconds: {}, idlePercentOfCore: { projector, auditor } };
     }),
   );
   const large = (where) =>
@@ -142,10 +186,10 @@ export async function extras(rig, { runs }, topRate) {
   for (const [size, { ms, slowestNeighbourMs }] of Object.entries(
     await rig.withLedger(large, { partitions: 1 }),
   )) {
-    Object.assign(halfRate.milliseconds, {
+    Object.assign(figures.milliseconds, {
       [`runOf${size}`]: ms,
       [`besideRunOf${size}`]: slowestNeighbourMs,
     });
   }
-  return halfRate;
+  return figures;
 }

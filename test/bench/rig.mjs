@@ -108,6 +108,12 @@ export class Rig {
     return offsets.reduce((sum, offset) => sum + Number(offset), 0);
   }
 
+  /** Waits until a service has committed so many records, by default all that there are. */
+  async caughtUp(where, service, records) {
+    const wanted = records ?? (await this.recordCount(where));
+    await until(async () => (await this.progress(where, service)) >= wanted);
+  }
+
   command(args, where) {
     return output(process.execPath, [...profiled(args[0]), CLI, ...args, ...flagsOf(where)], {
       cwd: this.folder,

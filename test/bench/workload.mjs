@@ -22,7 +22,7 @@ const transcriptMessages = () =>
 export const hasTranscripts = existsSync(FOLDER);
 export const texts = hasTranscripts ? transcriptMessages() : generatedMessages();
 
-const textAt = (run, index) => texts[(run * 2 * 199 + index) % texts.length];
+export const textAt = (run, index) => texts[(run * 2 * 199 + index) % texts.length];
 
 /** The type and fields of a run's event, from 0 to 199. */
 export function step(run, index) {
@@ -51,13 +51,13 @@ export function step(run, index) {
 export const sideAt = (index) => SIDES[Math.floor(index / BLOCK_EVENTS) % 2].actor;
 
 /** Every run's first event, then every run's second, and so on. */
-export function* interleaved(runs) {
+export function* interleaved(runs, stepOf = step) {
   for (let run = 0; run < runs; run += 1) {
     yield { type: "run.started", run: `run-${run}`, actor: "user", id: "start", objective: "Fix the issue" };
   }
   for (let index = 0; index < BLOCKS * BLOCK_EVENTS; index += 1) {
     for (let run = 0; run < runs; run += 1) {
-      const [type, fields] = step(run, index);
+      const [type, fields] = stepOf(run, index);
       yield { type, run: `run-${run}`, actor: sideAt(index), ...fields };
     }
   }

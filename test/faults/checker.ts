@@ -114,21 +114,32 @@ export async function dumpRedis(world, prefix) {
   return dump;
 }
 
-/** `live` lacks the settled handoffs of the runs that had gone idle, which are those not in `active`. */
-export function checkRebuild(live, rebuilt, active) {
+export async function activeRuns(world, prefix) {
+  const found = await world.onEveryRedis(async (redis) =>
+    Promise.all((await redis.keys(`${prefix}:*:active`)).map((key) => redis.zrange(key, 0, -1))),
+  );
+  return new Set(found.flat(2));
+}
+
+/** What a dump holds under a key, without the settled handoffs of a run that is not active. */
+function retiredUnless(active, dump, key) {
+  const [, base, kind, run, handoff] = /^(.*\}):(envelope|handoffs):([^:]+):?(.*)$/.exec(key) ?? [];
+  if (!run || active.has(run)) return dump[key];
+  const open = Object.entries(dump[`${base}:handoffs:${run}`] ?? {}).filter(([, it]) =>
+    it.includes('"offered"'),
+  );
+  if (kind === "handoffs") return open.length > 0 ? Object.fromEntries(open) : undefined;
+  return open.some(([name]) => name === `${run}:${handoff}`) ? dump[key] : undefined;
+}
+
+/** Each is `{ dump, active }`. A run is retired when it goes idle, and when a snapshot shows that it has nothing open. */
+export function checkRebuild(live, rebuilt) {
   const faults = [];
-  for (const key of new Set([...Object.keys(live), ...Object.keys(rebuilt)])) {
-    const [, base, kind, run, handoff] = /^(.*\}):(envelope|handoffs):([^:]+):?(.*)$/.exec(key) ?? [];
-    let due = rebuilt[key];
-    if (run && !active.has(run)) {
-      const open = Object.entries(rebuilt[`${base}:handoffs:${run}`] ?? {}).filter(([, it]) =>
-        it.includes('"offered"'),
-      );
-      if (kind === "handoffs") due = open.length > 0 ? Object.fromEntries(open) : undefined;
-      else if (!open.some(([name]) => name === `${run}:${handoff}`)) due = undefined;
-    }
-    if (!isDeepStrictEqual(live[key], due))
-      faults.push(`Redis differs from a rebuild at ${key}: ${brief(live[key])} against ${brief(due)}`);
+  for (const key of new Set([...Object.keys(live.dump), ...Object.keys(rebuilt.dump)])) {
+    const was = retiredUnless(rebuilt.active, live.dump, key);
+    const is = retiredUnless(live.active, rebuilt.dump, key);
+    if (!isDeepStrictEqual(was, is))
+      faults.push(`Redis differs from a rebuild at ${key}: ${brief(was)} against ${brief(is)}`);
   }
   return faults;
 }

@@ -4,6 +4,7 @@ import { withBackend } from "../../services/runtime/open-backend.js";
 import { handoff } from "../support/cli.js";
 import { liveViolations, prefixOf } from "../support/ledgers.js";
 import {
+  activeRuns,
   checkEnvelopes,
   checkHandoffs,
   checkRebuild,
@@ -75,15 +76,16 @@ export async function runRound(
     const found = await drain(world, where, ["worker"], patienceMs);
     await fleet.stop();
 
-    const live = await dumpRedis(world, prefix);
-    const active = await world.onEveryRedis(async (redis) =>
-      Promise.all((await redis.keys(`${prefix}:*:active`)).map((key) => redis.zrange(key, 0, -1))),
-    );
+    const stored = async () => ({
+      dump: await dumpRedis(world, prefix),
+      active: await activeRuns(world, prefix),
+    });
+    const live = await stored();
     const violations = await liveViolations(where);
     await world.onEveryRedis((redis) => redis.flushall());
     fleets.push(new Fleet(where, { idleSeconds: 100_000, each: 1 }));
     found.push(...(await drain(world, where, [], 90_000)));
-    found.push(...checkRebuild(live, await dumpRedis(world, prefix), new Set(active.flat(2))));
+    found.push(...checkRebuild(live, await stored()));
 
     // These offers were left open, so that there were inboxes to compare.
     workload.workers.push(workload.worker(workload.ledgers[0], "latecomer"));

@@ -7,6 +7,7 @@ import {
   liveViolations,
   prefixOf,
   startService,
+  storedIn,
   withRedis,
 } from "../support/ledgers.js";
 
@@ -26,7 +27,8 @@ describe.each(BACKENDS)("on the %s ledger", (kind) => {
     await run.agent("first").accept(settled);
     const open = await lead.handoff({ to: "second", shape: "delegate" });
 
-    await eventually(() => ledger.envelope(run.id, settled.handoff)).toBeUndefined();
+    await eventually(() => storedIn(where, settled)).toBeUndefined();
+    expect(await ledger.envelope(run.id, settled.handoff)).toEqual(settled);
     expect(await ledger.envelope(run.id, open.handoff)).toEqual(open);
     if (kind === "kafka")
       expect(await withRedis(where, (redis) => redis.keys(`${prefixOf(where)}:*journal*`))).toEqual([]);
@@ -35,7 +37,7 @@ describe.each(BACKENDS)("on the %s ledger", (kind) => {
     expect(await lead.handoff({ to: "third", shape: "delegate" })).toMatchObject({
       findings: [{ claim: "Paid" }],
     });
-    expect(await ledger.envelope(run.id, settled.handoff)).toEqual(settled);
+    expect(JSON.parse((await storedIn(where, settled)).envelope)).toEqual(settled);
     await eventually(() => liveViolations(where)).toMatchObject([{ code: "spent-grant", event: again }]);
     await ledger.close();
   });

@@ -54,6 +54,16 @@ describe.each(BACKENDS)("the state store of the %s ledger", (kind) => {
     await expect(ownership.retire(Date.now())).rejects.toBeInstanceOf(Fenced);
   }
 
+  test("a reader that has seen one snapshot gets the next, and none once the owner has started over", async () => {
+    const seen = async () => (await state.locate(0, [])).snapshot;
+    await owner.commit(change(1, { snapshot: "first" }));
+    expect([await seen(), await seen()]).toEqual(["first", "first"]);
+    await owner.commit(change(2, { snapshot: "other" }));
+    expect(await seen()).toBe("other");
+    await owner.startOver();
+    expect(await seen()).toBeUndefined();
+  });
+
   test("the next owner gets the offset, the last snapshot given, the pending runs and the stubs", async () => {
     expect(progressOf(owner)).toEqual(NO_PROGRESS);
     const pending = [runChange("a", { pendingFrom: 0 }), runChange("b", { pendingFrom: 4 })];

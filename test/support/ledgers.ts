@@ -41,6 +41,12 @@ export const appendRaw = (where, events) =>
     }
   });
 
+/** What the state store itself holds of a handoff. The library would make up for what is missing. */
+export const storedIn = (where, { run, handoff }) =>
+  withBackend(where, "read", ({ log, state }) =>
+    state.handoff({ partition: log.partitionOf(run), run, handoff }),
+  );
+
 export const liveViolations = (where) =>
   withBackend(where, "read", async ({ log }) =>
     [...(await log.published("violations")).values()]

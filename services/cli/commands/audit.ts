@@ -3,6 +3,7 @@ import { auditLog } from "../../auditor/audit-log.js";
 import { followLog } from "../../auditor/follow-log.js";
 import type { AuditReport, ViolationOrAdvisory } from "../../auditor/report.js";
 import { listQuarantine } from "../../engine/quarantine-list.js";
+import { logForRun, type RunChoice } from "../../engine/run-records.js";
 import { readJsonRecords } from "../../io/event-file.js";
 import { withDefaultPolicy } from "../../io/policy-input.js";
 import { displayName } from "../../io/text-file.js";
@@ -25,7 +26,7 @@ import { CSV_HEADER, csvReport, csvRow } from "../reports/csv.js";
 import { htmlReport } from "../reports/html.js";
 import { describeFlag, textReport } from "../reports/text.js";
 
-interface Options extends LedgerSettings, Scope {
+interface Options extends LedgerSettings, Scope, RunChoice {
   format: "text" | "json" | "csv" | "html";
   follow?: boolean;
 }
@@ -81,7 +82,12 @@ async function examine(
 ): Promise<{ report: AuditReport; source: string }> {
   if (file === undefined) {
     return withBackend(options, "read", async (backend) => ({
-      report: await auditLog(backend.log, options, progress.show, await quarantineOf(backend)),
+      report: await auditLog(
+        await logForRun(backend, options),
+        options,
+        progress.show,
+        await quarantineOf(backend),
+      ),
       source: `ledger ${backend.log.created.ledger}`,
     }));
   }

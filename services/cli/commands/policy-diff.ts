@@ -1,4 +1,5 @@
 import { type Comparison, comparePolicy, type Decision } from "../../analysis/policy-diff.js";
+import { logForRun, type RunChoice } from "../../engine/run-records.js";
 import { readPolicyFile } from "../../io/policy-input.js";
 import { quote } from "../../ledger/names.js";
 import type { Scope } from "../../ledger/scope.js";
@@ -31,7 +32,7 @@ function describeChange({ run, handoff, from, to, before, after, added, removed 
 }
 
 export async function printPolicyDiff(
-  options: LedgerSettings & Scope & { json?: boolean },
+  options: LedgerSettings & Scope & RunChoice & { json?: boolean },
   file: string,
 ): Promise<void> {
   const policyFile = await readPolicyFile(file);
@@ -39,7 +40,8 @@ export async function printPolicyDiff(
   await withBackend(options, "read", (backend) =>
     withProgress("Comparing", async (progress) => {
       const policy = policyFile({ ledgerFormat: presumedFormat(backend), isTrial: true });
-      for await (const comparison of comparePolicy(backend.log, policy, options, progress.show)) {
+      const log = await logForRun(backend, options);
+      for await (const comparison of comparePolicy(log, policy, options, progress.show)) {
         total.handoffs += 1;
         total.before += comparison.before.tokens;
         total.after += comparison.after.tokens;

@@ -1,4 +1,5 @@
 import { type Replayed, replayPartition } from "../../engine/replay.js";
+import { logForRun, type RunChoice } from "../../engine/run-records.js";
 import { scopedRanges } from "../../engine/scoped-scan.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { hasWindow, inWindow, type Scope, statedScope, type Timer, timerFor } from "../../ledger/scope.js";
@@ -9,7 +10,7 @@ import type { Log } from "../../storage/log.js";
 import { print } from "../output.js";
 import { type Progress, withProgress } from "../progress.js";
 
-interface ReplayOptions extends LedgerSettings, Scope {
+interface ReplayOptions extends LedgerSettings, Scope, RunChoice {
   policy?: string;
   diff?: boolean;
   json?: boolean;
@@ -45,7 +46,9 @@ export async function replay(options: ReplayOptions): Promise<void> {
     throw new LedgerError("invalid-input", "--policy and --diff go together: replay --policy FILE --diff");
   }
   if (policy !== undefined) return (await import("./policy-diff.js")).printPolicyDiff(options, policy);
-  await withBackend(options, "read", ({ log }) =>
-    withProgress("Replaying", (progress) => printLog(log, options, progress)),
+  await withBackend(options, "read", (backend) =>
+    withProgress("Replaying", async (progress) =>
+      printLog(await logForRun(backend, options), options, progress),
+    ),
   );
 }

@@ -1,5 +1,5 @@
 // Holds an envelope against the log. The state store only says where to look.
-import { readRecords } from "../../engine/records.js";
+import { readRecords, recordAt } from "../../engine/records.js";
 import type { RunViews } from "../../engine/run-view.js";
 import { assembleEnvelope, type Envelope } from "../../ledger/envelope.js";
 import type { Seal } from "../../ledger/events.js";
@@ -12,13 +12,12 @@ async function hintedSeal({ log, state }: Backend, { run, handoff }: HandoffName
   const partition = log.partitionOf(run);
   const { offset = -1 } = (await state.handoff({ partition, run, handoff }, true))?.status ?? {};
   if (!Number.isSafeInteger(offset) || offset < 0 || offset >= (await log.end(partition))) return undefined;
-  for await (const { records } of log.read(partition, offset, offset + 1)) {
-    for (const { reading } of await readRecords(log, partition, records)) {
-      const { event } = reading.fromFormat2 ?? reading;
-      if (event?.type === "handoff.sealed" && event.run === run && event.handoff === handoff) return event;
-    }
-  }
-  return undefined;
+  const raw = await recordAt(log, partition, offset);
+  const [record] = await readRecords(log, partition, raw ? [raw] : []);
+  const event = (record?.reading.fromFormat2 ?? record?.reading)?.event;
+  return event?.type === "handoff.sealed" && event.run === run && event.handoff === handoff
+    ? event
+    : undefined;
 }
 
 /** One record usually settles it. Otherwise the run is read. */

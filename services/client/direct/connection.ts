@@ -54,6 +54,8 @@ export class DirectConnection implements Connection {
   readonly admit: Connection["admit"];
   readonly folder: Connection["folder"];
   readonly views: RunViews;
+  /** For what must be the log's word, and not the state store's. */
+  readonly checkedViews: RunViews;
   private readonly watch: Formatted;
   private readonly appends: Appends;
 
@@ -79,7 +81,8 @@ export class DirectConnection implements Connection {
       append: (partition, records) => log.append(partition, records),
       sizes: (partition, runs) => state.sizes(partition, runs),
     };
-    this.views = new RunViews(backend);
+    this.views = new RunViews(backend, "journal");
+    this.checkedViews = backend.kind === "kafka" ? new RunViews(backend, "log") : this.views;
     this.appends = new Appends(backend.log);
   }
 
@@ -87,16 +90,17 @@ export class DirectConnection implements Connection {
     return this.watch.format;
   }
 
-  look({ run, handoff }: HandoffName): Promise<Stored | undefined> {
-    return this.backend.state.handoff({ partition: this.log.partitionOf(run), run, handoff });
+  async look(name: HandoffName): Promise<Stored | undefined> {
+    const stored = await this.stored(name, false);
+    return stored ?? ((await this.isRetired(name.run)) ? this.fromLog(name, false) : undefined);
   }
 
   isSealed(name: HandoffName, envelope: Envelope): Promise<boolean> {
-    return isSealed(this.backend, this.views, name, envelope);
+    return isSealed(this.backend, this.checkedViews, name, envelope);
   }
 
   async waitFor(name: HandoffName, stage: Stage, waiting: Waiting): Promise<Stored> {
-    const { act, timeoutMs, statusOnly, mayBeIdle, signal } = waiting;
+    const { act, timeoutMs, statusOnly = false, signal } = waiting;
     const notifier = new Notifier();
     const acted = act?.();
     let watched = false;
@@ -114,16 +118,14 @@ export class DirectConnection implements Connection {
       if (!watched || !act) notifier.notify();
       const deadline = Date.now() + timeoutMs;
       let cause: unknown;
-      const address = { partition: this.log.partitionOf(name.run), run: name.run, handoff: name.handoff };
       let pollMs = FIRST_POLL_MS;
-      const fromLog = mayBeIdle ? this.seldomFromLog(name, statusOnly) : undefined;
+      const fromLog = this.seldomFromLog(name, waiting);
       do {
         await notifier.wait(Math.min(pollMs, deadline - Date.now()));
         // Polls only cover a lost wake-up. A thousand waiters must not swamp a projector that is behind.
         pollMs = Math.min(2 * pollMs, LONGEST_POLL_MS);
         try {
-          const found = await this.backend.state.handoff(address, statusOnly);
-          const stored = fromLog ? await fromLog(found) : found;
+          const stored = await fromLog(await this.stored(name, statusOnly));
           if (stored && hasReached(stored.status, stage)) return stored;
         } catch (error) {
           if (!(error instanceof LedgerError && error.retryable)) throw error;
@@ -137,16 +139,34 @@ export class DirectConnection implements Connection {
     }
   }
 
+  /** With its envelope built from the log, if the store has dropped that. */
+  private async stored(name: HandoffName, statusOnly: boolean): Promise<Stored | undefined> {
+    const { run, handoff } = name;
+    const address = { partition: this.log.partitionOf(run), run, handoff };
+    const stored = await this.backend.state.handoff(address, statusOnly);
+    const isDropped = stored && !statusOnly && !stored.envelope && stored.status.state !== "refused";
+    return isDropped ? this.fromLog(name, false) : stored;
+  }
+
+  private fromLog(name: HandoffName, statusOnly: boolean): Promise<Stored | undefined> {
+    return this.views.read(name.run, ({ run }) => asStored(run, run.handoffs.get(name.handoff), statusOnly));
+  }
+
+  /** The store holds only the open offers of a run that has lain idle, or had no new record since a rebuild. */
+  private async isRetired(run: string): Promise<boolean> {
+    const { stubs } = await this.backend.state.locate(this.log.partitionOf(run), [run]);
+    return stubs[0]?.retired ?? false;
+  }
+
   /** A record in an idle run brings it back to the store, so the longer it is missing, the less often it is read. */
-  private seldomFromLog(name: HandoffName, statusOnly: boolean | undefined) {
+  private seldomFromLog(name: HandoffName, { statusOnly = false, mayBeIdle }: Waiting) {
     let missing: { since: number; readAt: number } | undefined;
     return async (stored: Stored | undefined): Promise<Stored | undefined> => {
       const now = Date.now();
       missing = stored ? undefined : (missing ?? { since: now, readAt: now + LONGEST_POLL_MS });
       if (!missing || now < missing.readAt) return stored;
-      const found = await this.views.read(name.run, ({ run }) =>
-        asStored(run, run.handoffs.get(name.handoff), statusOnly),
-      );
+      const isGone = mayBeIdle || (await this.isRetired(name.run));
+      const found = isGone ? await this.fromLog(name, statusOnly) : undefined;
       missing.readAt = now + Math.min(now - missing.since, LONGEST_REREAD_MS);
       return found;
     };
@@ -222,7 +242,7 @@ export class DirectConnection implements Connection {
 
   /** The item is handed over only once the log holds the fetch. */
   fetchItem(fetch: EventOf<"item.fetched">, writer: Writer): Promise<Item> {
-    return this.views.use(fetch.run, async (readOn) => {
+    return this.checkedViews.use(fetch.run, async (readOn) => {
       const state = await readOn();
       const item = readableItem(state.run, fetch);
       requireFreeId(state, fetch);
@@ -240,7 +260,7 @@ export class DirectConnection implements Connection {
   }
 
   draftContext(query: DraftContextQuery): Promise<DraftContext> {
-    return this.views.read(query.run, ({ run, control }) =>
+    return this.checkedViews.read(query.run, ({ run, control }) =>
       draftContextIn(run, control.inForce?.policy, query),
     );
   }

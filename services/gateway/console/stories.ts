@@ -87,7 +87,7 @@ export class Stories {
     private readonly backend: Backend,
     private readonly proofs: Proofs,
   ) {
-    this.views = new RunViews(backend, BYTES_PER_EVENT);
+    this.views = new RunViews(backend, "log", BYTES_PER_EVENT);
   }
 
   /** The story is good only inside `look`. */

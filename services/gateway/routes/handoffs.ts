@@ -29,7 +29,7 @@ async function envelopeFor(
     // The library holds an offer against this answer, so it must be the log's word and not the store's.
     if (await connection.isSealed({ run, handoff: id }, found)) return found;
   }
-  return connection.views.read(run, (state) => {
+  return connection.checkedViews.read(run, (state) => {
     const handoff = handoffIn(state.run, id, ({ request }) => mayRead(caller, request.to));
     if (!mayRead(caller, handoff.request.to))
       throw new LedgerError("forbidden", `the token is not for the receiver of ${quote(handoff.id)}`);

@@ -6,6 +6,7 @@ import { requireKnownFormat } from "../../ledger/control.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { LogEvent } from "../../ledger/events.js";
 import { NEWEST_FORMAT } from "../../ledger/format/versions.js";
+import type { Range } from "../../ledger/ranges.js";
 import { checkEvent } from "../../ledger/validate.js";
 import type { Access } from "../backend.js";
 import { genesis } from "../genesis.js";
@@ -84,16 +85,20 @@ export class EmbeddedLog implements Log {
     from: number,
     to: number,
     keys?: ReadonlySet<string | null>,
+    within: readonly Range[] = [[from, to]],
   ): AsyncGenerator<Batch> {
     if (from > (await this.end())) throw this.lost(from);
-    for (let next = from; next < to; ) {
-      const batch =
-        keys && keys.size <= INDEXED_RUNS
-          ? readPageOfRuns(this.database, next, to, keys)
-          : readPage(this.database, next, to, keys);
-      next = batch.next;
-      yield batch;
-      await yieldToOthers();
+    for (const [first, last] of within) {
+      const end = Math.min(to, last + 1);
+      for (let next = Math.max(from, first); next < end; ) {
+        const batch =
+          keys && keys.size <= INDEXED_RUNS
+            ? readPageOfRuns(this.database, next, end, keys)
+            : readPage(this.database, next, end, keys);
+        next = batch.next;
+        yield batch;
+        await yieldToOthers();
+      }
     }
   }
 

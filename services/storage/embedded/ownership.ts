@@ -227,9 +227,10 @@ export class EmbeddedOwnership implements StoredOwnership {
       inbox,
       Math.min(requestedAt, Date.now()),
     );
-    if (envelope !== undefined) {
+    if (envelope === "drop")
+      this.database.run("DELETE FROM envelopes WHERE run = ? AND handoff = ?", ...address);
+    else if (envelope)
       this.database.run("INSERT OR REPLACE INTO envelopes VALUES (?, ?, ?)", ...address, envelope);
-    }
   }
 
   private fence(): void {

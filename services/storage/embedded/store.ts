@@ -1,5 +1,6 @@
 import { pause } from "../../io/waiting.js";
 import type { RunSize } from "../../ledger/run-size.js";
+import type { RawRecord } from "../log.js";
 import { quarantinedError, type SetAside } from "../quarantine.js";
 import type { Claim, HandoffAddress, ServiceName, StateStore, StoredOwnership, Topic } from "../state.js";
 import type { Changes } from "./changes.js";
@@ -23,6 +24,11 @@ export class EmbeddedStore implements StateStore {
   async locate(_partition: number, runs: string[]): ReturnType<StateStore["locate"]> {
     const progress = readProgress(this.database, "projector");
     return { ...progress, stubs: runs.map((run) => readStub(this.database, "projector", run)) };
+  }
+
+  /** The log has an index by run, which serves as well. */
+  async journal(): Promise<RawRecord[]> {
+    return [];
   }
 
   /** The index by run gives what the projector has yet to count, so this does not lag. */
@@ -95,6 +101,13 @@ export class EmbeddedStore implements StateStore {
   async renew({ run, handoff, attempt }: Claim, leaseMs: number): Promise<void> {
     const sql = "UPDATE handoffs SET free_at = ? WHERE run = ? AND handoff = ? AND attempts = ?";
     this.database.run(sql, Date.now() + leaseMs, blob(run), blob(handoff), attempt);
+  }
+
+  async filled(_partition: number, inboxes: string[]): Promise<string[]> {
+    const sql = `SELECT key FROM json_each(?) WHERE ${READY}
+      AND EXISTS (SELECT 1 FROM handoffs WHERE inbox = CAST(value AS BLOB))`;
+    const names = JSON.stringify(inboxes.map((inbox) => inbox.toWellFormed()));
+    return this.database.rows<[number]>(sql, names).flatMap(([place]) => inboxes[place] ?? []);
   }
 
   async offers(partition: number, inbox: string): Promise<HandoffAddress[]> {

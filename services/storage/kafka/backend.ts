@@ -6,6 +6,7 @@ import { Group } from "./group.js";
 import { openKafkaLog } from "./open-log.js";
 import type { Exclusively } from "./registry.js";
 import type { KafkaSettings } from "./settings.js";
+import { SnapshotTopic } from "./snapshot-topic.js";
 import { topicName } from "./topics.js";
 
 export async function openKafkaBackend(
@@ -34,10 +35,12 @@ export async function openKafkaBackend(
     ledger,
     isLockedOut: async () => format === 1 && (await lockOut.isInPlace()),
   });
+  const snapshots = new SnapshotTopic({ ...settings, partitions }, (partition) => state.openRuns(partition));
   return {
     kind: "kafka",
     log,
     state,
+    snapshots,
     join: (service, assign) =>
       new Group(
         settings,
@@ -51,7 +54,7 @@ export async function openKafkaBackend(
     },
     isRelease1LockedOut: () => lockOut.isSeen,
     async close() {
-      await Promise.all([log.close(), state.close()]);
+      await Promise.all([log.close(), state.close(), snapshots.close()]);
     },
   };
 }

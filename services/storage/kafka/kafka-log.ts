@@ -1,6 +1,7 @@
 import { requireKnownFormat } from "../../ledger/control.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { EventOf, LogEvent } from "../../ledger/events.js";
+import type { Range } from "../../ledger/ranges.js";
 import { checkEvent } from "../../ledger/validate.js";
 import type { Logger } from "../backend.js";
 import type { Batch, Decoded, Feed, Follower, Log, Outgoing, RawRecord } from "../log.js";
@@ -93,12 +94,14 @@ export class KafkaLog implements Log {
     from: number,
     to: number,
     keys?: ReadonlySet<string | null>,
+    within?: readonly Range[],
   ): AsyncGenerator<Batch> {
     for await (const { records, next } of readRange(this.connection, {
       topic: this.topic,
       partition,
       from,
       to,
+      within,
     })) {
       yield { records: keys ? records.filter((record) => keys.has(record.key)) : records, next };
     }

@@ -1,5 +1,6 @@
 import { retrying } from "../../io/waiting.js";
 import { LedgerError } from "../../ledger/errors.js";
+import type { Range } from "../../ledger/ranges.js";
 import { type KafkaConnection, kafkaErrorType, PARTITION_FETCH_BYTES } from "./connection.js";
 import type { KafkaBatch } from "./record-batch.js";
 
@@ -21,14 +22,46 @@ export function lostRecords(topic: string, partition: number, offset: number): L
   );
 }
 
+interface Reading {
+  topic: string;
+  partition: number;
+  from: number;
+  to: number;
+  /** As for `Log.read`. */
+  within?: readonly Range[] | undefined;
+}
+
+/** Reading past this many records costs about as much as one more fetch. */
+const LEAST_SKIPPED = 64;
+
+/** For rising offsets, the next stretch that is worth fetching. It is empty once nothing is left. */
+function stretches({ from, to, within = [[from, to]] }: Reading): (offset: number) => [number, number] {
+  const joined: Range[] = [];
+  for (const [first, last] of within) {
+    const before = joined.at(-1);
+    if (before && first - before[1] <= LEAST_SKIPPED) before[1] = last;
+    else joined.push([first, last]);
+  }
+  joined.reverse();
+  return (offset) => {
+    while ((joined.at(-1)?.[1] ?? Infinity) < offset) joined.pop();
+    const [first, last] = joined.at(-1) ?? [to, to];
+    return [Math.min(to, Math.max(offset, first)), Math.min(to, last + 1)];
+  };
+}
+
 /** Reads `[from, to)`, fetching each batch while the one before is being used. */
 export async function* readRange(
   connection: KafkaConnection,
-  { topic, partition, from, to }: { topic: string; partition: number; from: number; to: number },
+  reading: Reading,
   mostBytes = PARTITION_FETCH_BYTES,
 ): AsyncGenerator<KafkaBatch> {
-  const fetchAt = (offset: number): Promise<KafkaBatch> => {
-    const maxBytes = Math.min(mostBytes, (to - offset) * USUAL_RECORD_BYTES);
+  const { topic, partition, from, to } = reading;
+  const stretchFrom = stretches(reading);
+  const fetchFrom = (wanted: number): Promise<KafkaBatch> | undefined => {
+    const [offset, end] = stretchFrom(wanted);
+    if (offset >= end) return undefined;
+    const maxBytes = Math.min(mostBytes, (end - offset) * USUAL_RECORD_BYTES);
     const fetched = patiently(async () => {
       try {
         const batch = (await connection.fetch(topic, new Map([[partition, offset]]), { maxBytes })).get(
@@ -47,11 +80,11 @@ export async function* readRange(
     fetched.catch(() => {});
     return fetched;
   };
-  let ahead = from < to ? fetchAt(from) : undefined;
+  let ahead = fetchFrom(from);
   while (ahead) {
     const batch: KafkaBatch = await ahead;
     const { records, next } = batch;
-    ahead = next < to ? fetchAt(next) : undefined;
+    ahead = fetchFrom(next);
     yield {
       ...batch,
       records: next > to ? records.filter((record) => record.offset < to) : records,

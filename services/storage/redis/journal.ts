@@ -1,5 +1,8 @@
 // A journal chunk: a run's records from one batch, each behind its offset, time and length.
 import type { RawRecord } from "../log.js";
+import { MOST_JOURNAL_BYTES } from "../state.js";
+import type { Keys } from "./keys.js";
+import type { RedisLink } from "./link.js";
 
 const HEADER = 20;
 
@@ -17,7 +20,7 @@ export function packChunk(records: RawRecord[]): Buffer {
 }
 
 /** In log order. Chunks overlap where a script failed part-way and the batch was then cut differently. */
-export function unpackChunks(run: string, chunks: Buffer[]): RawRecord[] {
+function unpackChunks(run: string, chunks: Buffer[]): RawRecord[] {
   const records = new Map<number, RawRecord>();
   for (const chunk of chunks) {
     for (let position = 0; position < chunk.length; ) {
@@ -29,4 +32,21 @@ export function unpackChunks(run: string, chunks: Buffer[]): RawRecord[] {
     }
   }
   return [...records.values()].sort((a, b) => a.offset - b.offset);
+}
+
+/** Looking through this many chunks costs less than any fetch from the log. */
+const FEW_CHUNKS = 256;
+
+export async function readJournal(
+  link: RedisLink,
+  keys: Keys,
+  run: string,
+  [from, to]: [number, number] = [0, Number.MAX_SAFE_INTEGER],
+): Promise<RawRecord[]> {
+  // Release 1 journalled runs of any size.
+  const bounds = [Math.max(FEW_CHUNKS, to - from), 2 * MOST_JOURNAL_BYTES];
+  return unpackChunks(
+    run,
+    (await link.script("journalBuffer", [keys.journal(run)], [from, ...bounds])) ?? [],
+  );
 }

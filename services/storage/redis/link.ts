@@ -53,7 +53,11 @@ export class RedisLink {
   }
 
   /** Null where the script returned false. */
-  script<Reply>(name: ScriptName, keys: string[], words: Word[]): Promise<Reply | null> {
+  script<Reply>(
+    name: ScriptName | `${ScriptName}Buffer`,
+    keys: string[],
+    words: Word[],
+  ): Promise<Reply | null> {
     return this.use(async (client) => {
       const run = Reflect.get(client, `ledger_${name}`) as (
         count: number,

@@ -8,14 +8,13 @@ import {
   Fenced,
   type HandoffChange,
   MOST_DUE,
-  MOST_JOURNAL_BYTES,
   type RunChange,
   type ServiceName,
   type StoredOwnership,
   type Stub,
 } from "../state.js";
 import { Commands } from "./commands.js";
-import { packChunk, unpackChunks } from "./journal.js";
+import { packChunk, readJournal } from "./journal.js";
 import { channelOf, type Keys, offerName } from "./keys.js";
 import type { RedisLink, Word } from "./link.js";
 import type { ScriptName } from "./scripts.js";
@@ -110,17 +109,14 @@ export class RedisOwnership implements StoredOwnership {
     const commands = new Commands();
     commands.add("UNLINK", keys.stubs(service), keys.pending(service));
     commands.add("HDEL", keys.progress(service), "offset", "snapshot");
+    commands.add("HSET", keys.progress(service), "stamp", this.nextStamp());
     await this.write(commands);
     Object.assign(this, { offset: 0, snapshot: undefined }).pending.clear();
   }
 
   async journal(run: string): Promise<RawRecord[]> {
     // The auditor takes nothing from the projector, and reads history from the log.
-    if (this.service !== "projector") return [];
-    const key = this.keys.journal(run);
-    // Release 1 journalled runs of any size.
-    if (!(await this.link.script("fits", [key], [2 * MOST_JOURNAL_BYTES]))) return [];
-    return unpackChunks(run, await this.link.use((client) => client.hvalsBuffer(key)));
+    return this.service === "projector" ? readJournal(this.link, this.keys, run) : [];
   }
 
   async commit({ offset, ready, snapshot, runs, handoffs }: Change): Promise<void> {
@@ -134,7 +130,7 @@ export class RedisOwnership implements StoredOwnership {
       const since = new Date().toISOString();
       await this.quarantine(commands, { service, partition: keys.partition, run, since, ...fault });
     }
-    const fields = snapshot === undefined ? [] : ["snapshot", snapshot];
+    const fields = snapshot === undefined ? [] : ["snapshot", snapshot, "stamp", this.nextStamp()];
     commands.add("HSET", progress, "offset", offset, "ready", Number(ready), ...fields);
     if (ready) this.wakeReaders(commands, handoffs);
     await this.write(commands);
@@ -168,6 +164,11 @@ export class RedisOwnership implements StoredOwnership {
     }
     if (commands.words > 0) await this.write(commands);
     return runs;
+  }
+
+  /** Names what the next write leaves as the snapshot, so that a reader which has it is not sent it again. */
+  private nextStamp(): string {
+    return `${this.token}:${this.version + 1}`;
   }
 
   private async statuses(run: string): Promise<[offer: string, HandoffStatus][]> {
@@ -236,7 +237,8 @@ export class RedisOwnership implements StoredOwnership {
   ): void {
     const { keys } = this;
     const offer = offerName(run, handoff);
-    if (envelope !== undefined) commands.add("SET", keys.envelope(run, handoff), envelope);
+    if (envelope === "drop") commands.add("UNLINK", keys.envelope(run, handoff));
+    else if (envelope) commands.add("SET", keys.envelope(run, handoff), envelope);
     if (isOpen) commands.add("ZADD", keys.work, requestedAt, offer);
     else commands.add("ZREM", keys.work, offer);
     if (remove) this.removeHandoffs(commands, run, [[offer, status]]);

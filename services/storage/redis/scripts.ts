@@ -1,4 +1,4 @@
-// Except in `hold` and `fits`, KEYS[1] is the progress hash of a service in a partition. Any script may run twice after a reconnect.
+// Except in `hold` and `journal`, KEYS[1] is the progress hash of a service in a partition. Any script may run twice after a reconnect.
 
 const FENCE = `
 local owner, version = unpack(redis.call('HMGET', KEYS[1], 'owner', 'version'))
@@ -39,7 +39,7 @@ export const SCRIPTS = {
   acquire: `${IS_OURS}
 local ledger, offset, snapshot, trouble = unpack(redis.call('HMGET', KEYS[1], 'ledger', 'offset', 'snapshot', 'trouble'))
 if ledger and not isOurs(ledger, ARGV[2]) then return { ledger } end
-redis.call('HSET', KEYS[1], 'owner', ARGV[1], 'ledger', ledger or ARGV[2], 'version', '0', 'ready', '0')
+redis.call('HSET', KEYS[1], 'owner', ARGV[1], 'ledger', ledger or ARGV[2], 'version', '0', 'ready', '0', 'stamp', ARGV[1])
 return { ARGV[2], offset or '0', snapshot or '', redis.call('HGETALL', KEYS[2]), redis.call('HKEYS', KEYS[3]), trouble or '' }`,
 
   /** KEYS: progress. ARGV: ledger. The owner may be of release 1, so it must acquire the partition again. */
@@ -77,14 +77,30 @@ return 1`,
   setAside: `${FENCE}
 return redis.call('HKEYS', KEYS[2])`,
 
-  /** KEYS: a journal. ARGV: a number of bytes. */
-  fits: `
-local room = tonumber(ARGV[1])
-for _, chunk in ipairs(redis.call('HKEYS', KEYS[1])) do
-  room = room - redis.call('HSTRLEN', KEYS[1], chunk)
-  if room < 0 then return false end
+  /** KEYS: a journal, whose chunks are named by their first offsets. ARGV: an offset, and the most chunks and bytes. */
+  journal: `
+if redis.call('HLEN', KEYS[1]) > tonumber(ARGV[2]) then return false end
+local from, room, start, reply = tonumber(ARGV[1]), tonumber(ARGV[3]), -1, {}
+local names = redis.call('HKEYS', KEYS[1])
+for _, name in ipairs(names) do
+  local first = tonumber(name)
+  if first <= from and first > start then start = first end
 end
-return 1`,
+for _, name in ipairs(names) do
+  if tonumber(name) >= start then
+    local chunk = redis.call('HGET', KEYS[1], name)
+    room, reply[#reply + 1] = room - #chunk, chunk
+    if room < 0 then return false end
+  end
+end
+return reply`,
+
+  /** KEYS: progress, pending, due, approvals, offers, work. ARGV: ledger. */
+  openRuns: `${IS_OURS}
+local ledger, offset = unpack(redis.call('HMGET', KEYS[1], 'ledger', 'offset'))
+if not isOurs(ledger, ARGV[1]) then return false end
+return { offset or '0', redis.call('HKEYS', KEYS[2]), redis.call('ZRANGE', KEYS[3], 0, -1),
+  redis.call('SMEMBERS', KEYS[4]), redis.call('HKEYS', KEYS[5]), redis.call('ZRANGE', KEYS[6], 0, -1) }`,
 
   /** KEYS: progress, stubs, active. ARGV: owner, version, runs. */
   stubs: `${FENCE}
@@ -92,11 +108,16 @@ if version ~= ARGV[2] then return false end
 local reply, first = {}, 3
 ${STUBS}`,
 
-  /** KEYS: progress, stubs, active. ARGV: ledger, runs. */
+  /**
+   * KEYS: progress, stubs, active. ARGV: ledger, the stamp of a snapshot that need not be sent, runs.
+   * An owner of release 1 leaves the stamp as it is, so one that does not begin with the owner's token says nothing.
+   */
   locate: `${IS_OURS}
-local ledger, offset, snapshot = unpack(redis.call('HMGET', KEYS[1], 'ledger', 'offset', 'snapshot'))
+local ledger, offset, owner, stamp = unpack(redis.call('HMGET', KEYS[1], 'ledger', 'offset', 'owner', 'stamp'))
 if not isOurs(ledger, ARGV[1]) then return false end
-local reply, first = { offset or '0', snapshot or '' }, 2
+if not (owner and stamp and string.sub(stamp, 1, #owner) == owner) then stamp = '' end
+local snapshot = (stamp == '' or stamp ~= ARGV[2]) and redis.call('HGET', KEYS[1], 'snapshot')
+local reply, first = { offset or '0', snapshot or '', stamp }, 3
 ${STUBS}`,
 
   /** KEYS: progress, active, pending. ARGV: owner, version, time, count. */
@@ -138,6 +159,16 @@ return { offer, redis.call('HINCRBY', KEYS[3], offer, 1), redis.call('GET', ARGV
   renew: `${NOW}
 if redis.call('HGET', KEYS[3], ARGV[1]) ~= ARGV[2] then return false end
 return redis.call('ZADD', KEYS[2], 'XX', string.format('%d', now + ARGV[3]), ARGV[1])`,
+
+  /** KEYS: progress, offers. ARGV: ledger, inbox prefix, names with spaces between. It answers with their places. */
+  filled: `${READY}
+if redis.call('EXISTS', KEYS[2]) == 0 then return false end
+local reply, place = {}, 0
+for name in string.gmatch(ARGV[3], '%S+') do
+  if redis.call('EXISTS', ARGV[2] .. name) == 1 then reply[#reply + 1] = place end
+  place = place + 1
+end
+return reply`,
 
   /** KEYS: progress, inbox. ARGV: ledger. */
   offers: `${READY}

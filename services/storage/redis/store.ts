@@ -2,8 +2,11 @@ import { pause } from "../../io/waiting.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { RunSize } from "../../ledger/run-size.js";
 import type { Access, Logger } from "../backend.js";
+import type { RawRecord } from "../log.js";
 import { quarantinedError, SERVICE_NAMES, type SetAside } from "../quarantine.js";
+import type { Snapshots } from "../snapshots.js";
 import type { Claim, HandoffAddress, ServiceName, StateStore, StoredOwnership, Topic } from "../state.js";
+import { readJournal } from "./journal.js";
 import { channelOf, encodeName, Keys, offerName, parseOfferName } from "./keys.js";
 import type { RedisLink } from "./link.js";
 import { parseStubs, RedisOwnership } from "./ownership.js";
@@ -51,6 +54,8 @@ interface LedgerIdentity {
 
 export class RedisStore implements StateStore {
   private readonly ledger: string;
+  /** By partition, the projector's as last seen. */
+  private readonly snapshots = new Map<number, { stamp: string; snapshot: string }>();
 
   constructor(
     private readonly link: RedisLink,
@@ -76,14 +81,32 @@ export class RedisStore implements StateStore {
   async locate(partition: number, runs: string[]): ReturnType<StateStore["locate"]> {
     const keys = this.keys(partition);
     const names = [keys.progress("projector"), keys.stubs("projector"), keys.active];
-    const replies = await Promise.all(
-      portions(runs).map((some) => this.link.script<string[]>("locate", names, [this.ledger, ...some])),
-    );
+    const known = this.snapshots.get(partition) ?? { stamp: "", snapshot: "" };
+    const ask = (some: string[]) =>
+      this.link.script<string[]>("locate", names, [this.ledger, known.stamp, ...some]);
+    const replies = await Promise.all(portions(runs).map(ask));
     // Stubs only grow, so each reply holds all before the earliest offset. One from a flushed store holds nothing.
     if (replies.includes(null)) return { offset: 0, snapshot: undefined, stubs: [] };
-    const [offset = 0, snapshot] = replies.toSorted((a, b) => Number(a?.[0]) - Number(b?.[0]))[0] ?? [];
-    const pairs = replies.flatMap((reply) => reply?.slice(2) ?? []);
+    const [offset = 0, sent = "", stamp = ""] =
+      replies.toSorted((a, b) => Number(a?.[0]) - Number(b?.[0]))[0] ?? [];
+    const snapshot = stamp && stamp === known.stamp ? known.snapshot : sent;
+    this.snapshots.set(partition, { stamp, snapshot });
+    const pairs = replies.flatMap((reply) => reply?.slice(3) ?? []);
     return { offset: Number(offset), snapshot: snapshot || undefined, stubs: parseStubs("projector", pairs) };
+  }
+
+  journal(partition: number, run: string, from: number, to: number): Promise<RawRecord[]> {
+    return readJournal(this.link, this.keys(partition), run, [from, to]);
+  }
+
+  async openRuns(partition: number): ReturnType<Snapshots["openRuns"]> {
+    const keys = this.keys(partition);
+    const { due, approvals, offers, work } = keys;
+    const names = [keys.progress("projector"), keys.pending("projector"), due, approvals, offers, work];
+    const reply = await this.link.script<[string, ...string[][]]>("openRuns", names, [this.ledger]);
+    const [offset = 0, ...lists] = reply ?? [];
+    const withHandoffs = lists.splice(3).flatMap((list) => list.map((name) => parseOfferName(name).run));
+    return { offset: Number(offset), runs: new Set([...lists.flat(), ...withHandoffs]) };
   }
 
   async sizes(partition: number, runs: string[]): Promise<RunSize[]> {
@@ -144,6 +167,17 @@ export class RedisStore implements StateStore {
     const keys = this.keys(partition);
     const names = [keys.progress("projector"), keys.inbox(inbox), keys.offers];
     await this.link.script("renew", names, [offerName(run, handoff), attempt, leaseMs]);
+  }
+
+  async filled(partition: number, inboxes: string[]): Promise<string[]> {
+    const keys = this.keys(partition);
+    const words = [this.ledger, keys.inbox(""), inboxes.map(encodeName).join(" ")];
+    const places = await this.link.script<number[]>(
+      "filled",
+      [keys.progress("projector"), keys.offers],
+      words,
+    );
+    return (places ?? []).flatMap((place) => inboxes[place] ?? []);
   }
 
   async offers(partition: number, inbox: string): Promise<HandoffAddress[]> {

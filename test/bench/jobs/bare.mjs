@@ -9,6 +9,7 @@ import { MerkleTree } from "../../../dist/services/ledger/format/merkle.js";
 import { ownSchemas } from "../../../dist/services/storage/kafka/avro-schemas.js";
 // Gives the baselines the same relief from kafkajs's idle timer.
 import { murmur2 } from "../../../dist/services/storage/kafka/internals.js";
+import { step as toolStep } from "../tools-workload.mjs";
 import { interleaved } from "../workload.mjs";
 
 const BATCH_BYTES = 400_000;
@@ -34,7 +35,7 @@ export async function consume(kafka, topic, eachBatch) {
   return consumer;
 }
 
-export async function produce({ where, runs }) {
+export async function produce({ where, runs, tools }) {
   const { kafka, topic } = kafkaOf(where);
   const types = new Map(ownSchemas().map(({ type, schema }) => [type, avro.Type.forSchema(schema)]));
   const producer = await connectProducer(kafka);
@@ -49,8 +50,11 @@ export async function produce({ where, runs }) {
   let slab = Buffer.allocUnsafe(0);
   let events = 0;
   const started = performance.now();
-  for (const event of interleaved(runs)) {
+  for (const event of interleaved(runs, tools && toolStep)) {
     if (slab.length < 100_000) slab = Buffer.allocUnsafe(1 << 20);
+    // The schema holds a call's arguments as JSON.
+    const call = tools && event.parts?.[1];
+    if (call) call.arguments = JSON.stringify(call.arguments);
     const end = types.get(event.type).encode(event, slab, 5);
     const value = slab.subarray(0, end).fill(0, 0, 5);
     slab = slab.subarray(end);
@@ -64,7 +68,7 @@ export async function produce({ where, runs }) {
   }
   for (const partition of lanes.keys()) await send(partition);
   await Promise.all(lanes.map(({ sending }) => sending));
-  return events / ((performance.now() - started) / 1000);
+  return { rate: events / ((performance.now() - started) / 1000), events };
 }
 
 /** Without the null that Avro puts in place of an absent field, which would only slow the hashing. */
@@ -90,7 +94,7 @@ async function readAll({ where, schemas, records }, keep) {
       });
       await keep(partition, messages, hashes);
       seen += messages.length;
-      if (seen >= records) resolve(seen / ((performance.now() - started) / 1000));
+      if (seen >= records) resolve({ rate: seen / ((performance.now() - started) / 1000), events: seen });
     }).catch(reject);
   });
 }

@@ -7,17 +7,24 @@ import { fileURLToPath } from "node:url";
 import { cached } from "../../../infra/stack/cache.ts";
 import { kafkaRuntime } from "../../../infra/stack/index.ts";
 import { mavenDownload } from "../../../infra/stack/maven.ts";
+import { locate } from "../../../infra/stack/programs.ts";
 import { kafkaOf } from "../jobs/bare.mjs";
 import { output } from "../rig.mjs";
 import { texts } from "../workload.mjs";
 
 const here = (file) => fileURLToPath(new URL(file, import.meta.url));
 
+const TEMPORAL = {
+  binary: "temporal",
+  description: "Temporal's command",
+  condaPackage: "temporalio-cli",
+};
+
 async function withFolder(parent, work) {
   const folder = await mkdtemp(join(parent, "handoff-peer-"));
   writeFileSync(join(folder, "texts.json"), JSON.stringify(texts));
   try {
-    return Number(await work(folder));
+    return JSON.parse(await work(folder));
   } finally {
     await rm(folder, { recursive: true });
   }
@@ -51,6 +58,13 @@ export async function installPeers() {
     return output("npm", ["install", "--prefix", into, ...packages], { cwd: into });
   });
   copyFileSync(here("langgraph.mjs"), join(modules, "langgraph.mjs"));
+  const temporal = await locate(TEMPORAL);
+  const temporalSdk = await cached("peer-temporal-1.28", (into) => {
+    const packages = ["client", "worker", "workflow"].map((name) => `@temporalio/${name}@1.28`);
+    return output("npm", ["install", "--prefix", into, ...packages], { cwd: into });
+  });
+  for (const file of ["temporal.mjs", "temporal-workflow.mjs"])
+    copyFileSync(here(file), join(temporalSdk, file));
 
   return {
     streams: ({ where, schemas, records }) =>
@@ -58,6 +72,11 @@ export async function installPeers() {
         for (const { id, schema } of schemas) writeFileSync(join(folder, `${id}.avsc`), schema);
         const args = [where.ledger.split("/")[2], kafkaOf(where).prefix, folder, `${records}`];
         return output(java, ["-cp", `${jars}/*`, here("StreamsPeer.java"), ...args]);
+      }).then((rate) => ({ rate, events: records })),
+    temporal: () =>
+      withFolder(tmpdir(), (folder) => {
+        const env = { ...process.env, TEMPORAL_VERSION_CHECK_DISABLED: "1" };
+        return output(process.execPath, [join(temporalSdk, "temporal.mjs"), folder, temporal], { env });
       }),
     session: (redis) =>
       withFolder(tmpdir(), (folder) => {

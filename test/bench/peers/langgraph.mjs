@@ -27,4 +27,5 @@ async function rate(atOnce) {
 }
 
 // The first also warms it up. The best concurrency counts.
-console.log(Math.max(await rate(2), await rate(1), await rate(4)));
+const best = Math.max(await rate(2), await rate(1), await rate(4));
+console.log(JSON.stringify({ rate: best, events: 7 * STEPS }));

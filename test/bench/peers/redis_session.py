@@ -35,7 +35,8 @@ async def main():
     with open(sys.argv[2], encoding="utf-8") as file:
         texts = json.load(file)
     # The best concurrency counts.
-    print(max([await rate(client, texts, at_once) for at_once in (1, 8, 32)]))
+    best = max([await rate(client, texts, at_once) for at_once in (1, 8, 32)])
+    print(json.dumps({"rate": best, "events": 41 * EVENTS}))
 
 
 asyncio.run(main())
