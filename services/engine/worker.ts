@@ -20,77 +20,25 @@
 import { assert } from "../ledger/assert.js";
 import { Control } from "../ledger/control.js";
 import { type Folded, foldRecord } from "../ledger/fold.js";
-import type { Batch, Log, RawRecord } from "../storage/log.js";
+import type { Batch, RawRecord } from "../storage/log.js";
 import type { Fault, Stage } from "../storage/quarantine.js";
-import type { HandoffChange, Ownership, RunChange, Stub } from "../storage/state.js";
+import type { HandoffChange, RunChange, Stub } from "../storage/state.js";
 import { Alarms, SOON_MS } from "./alarms.js";
-import {
-  type Host,
-  Inquest,
-  isNoRunsFault,
-  type Piece,
-  placeOfError,
-  RunFailure,
-  THIS_PROCESS,
-} from "./inquest.js";
-import { MEASURER, type Measured, type Measurer } from "./measurer.js";
-import type { RunMemory } from "./memory.js";
+import { Inquest, isNoRunsFault, type Piece, placeOfError, RunFailure, THIS_PROCESS } from "./inquest.js";
+import { MEASURER, type Measured } from "./measurer.js";
 import { OpenRun, type Reload } from "./open-run.js";
 import { parseSnapshot, type Snapshot } from "./progress.js";
 import { type LogRecord, RECORDS_AT_ONCE, readRecord, runsOf, slices } from "./records.js";
 import { Reloader } from "./reloader.js";
-import type { PartitionService, ServiceFactory } from "./service.js";
+import type { PartitionService } from "./service.js";
 import { extendSpans, spansWithin } from "./spans.js";
+import { BOUNDS, type Phase, type WorkerSetup, type WorkerState } from "./worker-setup.js";
 
 /** Pending runs are reloaded this many at a time, so that a takeover does not read them all at once. */
 const MOST_RELOADS = 256;
 
-const BOUNDS = {
-  /** In one commit. */
-  records: 1024,
-  handoffs: 1024,
-  envelopeBytes: 4 * 1024 * 1024,
-  /** Of records that wait for reloads. Beyond it they are read again from the log. */
-  bufferedBytes: 8 * 1024 * 1024,
-};
-
-/** A worker goes through these in order, and never back. It skips "catching-up" if it starts at `readyAt`. */
-type Phase =
-  /** The service is starting. No record has been folded. */
-  | "starting"
-  /** It folds and commits the records before `readyAt`. Nothing is decided or offered. */
-  | "catching-up"
-  /** It decides, but offers nothing: a run that is still being reloaded may hold an acceptance. */
-  | "recovering"
-  /** The store reflects every record before `readyAt`, and shows its envelopes to readers. */
-  | "ready";
-
-export type WorkerState =
-  | Phase
-  /** It takes no more work, and all that it has folded is committed once `stop` resolves. */
-  | "stopped"
-  /** A call to the log, the store or the service threw. Its memory may be ahead of the store. */
-  | "failed";
-
 export interface PreparedBatch extends Batch {
   measuring: Promise<Measured | undefined> | undefined;
-}
-
-export interface WorkerSetup {
-  log: Log;
-  partition: number;
-  ownership: Ownership;
-  /** The end of the partition when it was taken. Nothing is decided or offered before it. */
-  readyAt: number;
-  memory: RunMemory;
-  service: ServiceFactory;
-  /** A run whose records before `readyAt` are older than this is stored as retired from the start. */
-  idleMs?: number;
-  /** Told of each run that is set aside, once that is stored. */
-  onSetAside?(run: string, fault: Fault): void;
-  host?: Host;
-  measurer?: Measurer;
-  bounds?: typeof BOUNDS;
 }
 
 export class PartitionWorker {
@@ -178,8 +126,7 @@ export class PartitionWorker {
 
   /** Starts the work on a batch that does not rest on those before it. */
   prepare(batch: Batch): PreparedBatch {
-    const { log, measurer = MEASURER } = this.setup;
-    return { ...batch, measuring: measurer.measure(log, batch.records, this.service.text) };
+    return { ...batch, measuring: MEASURER.measure(this.setup.log, batch.records, this.service.text) };
   }
 
   /** Never rejects: an error aborts `stopped`. */

@@ -39,10 +39,11 @@ beforeAll(async () => {
     await ledger.append([finding("mine", claim), finding("forged", claim)]);
     if (round === 1) await backend.log.append(0, [{ key: "mine", bytes: Buffer.from("no event") }]);
     await ledger.append(Array.from({ length: NEIGHBOURS }, (_, at) => finding(`n${at}`, "x".repeat(100))));
+    // So that each round is a chunk of its own in the journal.
+    const end = await backend.log.end(0);
+    await vi.waitUntil(async () => (await backend.state.locate(0, [])).offset === end, 45_000);
   }
   await ledger.close();
-  const end = await backend.log.end(0);
-  await vi.waitUntil(async () => (await backend.state.locate(0, [])).offset === end, 45_000);
   // The tests below leave it a tail to read.
   projector.child.kill();
   await projector.done;

@@ -13,6 +13,8 @@ export interface Secret {
 const UNSEEN =
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
   /(?:\x1b|\\{1,4}(?:u001[bB]|x1[bB]|033|e)|\^\[)(?:\[[\d;:?]{0,40}[A-Za-z]|\(B)|[\u200b-\u200d\u2060\ufeff]/g;
+/** Each of those starts with one of these, which are far quicker to look for. */
+const UNSEEN_STARTS = ["\x1b", "\\", "^[", "\u200b", "\u200c", "\u200d", "\u2060", "\ufeff"];
 /** These end in a letter or a digit, so what follows one seems to be inside a word. */
 const ESCAPES = /\\[nrt]|\\u[\da-f]{4}|\\x[\da-f]{2}|%(?:25)?[\da-f]{2}/gi;
 
@@ -26,7 +28,7 @@ const HINTS = new RegExp(TOKENS.map(({ hint }) => hint.source).join("|"));
 
 /** All that ordinary text goes through. It skips ahead from each space, at half the cost of searching for `HINTS`. */
 function formatsToTry(text: string): SecretFormat[] {
-  let [hinted, random, taken] = ["", "", 0];
+  let [near, nearTo, random, taken] = ["", 0, "", 0];
   for (let start = 0; start + STRETCH <= text.length; ) {
     let index = start + STRETCH - 1;
     while (index >= start && IN_TOKENS[text.charCodeAt(index) & 127]) index -= 1;
@@ -34,8 +36,8 @@ function formatsToTry(text: string): SecretFormat[] {
       index = start + STRETCH;
       while (index < text.length && IN_TOKENS[text.charCodeAt(index) & 127]) index += 1;
       const from = Math.max(0, start - HINT_REACH);
-      const near = text.slice(from, index);
-      if (HINTS.test(near)) hinted += near;
+      near += text.slice(Math.max(from, nearTo), index);
+      nearTo = index;
       if (looksRandom(text.slice(start, index))) {
         random += text.slice(Math.max(from, taken), index);
         taken = index;
@@ -43,11 +45,12 @@ function formatsToTry(text: string): SecretFormat[] {
     }
     start = index + 1;
   }
+  const hinted = HINTS.test(near) ? near : "";
   const hasPassword = (text.includes("@") && text.includes(":")) || text.includes("Basic ");
   if (!hinted && !random && !hasPassword && !text.includes("PRIVATE KEY")) return [];
   return [
     ...FRAMED.filter(({ hint }) => hint.test(text)),
-    ...TOKENS.filter(({ hint }) => hint.test(hinted)),
+    ...(hinted ? TOKENS.filter(({ hint }) => hint.test(hinted)) : []),
     ...(random ? formatsNamedIn(random) : []),
     ...(hasPassword ? PASSWORDS.filter(({ hint }) => hint.test(text)) : []),
   ];
@@ -99,7 +102,7 @@ const blank = (match: string): string => " ".repeat(match.length);
 /** In order. A colour code may split a token or set it off from a word, so the text is read both ways. */
 export function secretsIn(text: string): Secret[] {
   if (text.length < SHORTEST_TEXT) return [];
-  const joined = text.replace(UNSEEN, "");
+  const joined = UNSEEN_STARTS.some((it) => text.includes(it)) ? text.replace(UNSEEN, "") : text;
   const formats = formatsToTry(joined);
   if (formats.length === 0) return [];
   const parted = text.replace(UNSEEN, blank).replace(ESCAPES, blank);
