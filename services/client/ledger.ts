@@ -112,7 +112,7 @@ export class Ledger<Win extends Won = true> {
     return prepared.map(({ id }) => id);
   }
 
-  /** Undefined unless it is sealed, and either still on offer or in a run that has not gone idle. */
+  /** Undefined unless it is sealed. One that the state store has dropped is built from the log. */
   envelope(run: string, handoff: string): Promise<Envelope | undefined> {
     return this.exchange.envelope(run, handoff);
   }
