@@ -1,9 +1,8 @@
 // Kafka's record batch, format 2. kafkajs's codec for it takes most of a producer's time and a sixth of a
 // reader's, checks no CRC, and leaks an aborted record when two aborted transactions overlap.
-import { gunzipSync } from "node:zlib";
 import { crc32c } from "@node-rs/crc32";
-import { decompress as unzstd } from "fzstd";
 import type { Batch, Outgoing, RawRecord } from "../log.js";
+import { decompress, ZSTD } from "./compression.js";
 
 /** Where each field of the header starts. */
 const AT = {
@@ -21,7 +20,6 @@ const AT = {
   records: 61,
 };
 const [CODEC, APPEND_TIME, TRANSACTIONAL, CONTROL] = [0x07, 0x08, 0x10, 0x20];
-const [GZIP, ZSTD] = [1, 4];
 /** A record's lengths, offset, time, attributes and header count take no more than this. */
 const RECORD_OVERHEAD = 24;
 
@@ -71,20 +69,19 @@ export function encodeBatch(records: Outgoing[], now: number): Buffer {
 
 const longAt = (buffer: Buffer, position: number): number => Number(buffer.readBigInt64BE(position));
 
-function bodyOf(batch: Buffer, codec: number): Buffer {
-  const stored = batch.subarray(AT.records);
-  if (codec === GZIP) return gunzipSync(stored);
-  if (codec === ZSTD) return Buffer.from(unzstd(stored));
-  if (codec !== 0) throw new Error("the topic's compression.type must be uncompressed or gzip");
-  return stored;
-}
-
 /** Returns the bytes that they hold in memory. */
 function readRecords(batch: Buffer, from: number, into: RawRecord[]): number {
   const attributes = batch.readInt16BE(AT.attributes);
-  const body = bodyOf(batch, attributes & CODEC);
+  const body = decompress(attributes & CODEC, batch.subarray(AT.records));
   const baseOffset = longAt(batch, AT.baseOffset);
   const appendTime = attributes & APPEND_TIME ? longAt(batch, AT.maxTime) : undefined;
+  if (!body) {
+    // One empty record stands for the batch, so that it is reported as unreadable and the partition goes on.
+    const offset = baseOffset + batch.readInt32BE(AT.lastOffsetDelta);
+    const loggedAt = longAt(batch, AT.maxTime);
+    if (offset >= from) into.push({ offset, loggedAt, key: null, bytes: Buffer.alloc(0) });
+    return 0;
+  }
   let position = 0;
   const varint = (): number => {
     let value = 0;
