@@ -22,10 +22,21 @@ export function buildProgram(): Command {
     .option("--token <token>", "the bearer token for a gateway (HANDOFF_TOKEN)")
     .option("--redis <url>", "Redis, for a Kafka ledger (HANDOFF_REDIS)")
     .option("--registry <url>", "the schema registry, for a Kafka ledger (HANDOFF_REGISTRY)")
-    .option("--kafka-sasl <login>", "mechanism:username:password (HANDOFF_KAFKA_SASL)")
+    .option("--kafka-sasl <login>", "mechanism:username:password, or oauthbearer (HANDOFF_KAFKA_SASL)")
+    .option(
+      "--kafka-token <source>",
+      "file:PATH, command:LINE or a token endpoint's URL (HANDOFF_KAFKA_TOKEN)",
+    )
+    .option("--registry-token <source>", "the same, for the registry (HANDOFF_REGISTRY_TOKEN)")
+    .option("--kafka-timeout <seconds>", "for each request to Kafka (HANDOFF_KAFKA_TIMEOUT; default 5)")
     .option("--tls-ca <file>", "the certificate authority for kafkas:// and rediss:// (HANDOFF_TLS_CA)")
     .option("--tls-cert <file>", "a client certificate (HANDOFF_TLS_CERT)")
     .option("--tls-key <file>", "its key (HANDOFF_TLS_KEY)")
+    .option("--kafka-ca <file>", "the certificate authority for Kafka alone (HANDOFF_KAFKA_CA)")
+    .option("--redis-ca <file>", "the one for Redis alone (HANDOFF_REDIS_CA)")
+    .option("--registry-ca <file>", "the one for the registry (HANDOFF_REGISTRY_CA)")
+    .option("--registry-cert <file>", "a client certificate for the registry (HANDOFF_REGISTRY_CERT)")
+    .option("--registry-key <file>", "its key (HANDOFF_REGISTRY_KEY)")
     .option(
       "--keys <dir>",
       "the folder of private keys (HANDOFF_KEYS; default keys in the ledger's folder, or in HANDOFF_HOME)",

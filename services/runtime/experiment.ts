@@ -19,7 +19,13 @@ import type { Policy } from "../ledger/policy.js";
 import { withBackend } from "./open-backend.js";
 import { openLedger } from "./open-ledger.js";
 import { applyPolicy } from "./policy-admin.js";
-import { environmentName, isGateway, type LedgerSettings, resolveTarget } from "./settings.js";
+import {
+  environmentName,
+  isGateway,
+  type LedgerSettings,
+  resolveTarget,
+  SERVER_OPTIONS,
+} from "./settings.js";
 
 export interface ExperimentOptions extends LedgerSettings, RunnerOptions {
   /** A function, or a shell command. */
@@ -74,14 +80,15 @@ function refuseUnlessOwn(plan: Plan, { runs, declarations, otherRuns }: Records)
     throw refuse(`the ledger holds runs of ${quote(plan.experiment)} under another plan`);
 }
 
-const PASSED_ON = ["redis", "registry", "kafkaSasl", "tlsCa", "tlsCert", "tlsKey", "keys"] as const;
-
 function environmentOf(options: ExperimentOptions): Record<string, string> {
   const isFolder = resolveTarget(options).kind === "embedded";
   const environment: Record<string, string> = {
     HANDOFF_LEDGER: isFolder ? resolve(options.ledger) : options.ledger,
   };
-  for (const option of PASSED_ON) if (options[option]) environment[environmentName(option)] = options[option];
+  for (const option of SERVER_OPTIONS) {
+    const value = options[option];
+    if (value && typeof value !== "function") environment[environmentName(option)] = `${value}`;
+  }
   return environment;
 }
 

@@ -69,7 +69,7 @@ export async function serve(serving: Serving): Promise<void> {
   let backend: Backend | undefined;
   let started = false;
   const pages = monitorPages({
-    ready: () => started && runners.every((runner) => runner.ready),
+    ready: () => started && !backend?.isReadOnly?.() && runners.every((runner) => runner.ready),
     remarks: () =>
       runners.flatMap(({ name, runsSetAside }) =>
         runsSetAside > 0 ? `runs set aside by the ${name}: ${runsSetAside}` : [],

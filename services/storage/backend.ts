@@ -29,6 +29,8 @@ export interface Backend {
   lockOutRelease1(): Promise<void>;
   /** Whether that has been done, as far as this process has seen. It asks no server. */
   isRelease1LockedOut(): boolean;
+  /** Whether the state's server takes no writes, as in a failover. It asks no server, and only a service knows. */
+  isReadOnly?(): boolean;
   close(): Promise<void>;
 }
 

@@ -1,19 +1,10 @@
 import type { HookOptions } from "../../claude-code/answer.js";
 import { settingsFor } from "../../claude-code/settings.js";
 import { readTerms } from "../../claude-code/terms.js";
-import { environmentName } from "../../runtime/settings.js";
+import { environmentName, SERVER_OPTIONS } from "../../runtime/settings.js";
 import { print, warn } from "../output.js";
 
-const FROM_ENVIRONMENT = [
-  "token",
-  "redis",
-  "registry",
-  "kafkaSasl",
-  "tlsCa",
-  "tlsCert",
-  "tlsKey",
-  "keys",
-] as const;
+const FROM_ENVIRONMENT = ["token", ...SERVER_OPTIONS] as const;
 
 export async function hookSettings(options: HookOptions): Promise<void> {
   if (options.terms) await readTerms(options.terms, "any", warn);

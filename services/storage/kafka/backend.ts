@@ -1,7 +1,9 @@
 import type { Access, Backend, Logger } from "../backend.js";
-import { RedisLink, type RedisSettings } from "../redis/link.js";
+import { RedisLink } from "../redis/link.js";
 import { whileSettingUp } from "../redis/lock.js";
-import { checkRedis, RedisStore } from "../redis/store.js";
+import { checkRedis, watchRole } from "../redis/server-check.js";
+import type { RedisSettings } from "../redis/settings.js";
+import { RedisStore } from "../redis/store.js";
 import { Group } from "./group.js";
 import { openKafkaLog } from "./open-log.js";
 import type { Exclusively } from "./registry.js";
@@ -17,7 +19,7 @@ export async function openKafkaBackend(
   // It connects on first use, so that reading the log needs no Redis.
   const link = new RedisLink(redis);
   const checked = access === "read" ? Promise.resolve() : checkRedis(link, access, logger);
-  const exclusively: Exclusively = (work) => checked.then(() => whileSettingUp(link, work));
+  const exclusively: Exclusively = (work) => checked.then(() => whileSettingUp(link, settings.prefix, work));
   const [opened, redisChecked] = await Promise.allSettled([
     openKafkaLog({ settings, access, logger, exclusively }),
     checked,
@@ -34,6 +36,7 @@ export async function openKafkaBackend(
     ledger,
     isLockedOut: async () => format === 1 && (await lockOut.isInPlace()),
   });
+  const role = access === "serve" ? watchRole(link, settings.prefix, logger) : undefined;
   return {
     kind: "kafka",
     log,
@@ -50,7 +53,9 @@ export async function openKafkaBackend(
       await state.lockOutRelease1(partitions);
     },
     isRelease1LockedOut: () => lockOut.isSeen,
+    isReadOnly: () => role?.isReplica ?? false,
     async close() {
+      role?.stop();
       await Promise.all([log.close(), state.close()]);
     },
   };

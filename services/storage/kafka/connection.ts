@@ -7,30 +7,37 @@ import {
   type Broker,
   type Cluster,
   createCluster,
+  openSocket,
   READ_COMMITTED,
   sendFetch,
   sendProduce,
 } from "./internals.js";
+import { oauthBearer } from "./oauth-bearer.js";
 import { decodeBatches, encodeBatch, type KafkaBatch } from "./record-batch.js";
 import type { KafkaSettings } from "./settings.js";
 
-const REQUEST_TIMEOUT_MS = 5000;
 export const PARTITION_FETCH_BYTES = 1024 * 1024;
 const [LATEST, EARLIEST] = [-1, -2];
+const NO_PARTITION = 2 ** 31 - 1;
 
 let clients = 0;
 
-export function createKafka({ brokers, tls, sasl }: KafkaSettings, retries = 0): Kafka {
+export function createKafka({ brokers, tls, sasl, requestTimeoutMs }: KafkaSettings, retries = 0): Kafka {
   // kafkajs tries its first seed first, so a new client must not always start at one that is down.
   const first = clients++ % brokers.length;
+  const seeds = [...brokers.slice(first), ...brokers.slice(0, first)];
   return new kafkajs.Kafka({
     clientId: "handoff-ledger",
-    brokers: [...brokers.slice(first), ...brokers.slice(0, first)],
+    // kafkajs cuts a seed at its first colon, so those of an IPv6 address travel as slashes, which no host has.
+    brokers: seeds.map((seed) =>
+      seed.replace(/^\[(.*)\]/, (_, address: string) => address.replaceAll(":", "/")),
+    ),
+    socketFactory: (target) => openSocket({ ...target, host: target.host.replaceAll("/", ":") }),
     ssl: tls,
-    sasl: sasl as SASLOptions | undefined,
-    connectionTimeout: 3000,
-    authenticationTimeout: REQUEST_TIMEOUT_MS,
-    requestTimeout: REQUEST_TIMEOUT_MS,
+    sasl: sasl?.mechanism === "oauthbearer" ? oauthBearer(sasl) : (sasl as SASLOptions | undefined),
+    connectionTimeout: 0.6 * requestTimeoutMs,
+    authenticationTimeout: requestTimeoutMs,
+    requestTimeout: requestTimeoutMs,
     retry: { retries, initialRetryTime: 100, maxRetryTime: 1000, factor: 0.2, multiplier: 2 },
     logLevel: kafkajs.logLevel.NOTHING,
   });
@@ -43,16 +50,35 @@ export function kafkaErrorType(error: unknown): string | undefined {
   return type ?? kafkaErrorType(error.cause ?? errors?.[0]);
 }
 
-export function kafkaFailure({ brokers }: KafkaSettings, error: unknown): LedgerError {
+export function isDenied(error: unknown): boolean {
+  return kafkaErrorType(error)?.endsWith("AUTHORIZATION_FAILED") ?? false;
+}
+
+/** kafkajs wraps the failure of a token's source too. */
+function ownErrorIn(error: unknown): LedgerError | undefined {
   if (error instanceof LedgerError) return error;
-  const where = `Kafka at ${brokers.join(",")}`;
-  const type = kafkaErrorType(error);
+  return error instanceof Error ? ownErrorIn(error.cause) : undefined;
+}
+
+export function kafkaAt({ brokers }: KafkaSettings): string {
+  return `Kafka at ${brokers.join(",")}`;
+}
+
+/** `permission` is the one that the request needs, which a broker's refusal does not name. */
+export function kafkaFailure(settings: KafkaSettings, error: unknown, permission?: string): LedgerError {
+  const own = ownErrorIn(error);
+  if (own) return own;
+  const where = kafkaAt(settings);
   const cause = messageOf(error).split("\n")[0];
-  if (type?.endsWith("AUTHORIZATION_FAILED") || /SASL/.test(messageOf(error))) {
-    return new LedgerError("invalid-setting", `${where} refused access: ${cause}`, { cause: error });
+  if (isDenied(error) || /SASL/.test(messageOf(error))) {
+    const need = permission && isDenied(error) ? `; this account needs ${permission}` : "";
+    return new LedgerError("invalid-setting", `${where} refused access: ${cause}${need}`, { cause: error });
   }
   return new LedgerError("unavailable", `${where} is unavailable: ${cause}`, { cause: error });
 }
+
+/** Read and Write each include Describe. */
+type Operation = "Read" | "Write";
 
 interface Session {
   cluster: Cluster;
@@ -68,51 +94,63 @@ export class KafkaConnection {
 
   /** Each partition's leader. */
   leaders(topic: string, fresh = false): Promise<Map<number, number>> {
-    return this.use(topic, async (cluster) => {
+    return this.use(topic, "Read", async (cluster) => {
       if (fresh) await cluster.refreshMetadata();
       return new Map(cluster.findTopicPartitionMetadata(topic).map((it) => [it.partitionId, it.leader]));
     });
   }
 
   produce(topic: string, partition: number, records: Outgoing[]): Promise<void> {
-    const request = {
-      topic,
-      partition,
-      batch: encodeBatch(records, Date.now()),
-      timeoutMs: REQUEST_TIMEOUT_MS,
-    };
-    return this.atLeader(topic, partition, (broker) => sendProduce(broker, request));
+    const batch = encodeBatch(records, Date.now());
+    const request = { topic, partition, batch, timeoutMs: this.settings.requestTimeoutMs };
+    return this.atLeader(topic, partition, "Write", (broker) => sendProduce(broker, request));
+  }
+
+  /** A broker checks the caller's rights first, so a write to no partition asks for them and stores nothing. */
+  async checkWritable(topic: string): Promise<void> {
+    const batch = encodeBatch([{ key: "", bytes: Buffer.alloc(0) }], Date.now());
+    const request = { topic, partition: NO_PARTITION, batch, timeoutMs: this.settings.requestTimeoutMs };
+    await this.atLeader(topic, 0, "Write", (broker) =>
+      sendProduce(broker, request).catch((error) => {
+        if (isDenied(error) || kafkaErrorType(error) === undefined) throw error;
+      }),
+    );
   }
 
   /** The end is the last stable offset, so an open transaction holds it back. */
   offset(topic: string, partition: number, which: "start" | "end"): Promise<number> {
     const topics = [{ topic, partitions: [{ partition, timestamp: which === "end" ? LATEST : EARLIEST }] }];
-    return this.atLeader(topic, partition, async (broker) => {
+    return this.atLeader(topic, partition, "Read", async (broker) => {
       const { responses } = await broker.listOffsets({ isolationLevel: READ_COMMITTED, topics });
       return Number(responses[0]?.partitions[0]?.offset);
     });
   }
 
-  /** The partitions, given with their offsets, must share a leader. */
+  /** The partitions, given with their offsets, must share a leader. A throttled reply is empty. */
   fetch(
     topic: string,
     from: Map<number, number>,
     { waitMs = 0, maxBytes = PARTITION_FETCH_BYTES } = {},
-  ): Promise<Map<number, KafkaBatch>> {
+  ): Promise<{ batches: Map<number, KafkaBatch>; throttled: boolean }> {
     const partitions = [...from].map(([partition, offset]) => ({
       partition,
       fetchOffset: `${offset}`,
       maxBytes,
     }));
-    return this.atLeader(topic, partitions[0]?.partition ?? 0, async (broker) => {
-      const fetched = await sendFetch(broker, {
-        maxWaitTime: waitMs,
-        maxBytes: 4 * PARTITION_FETCH_BYTES,
-        topics: [{ topic, partitions }],
-      });
-      return new Map(
-        Array.from(fetched, ([partition, it]) => [partition, decodeBatches(it, from.get(partition) ?? 0)]),
+    const request = {
+      maxWaitTime: waitMs,
+      maxBytes: 4 * PARTITION_FETCH_BYTES,
+      topics: [{ topic, partitions }],
+    };
+    return this.atLeader(topic, partitions[0]?.partition ?? 0, "Read", async (broker) => {
+      const reply = await sendFetch(broker, request, waitMs + this.settings.requestTimeoutMs);
+      const batches = new Map(
+        Array.from(reply.partitions, ([partition, it]) => [
+          partition,
+          decodeBatches(it, from.get(partition) ?? 0),
+        ]),
       );
+      return { batches, throttled: reply.clientSideThrottleTime > 0 };
     });
   }
 
@@ -124,9 +162,10 @@ export class KafkaConnection {
   private atLeader<Result>(
     topic: string,
     partition: number,
+    operation: Operation,
     work: (broker: Broker) => Promise<Result>,
   ): Promise<Result> {
-    return this.use(topic, async (cluster) => {
+    return this.use(topic, operation, async (cluster) => {
       const nodeId = cluster
         .findTopicPartitionMetadata(topic)
         .find((it) => it.partitionId === partition)?.leader;
@@ -136,26 +175,33 @@ export class KafkaConnection {
     });
   }
 
-  private async use<Result>(topic: string, work: (cluster: Cluster) => Promise<Result>): Promise<Result> {
+  private async use<Result>(
+    topic: string,
+    operation: Operation,
+    work: (cluster: Cluster) => Promise<Result>,
+  ): Promise<Result> {
     if (this.closed) throw new LedgerError("closed", "the ledger is closed");
     if (!this.session) {
       const cluster = createCluster(createKafka(this.settings));
       this.session = { cluster, connected: cluster.connect(), topics: new Map() };
     }
     const { session } = this;
+    const failure = (error: unknown): LedgerError =>
+      kafkaFailure(this.settings, error, `${operation} on the topic ${topic}`);
     try {
       // One after another: kafkajs would let a second topic share a refresh that was started without it.
       const known =
         session.topics.get(topic) ??
         Promise.all([session.connected, ...session.topics.values()]).then(() =>
-          session.cluster.addTargetTopic(topic),
+          // It is named here, since requests for other topics wait for this one and fail with it.
+          session.cluster.addTargetTopic(topic).catch((error) => Promise.reject(failure(error))),
         );
       session.topics.set(topic, known);
       await known;
       return await work(session.cluster);
     } catch (error) {
       void this.discard(session);
-      throw kafkaFailure(this.settings, error);
+      throw failure(error);
     } finally {
       // A request that raced with the discarding has opened a socket again.
       if (session !== this.session) void this.discard(session);

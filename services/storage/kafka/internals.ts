@@ -1,7 +1,7 @@
 // The only file that reaches into kafkajs. Its public API cannot read a range without joining a group,
 // resets an out-of-range offset in silence, and retries sends in ways that reorder them.
 import { createRequire } from "node:module";
-import type { Kafka } from "kafkajs";
+import type { ISocketFactory, Kafka } from "kafkajs";
 import type { Fetched } from "./record-batch.js";
 
 const require = createRequire(import.meta.url);
@@ -13,8 +13,16 @@ if (version !== TESTED_VERSION)
 
 export const READ_COMMITTED = 1;
 
+interface Exchange {
+  request: object;
+  response: object;
+  requestTimeout?: number;
+}
+
 export interface Broker {
-  connectionPool: { send(exchange: { request: object; response: object }): Promise<unknown> };
+  connectionPool: { send(exchange: Exchange): Promise<unknown> };
+  /** Picks the newest version of a request that both sides have. */
+  lookupRequest(apiKey: number | undefined, versions: unknown): (fields: object) => Exchange;
   listOffsets(request: {
     isolationLevel: number;
     topics: { topic: string; partitions: { partition: number; timestamp: number }[] }[];
@@ -22,13 +30,17 @@ export interface Broker {
 }
 
 export interface Cluster {
+  brokerPool: { findConnectedBroker(): Promise<Broker> };
   connect(): Promise<void>;
   disconnect(): Promise<void>;
   addTargetTopic(topic: string): Promise<void>;
   refreshMetadata(): Promise<void>;
   findTopicPartitionMetadata(topic: string): { partitionId: number; leader: number }[];
   findBroker(node: { nodeId: number }): Promise<Broker>;
+  findControllerBroker(): Promise<Broker>;
 }
+
+export const openSocket = (require("kafkajs/src/network/socketFactory") as () => ISocketFactory)();
 
 export function createCluster(kafka: Kafka): Cluster {
   const symbol = Object.getOwnPropertySymbols(kafka).find(
@@ -60,7 +72,23 @@ const Encoder = protocol<new (size: number) => Encoder>("encoder");
 const Decoder = protocol<new (bytes: Buffer) => Decoder>("decoder");
 const produceResponse = protocol<object>("requests/produce/v7/response");
 const fetchRequest = protocol<(fields: object) => object>("requests/fetch/v11/request");
-const { createErrorFromCode } = protocol<{ createErrorFromCode(code: number): Error }>("error");
+const apiKeys = protocol<Record<string, number>>("requests/apiKeys");
+const { requests } = protocol<{ requests: Record<string, unknown> }>("requests");
+
+export const errorOf = protocol<{ createErrorFromCode(code: number): Error & { type: string } }>(
+  "error",
+).createErrorFromCode;
+
+/** The reply as it was decoded, with its error codes and messages left in it. */
+export async function sendUnchecked<Reply>(
+  broker: Broker,
+  api: "Metadata" | "CreateTopics" | "DescribeConfigs" | "Heartbeat",
+  fields: object,
+): Promise<Reply> {
+  const { request, response } = broker.lookupRequest(apiKeys[api], requests[api])(fields);
+  const unchecked = { ...response, parse: (reply: Reply) => reply };
+  return (await broker.connectionPool.send({ request, response: unchecked })) as Reply;
+}
 
 /** Produce, version 7, of one batch that is already encoded, acknowledged by all replicas. */
 export async function sendProduce(
@@ -80,13 +108,19 @@ export async function sendProduce(
   await broker.connectionPool.send({ request, response: produceResponse });
 }
 
+interface FetchReply {
+  /** kafkajs sends nothing more on the connection for this long. */
+  clientSideThrottleTime: number;
+  partitions: Map<number, Fetched>;
+}
+
 /** The reply to a fetch, with each partition's batches left as bytes. */
-function decodeFetch(bytes: Buffer): { clientSideThrottleTime: number; partitions: Map<number, Fetched> } {
+function decodeFetch(bytes: Buffer): FetchReply {
   const input = new Decoder(bytes);
   const partitions = new Map<number, Fetched>();
   const check = (partition?: number): void => {
     const code = input.readInt16();
-    if (code !== 0) throw Object.assign(createErrorFromCode(code), { partition });
+    if (code !== 0) throw Object.assign(errorOf(code), { partition });
   };
   const readPartition = (): void => {
     const partition = input.readInt32();
@@ -117,7 +151,8 @@ export async function sendFetch(
     maxBytes: number;
     topics: { topic: string; partitions: { partition: number; fetchOffset: string; maxBytes: number }[] }[];
   },
-): Promise<Map<number, Fetched>> {
+  requestTimeout: number,
+): Promise<FetchReply> {
   const request = fetchRequest({
     replicaId: -1,
     isolationLevel: READ_COMMITTED,
@@ -125,11 +160,8 @@ export async function sendFetch(
     rackId: "",
     ...fields,
   });
-  const response = {
-    decode: decodeFetch,
-    parse: ({ partitions }: ReturnType<typeof decodeFetch>) => partitions,
-  };
-  return (await broker.connectionPool.send({ request, response })) as Map<number, Fetched>;
+  const response = { decode: decodeFetch, parse: (reply: FetchReply) => reply };
+  return (await broker.connectionPool.send({ request, response, requestTimeout })) as FetchReply;
 }
 
 export const murmur2 = require("kafkajs/src/producer/partitioners/default/murmur2") as (
@@ -138,6 +170,9 @@ export const murmur2 = require("kafkajs/src/producer/partitioners/default/murmur
 
 interface RequestQueue {
   pending: unknown[];
+  inflight: Map<number, { sentAt: number }>;
+  throttledUntil: number;
+  maybeThrottle(ms: number | undefined): void;
   scheduleCheckPendingRequests(): void;
 }
 
@@ -146,4 +181,11 @@ const queue = (require("kafkajs/src/network/requestQueue") as { prototype: Reque
 const schedule = queue.scheduleCheckPendingRequests;
 queue.scheduleCheckPendingRequests = function (this: RequestQueue): void {
   if (this.pending.length > 0) schedule.call(this);
+};
+
+// A broker reads nothing from a throttled connection, so requests that were already sent must not time out meanwhile.
+const throttle = queue.maybeThrottle;
+queue.maybeThrottle = function (this: RequestQueue, ms): void {
+  throttle.call(this, ms);
+  if (ms) for (const request of this.inflight.values()) request.sentAt = this.throttledUntil;
 };

@@ -25,7 +25,7 @@ export interface LogOpening {
   exclusively: Exclusively;
 }
 
-async function ensureTopics({ settings, access }: LogOpening): Promise<void> {
+async function ensureTopics({ settings, access, logger }: LogOpening): Promise<void> {
   // A server that is down refuses at once, so waiting long for it would only delay the message.
   const missing = await retrying(Date.now() + PATIENCE_MS / 3, () => missingTopics(settings));
   if (access === "read" && missing.includes("events")) {
@@ -35,7 +35,8 @@ async function ensureTopics({ settings, access }: LogOpening): Promise<void> {
     );
   }
   if (access !== "read" && missing.length > 0) await patiently(() => createTopics(settings, missing));
-  if (access === "serve") await patiently(() => checkTopicSettings(settings));
+  if (access !== "serve") return;
+  for (const risk of await patiently(() => checkTopicSettings(settings))) logger.warn({}, risk);
 }
 
 /** Partition 0 is written last, so a ledger that has its first record there is whole. */

@@ -5,7 +5,7 @@ import { hasCode, messageOf } from "../../ledger/errors.js";
 import type { Logger } from "../backend.js";
 import type { Batch, Follower } from "../log.js";
 import { type KafkaConnection, kafkaErrorType } from "./connection.js";
-import { lostRecords } from "./topic-reader.js";
+import { checkHeld } from "./topic-reader.js";
 
 const LONG_POLL_MS = 400;
 /** While a busy partition is left out of a fetch, it must not wait long for the next one. */
@@ -21,6 +21,12 @@ interface Cursor {
   follower: Follower;
   /** The broker whose loop reads it. */
   leader: number | undefined;
+}
+
+/** A broker fills its reply in the order asked, and gives an outsize batch only to the first partition. */
+function rotated(offsets: Map<number, number>, turn: number): Map<number, number> {
+  const sorted = [...offsets].sort(([a], [b]) => a - b);
+  return new Map([...sorted.splice(turn % sorted.length), ...sorted]);
 }
 
 export class Tail {
@@ -94,6 +100,7 @@ export class Tail {
   private async loop(leader: number): Promise<void> {
     const notifier = new Notifier();
     this.loops.set(leader, notifier);
+    let turn = 0;
     for (let all = this.readBy(leader); all.length > 0; all = this.readBy(leader)) {
       // Two followers of one partition cannot share a request, so the one that is further behind goes first.
       const free = all
@@ -108,12 +115,12 @@ export class Tail {
       try {
         const startedAt = Date.now();
         const waitMs = asked.length < all.length ? SHORT_POLL_MS : LONG_POLL_MS;
-        const batches = await this.connection.fetch(this.topic, from, { waitMs });
+        const { batches } = await this.connection.fetch(this.topic, rotated(from, turn++), { waitMs });
         if (Date.now() - startedAt > SUSPICIOUS_GAP_MS) await this.checkIntact();
         this.failures = 0;
         for (const cursor of asked) this.deliver(cursor, batches.get(cursor.partition), notifier);
       } catch (error) {
-        this.recover(all, error);
+        await this.recover(all, error);
       }
     }
     this.loops.delete(leader);
@@ -129,12 +136,14 @@ export class Tail {
     });
   }
 
-  private recover(cursors: Cursor[], error: unknown): void {
+  private async recover(cursors: Cursor[], error: unknown): Promise<void> {
     if (kafkaErrorType(error) === "OFFSET_OUT_OF_RANGE") {
       const { partition } = (error as { cause: { partition?: number } }).cause;
-      const lost = cursors.find((cursor) => cursor.partition === partition) ?? cursors[0];
-      if (lost) this.fail([lost], lostRecords(this.topic, lost.partition, lost.offset));
-      return;
+      for (const cursor of cursors.filter((it) => it.partition === (partition ?? it.partition))) {
+        await checkHeld(this.connection, { ...cursor, topic: this.topic }).catch((failure) => {
+          if (hasCode(failure, "halted")) this.fail([cursor], failure);
+        });
+      }
     }
     this.note(error);
     for (const cursor of cursors) cursor.leader = undefined;

@@ -1,114 +1,103 @@
-import kafkajs, { type Admin } from "kafkajs";
+import kafkajs from "kafkajs";
 import { LedgerError } from "../../ledger/errors.js";
-import { createKafka, kafkaErrorType, kafkaFailure } from "./connection.js";
+import { type NewTopic, type Refusal, withAdmin } from "./admin.js";
+import { createKafka, kafkaAt, kafkaFailure } from "./connection.js";
 import type { KafkaSettings } from "./settings.js";
+import { DISPENSABLE, faultsOf, REPLICAS, risksOf, wantedSettings } from "./topic-settings.js";
 
 /** Only the projector uses `snapshots`. It creates that topic itself, and can do without it. */
 export type TopicKind = "events" | "schemas" | "violations" | "checkpoints" | "snapshots";
+
+/** The topics from which everything else follows. */
+export const LOG_TOPICS: TopicKind[] = ["events", "schemas"];
 
 export function topicName({ prefix }: KafkaSettings, kind: TopicKind): string {
   return `${prefix}.${kind}`;
 }
 
-/** The values that keep the log whole and readable. A new topic gets the first of each. */
-const REQUIRED: Record<string, string[]> = {
-  "retention.ms": ["-1"],
-  "retention.bytes": ["-1"],
-  "cleanup.policy": ["delete"],
-  "message.timestamp.type": ["LogAppendTime"],
-  // Otherwise one producer's snappy, lz4 or zstd batch would be unreadable to kafkajs.
-  "compression.type": ["uncompressed", "gzip"],
-  "unclean.leader.election.enable": ["false"],
-};
-
-function allowedValues(isSchemasTopic: boolean, name: string): string[] {
-  const usual = REQUIRED[name] ?? [];
-  // An upgrade from format 1 sets it. See lock-out.ts.
-  return isSchemasTopic && name === "compression.type" ? [...usual, "zstd"] : usual;
-}
-
-/** In a feed only a key's last value counts, and an auditor reads all checkpoints whenever it takes a partition. */
-const FEED = { "cleanup.policy": "compact", "segment.ms": "3600000" };
-
-async function withAdmin<Result>(
-  settings: KafkaSettings,
-  work: (admin: Admin) => Promise<Result>,
-): Promise<Result> {
-  const admin = createKafka(settings).admin();
-  try {
-    await admin.connect();
-    return await work(admin);
-  } catch (error) {
-    throw kafkaFailure(settings, error);
-  } finally {
-    await admin.disconnect().catch(() => {});
-  }
-}
-
+/** A topic that the caller may not describe is not among them: its first use names the missing permission. */
 export function missingTopics(settings: KafkaSettings): Promise<TopicKind[]> {
   return withAdmin(settings, async (admin) => {
-    const present = await admin.listTopics();
     const kinds: TopicKind[] = ["schemas", "violations", "checkpoints", "events"];
-    return kinds.filter((kind) => !present.includes(topicName(settings, kind)));
+    const found = await Promise.all(kinds.map((kind) => admin.describe(topicName(settings, kind))));
+    return kinds.filter((_, index) => found[index]?.state === "absent");
   });
 }
 
+/** What is still asked for a topic. */
+interface Plan {
+  kind: TopicKind;
+  replicas: number;
+  dropped: string[];
+}
+
+function requestFor(settings: KafkaSettings, { kind, replicas, dropped }: Plan): NewTopic {
+  return {
+    topic: topicName(settings, kind),
+    numPartitions: kind === "events" || kind === "snapshots" ? settings.partitions : 1,
+    replicationFactor: replicas,
+    configEntries: Object.entries(wantedSettings(LOG_TOPICS.includes(kind), replicas))
+      .filter(([name]) => !dropped.includes(name))
+      .map(([name, value]) => ({ name, value })),
+  };
+}
+
+/** Gives up one thing, or throws if that could not help. */
+function concede(settings: KafkaSettings, plan: Plan, { type, reason }: Refusal): Plan {
+  if (type === "INVALID_REPLICATION_FACTOR" && plan.replicas > 1)
+    return { ...plan, replicas: plan.replicas - 1 };
+  const { topic, configEntries } = requestFor(settings, plan);
+  const spare = DISPENSABLE.filter((name) => configEntries.some((it) => it.name === name));
+  const next = spare.find((name) => reason.includes(name)) ?? spare[0];
+  if ((type === "INVALID_CONFIG" || type === "POLICY_VIOLATION") && next)
+    return { ...plan, dropped: [...plan.dropped, next] };
+  if (type === "POLICY_VIOLATION" || type.startsWith("INVALID_"))
+    throw new LedgerError("invalid-setting", `${kafkaAt(settings)} refused to create ${topic}: ${reason}`);
+  throw kafkaFailure(settings, Object.assign(new Error(reason), { type }), `Create on the topic ${topic}`);
+}
+
+/** Asks for all that the ledger would like, and then for less as the broker refuses. */
 export function createTopics(settings: KafkaSettings, kinds: TopicKind[]): Promise<void> {
   return withAdmin(settings, async (admin) => {
-    const replicationFactor = Math.min(3, (await admin.describeCluster()).brokers.length);
-    const config = {
-      ...Object.fromEntries(Object.entries(REQUIRED).map(([name, [value = ""]]) => [name, value])),
-      "min.insync.replicas": replicationFactor === 3 ? "2" : "1",
-      // Avro can be longer than the JSON on which the limit for an event is measured.
-      "max.message.bytes": `${2 * 1024 * 1024}`,
-    };
-    const topics = kinds.map((kind) => ({
-      topic: topicName(settings, kind),
-      numPartitions: kind === "events" || kind === "snapshots" ? settings.partitions : 1,
-      replicationFactor,
-      configEntries: Object.entries(
-        kind === "events" || kind === "schemas" ? config : { ...config, ...FEED },
-      ).map(([name, value]) => ({ name, value })),
-    }));
-    await admin.createTopics({ topics, waitForLeaders: false }).catch((error) => {
-      if (kafkaErrorType(error) !== "TOPIC_ALREADY_EXISTS") throw error;
-    });
+    // Metadata leaves out a broker that is down, so counting brokers would leave a topic short of replicas for good.
+    let plans = kinds.map((kind): Plan => ({ kind, replicas: REPLICAS, dropped: [] }));
+    while (plans.length > 0) {
+      const refusals = await admin.create(plans.map((plan) => requestFor(settings, plan)));
+      plans = plans.flatMap((plan) => {
+        const refusal = refusals.get(topicName(settings, plan.kind));
+        return !refusal || refusal.type === "TOPIC_ALREADY_EXISTS" ? [] : concede(settings, plan, refusal);
+      });
+    }
   });
 }
 
-export function checkTopicSettings(settings: KafkaSettings): Promise<void> {
+/** Rejects if the log could lose records, and otherwise resolves with what is only a risk. */
+export function checkTopicSettings(settings: KafkaSettings): Promise<string[]> {
   return withAdmin(settings, async (admin) => {
-    const { resources } = await admin.describeConfigs({
-      includeSynonyms: false,
-      resources: (["events", "schemas"] as const).map((kind) => ({
-        type: kafkajs.ConfigResourceTypes.TOPIC,
-        name: topicName(settings, kind),
-        configNames: Object.keys(REQUIRED),
-      })),
-    });
-    const faults = resources.flatMap(({ resourceName, configEntries }) =>
-      configEntries
-        .filter(
-          ({ configName, configValue }) =>
-            !allowedValues(resourceName === topicName(settings, "schemas"), configName).includes(configValue),
-        )
-        .map(
-          (it) =>
-            `${resourceName} has ${it.configName}=${it.configValue} and needs ${REQUIRED[it.configName]?.join(" or ")}`,
-        ),
-    );
+    const faults: string[] = [];
+    const risks: string[] = [];
+    for (const topic of LOG_TOPICS.map((kind) => topicName(settings, kind))) {
+      const configs = await admin.configs(topic);
+      faults.push(...faultsOf(configs).map((fault) => `${topic} ${fault}`));
+      risks.push(
+        ...risksOf(configs, await admin.describe(topic)).map((risk) => `the topic ${topic} ${risk}`),
+      );
+    }
     if (faults.length > 0) throw new LedgerError("invalid-setting", `the topic ${faults.join("; ")}`);
+    return risks;
   });
 }
 
-export function setTopicConfig(
+export async function setTopicConfig(
   settings: KafkaSettings,
   kind: TopicKind,
   name: string,
   value: string,
 ): Promise<void> {
   const topic = { type: kafkajs.ConfigResourceTypes.TOPIC, name: topicName(settings, kind) };
-  return withAdmin(settings, async (admin) => {
+  const admin = createKafka(settings).admin();
+  try {
+    await admin.connect();
     const { resources } = await admin.describeConfigs({ includeSynonyms: false, resources: [topic] });
     // kafkajs has only the request that replaces all of a topic's settings, so the others are sent again.
     const others = (resources[0]?.configEntries ?? [])
@@ -116,5 +105,9 @@ export function setTopicConfig(
       .map((it) => ({ name: it.configName, value: it.configValue }));
     const configEntries = [...others, { name, value }];
     await admin.alterConfigs({ validateOnly: false, resources: [{ ...topic, configEntries }] });
-  });
+  } catch (error) {
+    throw kafkaFailure(settings, error, `AlterConfigs on the topic ${topic.name}`);
+  } finally {
+    await admin.disconnect().catch(() => {});
+  }
 }

@@ -1,23 +1,14 @@
-// The connections to Redis, single or clustered.
-import type { ConnectionOptions } from "node:tls";
-import { Cluster, Redis, type RedisOptions } from "ioredis";
+// The connections to Redis, one for commands and one for subscriptions.
 import { type Listener, Listeners } from "../../io/waiting.js";
 import { LedgerError, messageOf } from "../../ledger/errors.js";
+import { type Client, createClient } from "./client.js";
 import { SCRIPTS, type ScriptName } from "./scripts.js";
+import type { RedisSettings } from "./settings.js";
 
-export interface RedisSettings {
-  nodes: { host: string; port: number }[];
-  cluster: boolean;
-  db: number;
-  username: string | undefined;
-  password: string | undefined;
-  tls: ConnectionOptions | undefined;
-}
-
-export type Client = Redis | Cluster;
 export type Word = string | number | Buffer;
 
-const TIMEOUT_MS = 5000;
+/** Inside a script, each version of Redis words a missing permission in its own way. */
+const REFUSED = /\b(WRONGPASS|NOAUTH|NOPERM)\b|ACL failure in script|user executing the script can't/;
 
 export class RedisLink {
   private commands: Client | undefined;
@@ -35,7 +26,9 @@ export class RedisLink {
   }
 
   get address(): string {
-    return this.settings.nodes.map(({ host, port }) => `${host}:${port}`).join(",");
+    return this.settings.nodes
+      .map(({ host, port }) => (host.includes(":") ? `[${host}]:${port}` : `${host}:${port}`))
+      .join(",");
   }
 
   async use<Result>(work: (client: Client) => Promise<Result>): Promise<Result> {
@@ -46,7 +39,7 @@ export class RedisLink {
     } catch (error) {
       // What ended the connection says more than "max retries".
       const cause = messageOf((this.commands.status !== "ready" && this.lastError) || error);
-      const refused = /^(WRONGPASS|NOAUTH|NOPERM)/.test(cause);
+      const refused = REFUSED.test(cause);
       const message = `Redis at ${this.address} ${refused ? "refused access" : "is unavailable"}: ${cause}`;
       throw new LedgerError(refused ? "invalid-setting" : "unavailable", message);
     }
@@ -88,26 +81,7 @@ export class RedisLink {
   }
 
   private connect(): Client {
-    const { nodes, cluster, db, username, password, tls } = this.settings;
-    const retryStrategy = (attempts: number): number => Math.min(attempts * 100, 1000);
-    const options = {
-      username,
-      password,
-      tls,
-      connectTimeout: 3000,
-      commandTimeout: TIMEOUT_MS,
-      // A peer that vanished without closing the socket would otherwise hold it for minutes.
-      socketTimeout: TIMEOUT_MS,
-      disconnectTimeout: 100,
-      maxRetriesPerRequest: 2,
-    } satisfies RedisOptions;
-    const client = cluster
-      ? new Cluster(nodes, {
-          redisOptions: options,
-          // Giving up fails the queued commands; the next one connects again.
-          clusterRetryStrategy: (attempts) => (attempts > 3 ? null : retryStrategy(attempts)),
-        })
-      : new Redis({ ...options, ...nodes[0], db, retryStrategy });
+    const client = createClient(this.settings);
     client.on("error", (error: Error & { lastNodeError?: Error }) => {
       this.lastError = error.lastNodeError ?? error;
     });

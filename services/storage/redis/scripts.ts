@@ -53,6 +53,7 @@ return redis.call('HDEL', KEYS[1], 'owner')`,
    * ARGV: owner, version, next version, and the commands as `Commands` packs them.
    * Scripts do not roll back, so the commands are idempotent and the offset is the last of them.
    * The version counts an owner's commits: it shows a rewind as the previous offset would, and a resend too.
+   * An account may have no channels, and readers also poll, so a PUBLISH may fail.
    */
   commit: `${FENCE}
 if version == ARGV[3] then return 1 end
@@ -62,7 +63,7 @@ while at <= #packed do
   local command, words = {}
   words, at = struct.unpack('>I4', packed, at)
   for i = 1, words do command[i], at = struct.unpack('>I4c0', packed, at) end
-  redis.call(unpack(command))
+  if command[1] == 'PUBLISH' then redis.pcall(unpack(command)) else redis.call(unpack(command)) end
 end
 redis.call('HSET', KEYS[1], 'version', ARGV[3])
 return 1`,

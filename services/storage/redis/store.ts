@@ -1,32 +1,10 @@
 import { pause } from "../../io/waiting.js";
-import { LedgerError } from "../../ledger/errors.js";
 import type { RunSize } from "../../ledger/run-size.js";
-import type { Access, Logger } from "../backend.js";
 import { quarantinedError, SERVICE_NAMES, type SetAside } from "../quarantine.js";
 import type { Claim, HandoffAddress, ServiceName, StateStore, StoredOwnership, Topic } from "../state.js";
 import { channelOf, encodeName, Keys, offerName, parseOfferName } from "./keys.js";
 import type { RedisLink } from "./link.js";
 import { parseStubs, RedisOwnership } from "./ownership.js";
-
-/** Eviction could drop an envelope and keep the offset that says it is there. */
-export async function checkRedis(link: RedisLink, access: Access, logger: Logger): Promise<void> {
-  await link.use((client) => client.ping());
-  if (access !== "serve") return;
-  const reports = await link.use((client) =>
-    Promise.all(("nodes" in client ? client.nodes("master") : [client]).map((node) => node.info("memory"))),
-  );
-  for (const report of reports) {
-    const policy = /maxmemory_policy:(\S+)/.exec(report)?.[1];
-    if (policy === undefined)
-      logger.warn({}, "Redis does not show its maxmemory-policy; it must be noeviction");
-    else if (policy !== "noeviction") {
-      throw new LedgerError(
-        "invalid-setting",
-        `Redis at ${link.address} has maxmemory-policy ${policy} and needs noeviction`,
-      );
-    }
-  }
-}
 
 /**
  * A service of release 1 needs two seconds to find that it has lost its partitions, and then leaves its group at once.
