@@ -1,4 +1,5 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { ROLES } from "../runtime/doctor/roles.js";
 import type { Service } from "../runtime/serve.js";
 import { define, lazily } from "./define.js";
 
@@ -87,4 +88,16 @@ export function addServiceCommands(program: Command): void {
   addService(program, "auditor", "judge the log as it grows, and publish violations", ["auditor"]);
   addService(program, "gateway", "serve the ledger over HTTP, for any language", ["gateway"]);
   addQuarantine(program);
+  define(
+    program,
+    "doctor",
+    "check the servers, permissions, topics, clocks and keys, and say what to change; exits with 1 on a failure",
+    "handoff doctor",
+    "handoff doctor --role agent --json",
+  )
+    .addOption(
+      new Option("--role <role>", "check only what this role needs; by default, every role").choices(ROLES),
+    )
+    .option("--json", "the report as JSON")
+    .action(lazily(async () => (await import("./commands/doctor.js")).doctor));
 }

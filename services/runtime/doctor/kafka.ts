@@ -1,0 +1,141 @@
+// Checks Kafka and its registry, and changes nothing in either.
+import { retrying } from "../../io/waiting.js";
+import { type TopicState, withAdmin } from "../../storage/kafka/admin.js";
+import { ownSchemas } from "../../storage/kafka/avro-schemas.js";
+import { isDenied, KafkaConnection, kafkaAt } from "../../storage/kafka/connection.js";
+import { Registry } from "../../storage/kafka/registry.js";
+import type { KafkaSettings } from "../../storage/kafka/settings.js";
+import { PATIENCE_MS, patiently, readRange } from "../../storage/kafka/topic-reader.js";
+import { faultsOf, risksOf } from "../../storage/kafka/topic-settings.js";
+import { LOG_TOPICS } from "../../storage/kafka/topics.js";
+import { MOST_SKEW_MS, type Report } from "./report.js";
+import { type Operation, type Role, TOPIC_NEEDS } from "./roles.js";
+
+const SLOW_REBUILD = "; without it the projector rebuilds slowly";
+
+function needsOf(roles: readonly Role[]): Map<string, Operation[]> {
+  const needs = new Map<string, Operation[]>();
+  for (const [kind, operations] of roles.flatMap((role) => Object.entries(TOPIC_NEEDS[role])))
+    needs.set(kind, [...new Set([...(needs.get(kind) ?? []), ...operations])]);
+  return needs;
+}
+
+async function isAllowed(connection: KafkaConnection, topic: string, operation: Operation): Promise<boolean> {
+  const attempts: Record<Operation, () => Promise<unknown>> = {
+    Read: async () => connection.fetch(topic, new Map([[0, await connection.offset(topic, 0, "end")]])),
+    Write: () => connection.checkWritable(topic),
+    DescribeConfigs: () => withAdmin(connection.settings, (admin) => admin.configs(topic)),
+  };
+  return patiently(attempts[operation]).then(
+    () => true,
+    (error) => (isDenied(error) ? false : Promise.reject(error)),
+  );
+}
+
+async function checkSettings(
+  report: Report,
+  settings: KafkaSettings,
+  topic: string,
+  state: TopicState,
+): Promise<void> {
+  const configs = await patiently(() => withAdmin(settings, (admin) => admin.configs(topic)));
+  const [faults, risks] = [faultsOf(configs), risksOf(configs, state)];
+  for (const fault of faults) report.add("topics", "failure", `${topic} ${fault}`);
+  for (const risk of risks) report.add("topics", "warning", `${topic} ${risk}`);
+  if (faults.length + risks.length === 0) report.add("topics", "ok", `${topic} keeps every record`);
+}
+
+/** Resolves with whether the topic can be read. */
+async function checkTopic(
+  report: Report,
+  connection: KafkaConnection,
+  kind: string,
+  needed: Operation[],
+): Promise<boolean> {
+  const { settings } = connection;
+  const topic = `${settings.prefix}.${kind}`;
+  const [status, remark] =
+    kind === "snapshots" ? (["warning", SLOW_REBUILD] as const) : (["failure", ""] as const);
+  const state = await patiently(() => withAdmin(settings, (admin) => admin.describe(topic)));
+  if (state.state === "absent") {
+    const creator = kind === "snapshots" ? "a projector" : "a service";
+    report.add("topics", status, `${topic} does not exist: start ${creator} that has Create on it${remark}`);
+    return false;
+  }
+  const lacking: Operation[] = [];
+  for (const operation of needed)
+    if (state.state === "denied" || !(await isAllowed(connection, topic, operation))) lacking.push(operation);
+  if (lacking.length > 0)
+    report.add("permissions", status, `grant ${lacking.join(", ")} on the topic ${topic}${remark}`);
+  else report.add("permissions", "ok", `${needed.join(", ")} on the topic ${topic}`);
+  const holds = (operation: Operation): boolean => needed.includes(operation) && !lacking.includes(operation);
+  if (holds("DescribeConfigs")) await checkSettings(report, settings, topic, state);
+  return holds("Read");
+}
+
+/** Kafka tells the time only by stamping a record, so without a write only a clock that is ahead shows. */
+async function checkClock(report: Report, connection: KafkaConnection): Promise<void> {
+  const topic = `${connection.settings.prefix}.events`;
+  let ahead = 0;
+  for (const partition of (await patiently(() => connection.leaders(topic))).keys()) {
+    const to = await patiently(() => connection.offset(topic, partition, "end"));
+    for await (const { records } of readRange(connection, {
+      topic,
+      partition,
+      from: Math.max(0, to - 1),
+      to,
+    }))
+      for (const { loggedAt } of records) ahead = Math.max(ahead, loggedAt - Date.now());
+  }
+  if (ahead <= MOST_SKEW_MS)
+    return report.add("clocks", "ok", "Kafka's newest records are not from the future");
+  const seconds = Math.round(ahead / 1000);
+  report.add(
+    "clocks",
+    "warning",
+    `a broker's clock is at least ${seconds} s ahead of this one: synchronise them`,
+  );
+}
+
+/** Resolves with whether the log can be read. */
+export async function checkKafka(
+  report: Report,
+  settings: KafkaSettings,
+  roles: readonly Role[],
+): Promise<boolean> {
+  const found = await report.attempt("kafka", () =>
+    retrying(Date.now() + PATIENCE_MS / 3, () =>
+      withAdmin(settings, (admin) => admin.describe(`${settings.prefix}.events`)),
+    ),
+  );
+  if (!found) return false;
+  report.add("kafka", "ok", `${kafkaAt(settings)} answers; brokers up: ${found.brokers}`);
+  const connection = new KafkaConnection(settings);
+  try {
+    const readable: string[] = [];
+    for (const [kind, needed] of needsOf(roles))
+      if (await report.attempt("kafka", () => checkTopic(report, connection, kind, needed)))
+        readable.push(kind);
+    for (const service of roles.filter((role) => role === "projector" || role === "auditor")) {
+      const group = `${settings.prefix}.${service}`;
+      await report.attempt("kafka", async () => {
+        const may = await patiently(() => withAdmin(settings, (admin) => admin.mayJoin(group)));
+        report.add("permissions", may ? "ok" : "failure", `${may ? "" : "grant "}Read on the group ${group}`);
+      });
+    }
+    if (readable.includes("events")) await report.attempt("clocks", () => checkClock(report, connection));
+    return LOG_TOPICS.every((kind) => readable.includes(kind));
+  } finally {
+    await connection.close();
+  }
+}
+
+export async function checkRegistry(report: Report, { registry }: KafkaSettings): Promise<void> {
+  await report.attempt("registry", async () => {
+    const ids = await new Registry(registry, (work) => work()).lookUp(ownSchemas());
+    const absent = ids.filter((id) => id === undefined).length;
+    if (absent === 0) return report.add("registry", "ok", `it has all ${ids.length} schemas`);
+    const advice = "the next writer must be allowed to register the subjects handoff.*";
+    report.add("registry", "warning", `it lacks ${absent} of ${ids.length} schemas: ${advice}`);
+  });
+}
