@@ -1,4 +1,4 @@
-# One broker, no authentication: for a single machine. Published ports are those of `npm run stack`.
+# One broker, no authentication but the gateway's: for a single machine. The servers' ports are those of `npm run stack`.
 name: handoff-ledger
 
 x-probe: &probe
@@ -109,6 +109,19 @@ services:
       HANDOFF_HOME: /data
     volumes:
       - auditor-data:/data
+
+  # It needs a file of tokens, so it starts only with --profile gateway.
+  gateway:
+    <<: *service
+    profiles: [gateway]
+    command: [gateway, --port, "8080", --host, 0.0.0.0, --tokens, /run/secrets/tokens]
+    ports:
+      - 127.0.0.1:7420:8080
+    secrets: [tokens]
+
+secrets:
+  tokens:
+    file: ${HANDOFF_TOKENS:-./tokens.yaml}
 
 volumes:
   kafka-data:

@@ -14,7 +14,13 @@ export async function startContainers() {
     new KafkaContainer("confluentinc/cp-kafka:8.3.0")
       .withNetwork(network)
       .withNetworkAliases("kafka")
-      .withEnvironment({ KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: "0" })
+      .withEnvironment({
+        KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: "0",
+        // One broker cannot hold the three replicas that transactions ask for by default.
+        KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: "1",
+        KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: "1",
+        KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false",
+      })
       .start(),
     new GenericContainer("redis:8.8").withExposedPorts(6379).start(),
   ]);
