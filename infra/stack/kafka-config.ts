@@ -1,6 +1,6 @@
 import { pbkdf2Sync, randomBytes } from "node:crypto";
-import { address, type BrokerPorts } from "./ports.js";
-import type { Credentials, StackOptions } from "./types.js";
+import { address, type BrokerPorts, HOST } from "./ports.js";
+import type { Credentials, Listener, StackOptions } from "./types.js";
 
 const SCRAM_ITERATIONS = 4096;
 
@@ -12,13 +12,6 @@ export interface Broker {
   readonly options: StackOptions;
 }
 
-interface Listener {
-  readonly name: string;
-  readonly protocol: "PLAINTEXT" | "SASL_PLAINTEXT";
-  readonly port: number;
-  readonly advertisedPort?: number;
-}
-
 export function listeners({ index, ports, options }: Broker): Listener[] {
   const proxy = options.advertisedPorts?.[index];
   const all: Listener[] = [
@@ -28,7 +21,7 @@ export function listeners({ index, ports, options }: Broker): Listener[] {
   // Brokers must bypass the proxy, or a fault meant for a client would hit replication too.
   if (proxy !== undefined) all.push({ name: "INTERNAL", protocol: "PLAINTEXT", port: ports.internal });
   if (options.sasl) all.push({ name: "SASL", protocol: "SASL_PLAINTEXT", port: ports.sasl });
-  return all;
+  return [...all, ...(options.kafkaListeners ?? [])];
 }
 
 export function serverProperties(broker: Broker, dataDir: string): string {
@@ -42,9 +35,9 @@ export function serverProperties(broker: Broker, dataDir: string): string {
     "controller.quorum.voters": cluster
       .map((node, i) => `${String(i + 1)}@${address(node.controller)}`)
       .join(","),
-    listeners: list(({ name, port }) => `${name}://${address(port)}`),
+    listeners: list(({ name, host = HOST, port }) => `${name}://${host}:${String(port)}`),
     "advertised.listeners": list(
-      ({ name, port, advertisedPort }) => `${name}://${address(advertisedPort ?? port)}`,
+      ({ name, host = HOST, port, advertisedPort }) => `${name}://${host}:${String(advertisedPort ?? port)}`,
     ),
     "listener.security.protocol.map": list(({ name, protocol }) => `${name}:${protocol}`),
     "controller.listener.names": "CONTROLLER",

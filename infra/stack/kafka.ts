@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { exchange } from "./exchange.js";
 import { readIfPresent } from "./files.js";
 import { type Broker, listeners, scramArgument, serverProperties } from "./kafka-config.js";
@@ -20,7 +20,7 @@ export function kafkaServer(broker: Broker, { java, libs }: KafkaRuntime): Local
   const { index, ports, cluster, options } = broker;
   const home = join(options.dir, `kafka-${String(index + 1)}`);
   const config = join(home, "server.properties");
-  const classPath = ["-cp", join(libs, "*")];
+  const classPath = ["-cp", [join(libs, "*"), options.kafkaPlugins].filter(Boolean).join(delimiter)];
 
   async function format(): Promise<void> {
     const args = [
@@ -48,7 +48,8 @@ export function kafkaServer(broker: Broker, { java, libs }: KafkaRuntime): Local
       const heap = cluster.length === 1 ? "-Xmx1g" : "-Xmx512m";
       const timestamps = ["showDateTime=true", "dateTimeFormat=HH:mm:ss.SSS"];
       const logging = timestamps.map((setting) => `-Dorg.slf4j.simpleLogger.${setting}`);
-      return { program: java, args: [heap, ...logging, ...classPath, "kafka.Kafka", config] };
+      const own = options.kafkaJavaOptions ?? [];
+      return { program: java, args: [heap, ...logging, ...own, ...classPath, "kafka.Kafka", config] };
     },
     // A broker serves its client listener only after it has recovered its logs and joined the cluster.
     isReady: async () => (await brokersKnownTo(ports.client)) > 0,

@@ -3,6 +3,15 @@ export interface Credentials {
   readonly password: string;
 }
 
+export interface Listener {
+  readonly name: string;
+  readonly protocol: "PLAINTEXT" | "SASL_PLAINTEXT" | "SSL" | "SASL_SSL";
+  /** A name or address of loopback, with an IPv6 one in brackets. By default 127.0.0.1. */
+  readonly host?: string;
+  readonly port: number;
+  readonly advertisedPort?: number;
+}
+
 export interface StackOptions {
   /** Holds data, logs and pid files. Starting again in the same folder finds the same data. */
   readonly dir: string;
@@ -20,6 +29,11 @@ export interface StackOptions {
   readonly advertisedPorts?: readonly number[];
   /** Broker settings that add to or replace ours. */
   readonly kafkaProperties?: Readonly<Record<string, string>>;
+  /** More listeners for a single broker. Their certificates and logins go in `kafkaProperties`. */
+  readonly kafkaListeners?: readonly Listener[];
+  /** A folder of plug-in classes for the brokers. */
+  readonly kafkaPlugins?: string;
+  readonly kafkaJavaOptions?: readonly string[];
 }
 
 export interface Server {

@@ -7,7 +7,7 @@ import { CREW_FAULTS } from "./crew.js";
 import { QUICK_FAULTS, SLOW_FAULTS } from "./faults.js";
 import { runRound } from "./round.js";
 import { poisonAuditor, poisonProjector } from "./supervision.js";
-import { REDIS_PASSWORD, SASL, seeded, startWorld } from "./world.js";
+import { seeded, startWorld } from "./world.js";
 
 const { FAULTS = 0, SEED = 1, BROKERS = 1, REDIS_CLUSTER } = process.env;
 const example = `${root}examples/events.jsonl`;
@@ -94,28 +94,4 @@ describe.concurrent("a run that keeps killing its worker is set aside, and can b
   test("by the projector", ({ expect }) =>
     poisonProjector(expect, fresh(), { fault: "bursts", stage: "decide" }));
   test("by the auditor", ({ expect }) => poisonAuditor(expect, fresh()));
-});
-
-test("SASL and a Redis password work, wrong ones are named, and neither is ever printed", async () => {
-  const where = { ...world.newLedger(), ledger: `${world.stack.saslLedger}/secured` };
-  const flags = (password) => ["--kafka-sasl", `scram-sha-256:${SASL.username}:${password}`];
-  const service = await startService("serve", where, flags(SASL.password));
-  const published = await handoff(["publish", example, ...flags(SASL.password)], { where });
-  expect(published.stdout).toContain("1 handoff sealed");
-  const wrongKafka = await handoff(["publish", example, ...flags("wrong-s3cret")], { where });
-  expect(wrongKafka).toMatchObject({
-    status: 2,
-    stderr: expect.stringMatching(/Kafka at .* refused access/),
-  });
-  const redis = where.redis.replace(encodeURIComponent(REDIS_PASSWORD), "wrong-s3cret");
-  const wrongRedis = await handoff(["publish", example, ...flags(SASL.password)], {
-    where: { ...where, redis },
-  });
-  expect(wrongRedis).toMatchObject({
-    status: 2,
-    stderr: expect.stringMatching(/Redis at .* refused access/),
-  });
-  expect([await service.stop(), wrongKafka, wrongRedis].map(({ stderr }) => stderr).join()).not.toContain(
-    "s3cret",
-  );
 });

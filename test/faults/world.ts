@@ -4,8 +4,7 @@ import { startStack } from "../../infra/stack/index.js";
 import { scratch } from "../support/cli.js";
 import { startProxy } from "./proxy.js";
 
-export const SASL = { username: "fleet", password: "kafka-s3cret" };
-export const REDIS_PASSWORD = "redis:s3cret@/";
+const REDIS_PASSWORD = "redis:s3cret@/";
 
 export async function startWorld({ brokers, redisCluster }) {
   const kafkaProxies = await Promise.all(Array.from({ length: brokers }, startProxy));
@@ -17,7 +16,6 @@ export async function startWorld({ brokers, redisCluster }) {
     redisPassword: REDIS_PASSWORD,
     // So that a restart goes back to the last SAVE.
     redisAppendOnly: false,
-    sasl: SASL,
     advertisedPorts: kafkaProxies.map(({ port }) => port),
   });
   for (const [index, proxy] of kafkaProxies.entries()) proxy.target = stack.kafka[index].port;

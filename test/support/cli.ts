@@ -38,7 +38,7 @@ export function startNode(args, { where = {}, input = "", env = {}, cwd = undefi
     ([name]) => !/^(HANDOFF_|NODE_EXTRA_CA_CERTS$)/.test(name),
   );
   const settings = Object.entries(where).map(([name, value]) => [
-    `HANDOFF_${name.toUpperCase()}`,
+    `HANDOFF_${name.replace(/[A-Z]/g, "_$&").toUpperCase()}`,
     `${value}`,
   ]);
   const child = spawn(process.execPath, args, {
