@@ -33,12 +33,22 @@ test.concurrent("a read under a quota is slow, and whole", async ({ expect }) =>
     return [start, await log.end(0)];
   });
   const started = Date.now();
-  // The time-out is shorter than the throttling, and the two reads share a connection.
-  await withBackend(asUser("limited", "quota", { kafkaTimeout: 3 }), "read", async ({ log }) => {
-    const reads = await Promise.all([from, to - 1].map((start) => recordsIn(log.read(0, start, to))));
-    expect(reads.map((records) => records.length)).toEqual([7, 1]);
+  await withBackend(asUser("limited", "quota"), "read", async ({ log }) => {
+    expect(await recordsIn(log.read(0, from, to))).toHaveLength(7);
   });
   expect(Date.now() - started).toBeGreaterThan(6000);
+});
+
+test.concurrent("a request that waits behind a throttled one does not time out", async ({ expect }) => {
+  await world.runClient("quota", "queued", "50000");
+  await withBackend(plain("queue"), "write", ({ log }) => log.append(0, recordOf(450_000)));
+  const connection = new KafkaConnection(resolveTarget(asUser("queued", "queue", { kafkaTimeout: 4 })).kafka);
+  const last = (await connection.offset("queue.events", 0, "end")) - 1;
+  const fetchLast = () => connection.fetch("queue.events", new Map([[0, last]]));
+  await fetchLast();
+  const [first] = await Promise.all([fetchLast(), fetchLast()]);
+  expect(first.throttled).toBe(true);
+  await connection.close();
 });
 
 test.concurrent("batches that Java's producer compressed in each way are read", async ({ expect }) => {

@@ -21,7 +21,17 @@ export const HAS_IPV6 = Object.values(networkInterfaces())
   .flat()
   .some(({ address }) => address === "::1");
 
-const USERS = ["reader", "agent", "gateway", "projector", "auditor", "stranger", "limited", "owner"];
+const USERS = [
+  "reader",
+  "agent",
+  "gateway",
+  "projector",
+  "auditor",
+  "stranger",
+  "limited",
+  "queued",
+  "owner",
+];
 const SECURITY = "org.apache.kafka.common.security";
 const run = promisify(execFile);
 
@@ -33,7 +43,7 @@ function brokerProperties({ authority, provider }) {
   const passwords = USERS.map((user) => `user_${user}="${user}-s3cret"`).join(" ");
   return {
     "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
-    "super.users": "User:ANONYMOUS;User:fleet;User:CN=fleet;User:limited;User:owner",
+    "super.users": "User:ANONYMOUS;User:fleet;User:CN=fleet;User:limited;User:queued;User:owner",
     "create.topic.policy.class.name": "HostedPolicy",
     "ssl.keystore.type": "PEM",
     "ssl.keystore.location": fileWith(`${pem.key}${pem.cert}`, "broker.pem"),
