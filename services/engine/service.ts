@@ -2,7 +2,7 @@ import type { ControlState, PolicyInForce } from "../ledger/control.js";
 import type { Folded, FoldedEvent } from "../ledger/fold.js";
 import type { Run } from "../ledger/run.js";
 import type { Fault } from "../storage/quarantine.js";
-import type { HandoffChange } from "../storage/state.js";
+import type { HandoffChange, RunChange } from "../storage/state.js";
 import type { LogRecord } from "./records.js";
 
 export type Step = FoldedEvent<LogRecord>;
@@ -32,14 +32,16 @@ export interface PartitionService {
   dueAt?(run: Run): number | undefined;
   /** Stored too, so that waiting approvals can be listed without reading every run. */
   awaitsApproval?(run: Run): boolean;
-  /** Called, again and again, for each run that has pending work, once the worker has caught up. */
-  processPending?(run: Run, inForce: PolicyInForce): void;
+  /** Called, again and again, for each run that has pending work, once the worker has caught up. True asks for another call soon. */
+  processPending?(run: Run, inForce: PolicyInForce): boolean;
   /** What to store for a run that changed. Of one that is stored as retired, only open offers are kept. */
   changes?(run: Run, retired: boolean): DueChange[];
   /** A service that stores nothing has no second try. With this it goes on without a run that it cannot fold. */
   passOver?(run: string, fault: Fault): void;
   /** Before each commit. What it returns comes back to the next owner as `saved`. */
   save?(): Promise<unknown>;
+  /** After each commit, with the runs that it changed. */
+  committed?(runs: RunChange[]): void;
   /** About once a second and on a clean stop, with everything before `offset` committed. */
   idle?(offset: number): Promise<void>;
 }

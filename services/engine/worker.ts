@@ -18,7 +18,7 @@
 //    stub still grows, but it is not folded until an operator releases it.
 // 8. A run that will have work at a certain time is stored with that time, and is made pending when it comes.
 import { assert } from "../ledger/assert.js";
-import { Control, type ControlState } from "../ledger/control.js";
+import { Control } from "../ledger/control.js";
 import { type Folded, foldRecord } from "../ledger/fold.js";
 import type { Batch, Log, RawRecord } from "../storage/log.js";
 import type { Fault, Stage } from "../storage/quarantine.js";
@@ -33,12 +33,14 @@ import {
   RunFailure,
   THIS_PROCESS,
 } from "./inquest.js";
+import { MEASURER, type Measured, type Measurer } from "./measurer.js";
 import type { RunMemory } from "./memory.js";
 import { OpenRun, type Reload } from "./open-run.js";
+import { parseSnapshot, type Snapshot } from "./progress.js";
 import { type LogRecord, RECORDS_AT_ONCE, readRecord, runsOf, slices } from "./records.js";
 import { Reloader } from "./reloader.js";
 import type { PartitionService, ServiceFactory } from "./service.js";
-import { extendSpans, spansAfter } from "./spans.js";
+import { extendSpans, spansWithin } from "./spans.js";
 
 /** Pending runs are reloaded this many at a time, so that a takeover does not read them all at once. */
 const MOST_RELOADS = 256;
@@ -70,13 +72,8 @@ export type WorkerState =
   /** A call to the log, the store or the service threw. Its memory may be ahead of the store. */
   | "failed";
 
-export interface Snapshot {
-  control?: ControlState;
-  saved?: unknown;
-}
-
-export function parseSnapshot(stored: string | undefined): Snapshot {
-  return JSON.parse(stored ?? "{}");
+export interface PreparedBatch extends Batch {
+  measuring: Promise<Measured | undefined> | undefined;
 }
 
 export interface WorkerSetup {
@@ -92,6 +89,7 @@ export interface WorkerSetup {
   /** Told of each run that is set aside, once that is stored. */
   onSetAside?(run: string, fault: Fault): void;
   host?: Host;
+  measurer?: Measurer;
   bounds?: typeof BOUNDS;
 }
 
@@ -119,6 +117,8 @@ export class PartitionWorker {
   private readonly bounds: typeof BOUNDS;
   /** For each run, the `seq` at which a wary worker last had it decided. */
   private readonly decidedAt = new WeakMap<OpenRun, number>();
+  /** The runs that the service has begun to decide. */
+  private readonly unfinished: string[] = [];
   /** A process that died in a slice died within this many records, so a wary worker takes them one by one. */
   private doubtfulRecords: number;
   private bufferedBytes = 0;
@@ -176,13 +176,21 @@ export class PartitionWorker {
     return this.offset >= this.setup.readyAt;
   }
 
+  /** Starts the work on a batch that does not rest on those before it. */
+  prepare(batch: Batch): PreparedBatch {
+    const { log, measurer = MEASURER } = this.setup;
+    return { ...batch, measuring: measurer.measure(log, batch.records, this.service.text) };
+  }
+
   /** Never rejects: an error aborts `stopped`. */
-  process({ records, next }: Batch): Promise<void> {
+  process(batch: Batch | PreparedBatch): Promise<void> {
+    const { records, next, measuring } = "measuring" in batch ? batch : this.prepare(batch);
     return this.enqueue(async () => {
+      const measured = await measuring;
       assert((records[0]?.offset ?? next) >= this.offset, "batches come in log order, and none comes twice");
       let taken = 0;
       for (const slice of slices(records, () => (this.isDoubtful ? 1 : this.bounds.records))) {
-        await this.take(slice);
+        await this.take(slice, measured);
         taken += slice.length;
         this.doubtfulRecords -= slice.length;
         await this.advance(records[taken]?.offset ?? next);
@@ -328,7 +336,7 @@ export class PartitionWorker {
       await this.commit();
     };
     const reader = { take, wants: () => !open.isAside };
-    const done = this.reloader.reload(open.id, spansAfter(open.spans, offset), reader).then(
+    const done = this.reloader.reload(open.id, spansWithin(open.spans, offset + 1), reader).then(
       () => this.enqueue(finish),
       // Stopping interrupts a reload, which is no failure.
       (error) => (this.stopped.aborted ? undefined : this.fail(error)),
@@ -350,7 +358,7 @@ export class PartitionWorker {
   }
 
   /** Folds new records. */
-  private async take(records: RawRecord[]): Promise<void> {
+  private async take(records: RawRecord[], measured: Measured | undefined): Promise<void> {
     const { log, partition } = this.setup;
     for (const slice of slices(records, () => RECORDS_AT_ONCE)) {
       await this.open(runsOf(slice));
@@ -368,7 +376,7 @@ export class PartitionWorker {
       await this.inquest.attempt(piece, () => {
         for (const [index, raw] of wanted.entries()) {
           try {
-            this.route(readRecord(log, partition, raw, decoded[index]), raw);
+            this.route(readRecord(log, partition, raw, decoded[index], measured?.(raw)), raw);
           } catch (error) {
             this.blame(openOf(raw), raw.offset, error);
           }
@@ -515,18 +523,24 @@ export class PartitionWorker {
     return { ...open.takeChange(pendingFrom), dueAt, awaitsApproval };
   }
 
-  private async decide(): Promise<void> {
+  private async decide(ids: Iterable<string>): Promise<void> {
     const { service, inquest } = this;
     const { inForce } = this.control;
-    for (const id of this.pending.keys()) {
+    for (const id of ids) {
       const open = this.runs.get(id);
       if (!open?.isWhole || !inForce) continue;
       const piece = this.pieceOf(open, "decide", 0, open.lastOffset);
-      const work = (): void => this.blamed(piece, () => service.processPending?.(open.run, inForce));
-      if (!inquest.wary || this.decidedAt.get(open) === open.run.seq) work();
-      else await inquest.attempt(piece, work);
-      if (inquest.wary) this.decidedAt.set(open, open.run.seq);
+      const work = () => this.blamed(piece, () => service.processPending?.(open.run, inForce));
+      const isNew = inquest.wary && this.decidedAt.get(open) !== open.run.seq;
+      if (isNew ? await inquest.attempt(piece, work) : work()) this.decideSoon(id);
+      else if (isNew) this.decidedAt.set(open, open.run.seq);
     }
+  }
+
+  /** After whatever else has come meanwhile. */
+  private decideSoon(id: string): void {
+    if (this.unfinished.push(id) > 1) return;
+    setImmediate(() => void this.enqueue(() => this.decide(new Set(this.unfinished.splice(0)))));
   }
 
   /** Stores the changed handoffs of these runs, all but the last few, which it returns for the commit. */
@@ -544,7 +558,7 @@ export class PartitionWorker {
         const piece = this.pieceOf(open, "store", offset);
         const change = await this.inquest.attempt(piece, () => this.blamed(piece, make));
         handoffs.push(change);
-        bytes += change.envelope?.length ?? 0;
+        bytes += Buffer.isBuffer(change.envelope) ? change.envelope.length : 0;
       }
     }
     return handoffs;
@@ -563,7 +577,7 @@ export class PartitionWorker {
       (open) => open.spans.length > 0 || open.fault || pending.has(open.id),
     );
     const runs = changed.map((open) => this.takeChange(open));
-    if (deciding) await this.decide();
+    if (deciding) await this.decide(pending.keys());
     const handoffs = await this.writeAhead(changed);
     const saved = await service.save?.();
     const snapshot: Snapshot = { control: control.state, saved };
@@ -576,6 +590,7 @@ export class PartitionWorker {
       handoffs,
     });
     this.committed = this.offset;
+    service.committed?.(runs);
     if (ready) this.phase = "ready";
     this.controlChanged = false;
     this.releaseDirty();

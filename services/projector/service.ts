@@ -1,19 +1,19 @@
 // The projector on one partition: logs an outcome for each request, expires and retries late work,
 // and stores the envelopes of logged seals.
 
-import type { DueChange, PartitionService, Step } from "../engine/service.js";
-import type { PolicyInForce } from "../ledger/control.js";
-import { assembleEnvelope } from "../ledger/envelope.js";
-import { isOutcome, type RunEvent } from "../ledger/events.js";
-import { jsonBytes } from "../ledger/format/json-bytes.js";
+import type { DueChange, OtherStep, PartitionService, Step } from "../engine/service.js";
+import type { ControlState, PolicyInForce } from "../ledger/control.js";
+import { envelopeJson } from "../ledger/envelope.js";
+import { isOutcome, type Outcome, type RunEvent } from "../ledger/events.js";
 import { formatOf } from "../ledger/format/versions.js";
 import { type Handoff, sealOf } from "../ledger/handoffs.js";
 import type { Run } from "../ledger/run.js";
 import { latestOf } from "../ledger/work.js";
-import { isOpenWork, statusOf } from "../queries/lookups.js";
+import { isOpenWork, stateOf, statusOf } from "../queries/lookups.js";
 import { handoffsThatDelivered } from "../queries/redactions.js";
-import type { HandoffChange } from "../storage/state.js";
-import { decide } from "./decide.js";
+import type { HandoffChange, RunChange } from "../storage/state.js";
+import { deciding } from "./decide.js";
+import type { LogIndex } from "./log-index.js";
 import { Overdue } from "./overdue.js";
 import { takeoverOf } from "./takeover.js";
 
@@ -25,6 +25,18 @@ export interface ProjectorOutput {
   overdue?(count: number): void;
 }
 
+/** A request in a larger run is decided this long at a time, and the other runs have their turn in between. */
+const [LARGE_RUN_ITEMS, SLICE_MS] = [2000, 2];
+
+const LATEST_KEPT = 3;
+
+/** Each of a run's envelopes repeats most of the last, so the settled ones go. Release 1 would take that for a refusal. */
+function keepsEnvelope(run: Run, handoff: Handoff): boolean {
+  const { index, inForce } = handoff;
+  if (formatOf(inForce.policy) < 2 || !run.handoffs.all[index + LATEST_KEPT]?.outcome) return true;
+  return sealOf(handoff) !== undefined && (stateOf(run, handoff) === "offered" || isOpenWork(run, handoff));
+}
+
 export class Projector implements PartitionService {
   readonly text = "keep-text";
   /** For each changed handoff, whether its envelope changed too. */
@@ -33,12 +45,31 @@ export class Projector implements PartitionService {
   private readonly retired = new WeakSet<Run>();
   /** A new policy may list other keys, so an outcome that is still outstanding is then sent again. */
   private readonly sentUnder = new WeakMap<Handoff, PolicyInForce>();
-
   /** The same, by the attempt that a takeover follows. */
   private readonly retriedUnder = new WeakMap<Handoff, PolicyInForce>();
+  private readonly underWay = new WeakMap<Handoff, Generator<void, Outcome>>();
   private readonly overdue = new Overdue();
 
-  constructor(private readonly output: ProjectorOutput) {}
+  constructor(
+    private readonly output: ProjectorOutput,
+    private readonly index?: LogIndex,
+  ) {}
+
+  async start(offset: number, stopped: AbortSignal, control: ControlState): Promise<void> {
+    this.index?.start(offset, stopped, control);
+  }
+
+  other(step: OtherStep): void {
+    this.index?.other(step);
+  }
+
+  async save(): Promise<unknown> {
+    return this.index?.save();
+  }
+
+  committed(runs: RunChange[]): void {
+    this.index?.committed(runs);
+  }
 
   event(step: Step): void {
     const { run, applied, event } = step;
@@ -47,6 +78,8 @@ export class Projector implements PartitionService {
     if (applied.status !== "taken") return;
     const { handoff, redacted, changed = [] } = applied.effect;
     if (handoff?.outcome) this.mark(run, handoff, isOutcome(event));
+    const outdated = handoff && isOutcome(event) && run.handoffs.all[handoff.index - LATEST_KEPT];
+    if (outdated && !keepsEnvelope(run, outdated)) this.mark(run, outdated, false);
     for (const other of changed)
       if (formatOf(other.inForce.policy) >= 2 || other.stop) this.mark(run, other, false);
     if (!redacted) return;
@@ -69,12 +102,13 @@ export class Projector implements PartitionService {
     return run.approvals.isWaiting;
   }
 
-  async idle(): Promise<void> {
+  async idle(offset: number): Promise<void> {
+    this.index?.tick(offset);
     this.output.overdue?.(this.overdue.count);
   }
 
   /** One request of a run at a time: the next rests on this one's outcome as the log will show it. */
-  processPending(run: Run, inForce: PolicyInForce): void {
+  processPending(run: Run, inForce: PolicyInForce): boolean {
     for (const step of this.overdue.takeSteps(run)) this.output.send(step, inForce);
     for (const work of run.supervision.owed) {
       if (this.retriedUnder.get(latestOf(work)) === inForce) continue;
@@ -82,9 +116,20 @@ export class Projector implements PartitionService {
       this.output.send(takeoverOf(run, work), inForce);
     }
     const handoff = run.handoffs.firstUndecided;
-    if (!handoff || this.sentUnder.get(handoff) === inForce) return;
+    if (!handoff || this.sentUnder.get(handoff) === inForce) return false;
+    const steps = this.underWay.get(handoff) ?? deciding(run, handoff, (item) => item.pack());
+    const until = performance.now() + SLICE_MS;
+    let step = steps.next();
+    while (!step.done && (run.items.length <= LARGE_RUN_ITEMS || performance.now() < until))
+      step = steps.next();
+    if (!step.done) {
+      this.underWay.set(handoff, steps);
+      return true;
+    }
+    this.underWay.delete(handoff);
     this.sentUnder.set(handoff, inForce);
-    this.output.send(decide(run, handoff), inForce);
+    this.output.send(step.value, inForce);
+    return false;
   }
 
   changes(run: Run, retired: boolean): DueChange[] {
@@ -99,7 +144,7 @@ export class Projector implements PartitionService {
         const status = { ...statusOf(run, handoff, outcome.event), offset: outcome.entry.position };
         const remove = retired && status.state !== "offered";
         const seal = rewrite && !remove ? sealOf(handoff) : undefined;
-        const envelope = seal && Buffer.from(jsonBytes(assembleEnvelope(run, handoff, seal), "as-given"));
+        const envelope = keepsEnvelope(run, handoff) ? seal && envelopeJson(run, handoff, seal) : "drop";
         return {
           run: run.id,
           handoff: handoff.id,

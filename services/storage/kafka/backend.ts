@@ -8,6 +8,7 @@ import { Group } from "./group.js";
 import { openKafkaLog } from "./open-log.js";
 import type { Exclusively } from "./registry.js";
 import type { KafkaSettings } from "./settings.js";
+import { SnapshotTopic } from "./snapshot-topic.js";
 import { topicName } from "./topics.js";
 
 export async function openKafkaBackend(
@@ -36,11 +37,13 @@ export async function openKafkaBackend(
     ledger,
     isLockedOut: async () => format === 1 && (await lockOut.isInPlace()),
   });
+  const snapshots = new SnapshotTopic({ ...settings, partitions }, (partition) => state.openRuns(partition));
   const role = access === "serve" ? watchRole(link, settings.prefix, logger) : undefined;
   return {
     kind: "kafka",
     log,
     state,
+    snapshots,
     join: (service, assign) =>
       new Group(
         settings,
@@ -56,7 +59,7 @@ export async function openKafkaBackend(
     isReadOnly: () => role?.isReplica ?? false,
     async close() {
       role?.stop();
-      await Promise.all([log.close(), state.close()]);
+      await Promise.all([log.close(), state.close(), snapshots.close()]);
     },
   };
 }
