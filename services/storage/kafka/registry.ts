@@ -47,13 +47,16 @@ export class Registry {
   async lookUp(schemas: OwnSchema[]): Promise<(number | undefined)[]> {
     const client = await this.client();
     const ids: (number | undefined)[] = [];
+    const waiting = [...schemas.entries()];
+    const lane = async (): Promise<void> => {
+      for (let next = waiting.shift(); next; next = waiting.shift())
+        ids[next[0]] = await find(client, next[1]);
+    };
     try {
-      for (let start = 0; start < schemas.length; start += LOOKUPS_AT_ONCE) {
-        const some = schemas.slice(start, start + LOOKUPS_AT_ONCE);
-        ids.push(...(await Promise.all(some.map((schema) => find(client, schema)))));
-      }
+      await Promise.all(Array.from({ length: LOOKUPS_AT_ONCE }, lane));
       return ids;
     } catch (error) {
+      waiting.length = 0;
       throw this.failure(error);
     }
   }
