@@ -1,6 +1,5 @@
 // What passes between a worker and the measuring thread. Both ways it is flat, since each object costs to copy.
-import { ESTIMATORS } from "../ledger/format/versions.js";
-import type { TextMode, TurnMeasures } from "../ledger/turn-measures.js";
+import type { TextMode, Tokens, TurnMeasures } from "../ledger/turn-measures.js";
 
 export interface Order {
   text: TextMode;
@@ -11,30 +10,28 @@ export interface Order {
   bytes: ArrayBuffer;
 }
 
+/** An element for each record. */
 export interface Reply {
-  /** Four for each record: its hash, which is empty unless it is a valid turn, and its digests. */
+  /** Empty unless it is a valid turn. */
   hashes: string[];
   json: string[];
-  /** For each record, the count by each estimator. */
-  tokens: number[];
+  tokens: Tokens[];
+  /** Three for each record, and only where the text is dropped. */
+  digests: string[];
 }
 
-export function addMeasures(reply: Reply, measures: TurnMeasures | undefined): void {
-  const { hash = "", textDigest = "", digests, tokens = [] } = measures ?? {};
-  reply.hashes.push(hash, textDigest, digests?.results.join() ?? "", digests?.words.join() ?? "");
+export function addMeasures(reply: Reply, text: TextMode, measures: TurnMeasures | undefined): void {
+  const { hash = "", textDigest = "", digests, tokens = 0 } = measures ?? {};
+  reply.hashes.push(hash);
   reply.json.push(measures?.packed ?? measures?.outlineJson ?? "");
-  for (let version = 0; version < ESTIMATORS.length; version += 1) reply.tokens.push(tokens[version] ?? 0);
+  reply.tokens.push(tokens);
+  if (text === "drop-text") reply.digests.push(textDigest, digests?.results ?? "", digests?.words ?? "");
 }
-
-const listIn = (joined = ""): string[] => (joined ? joined.split(",") : []);
 
 export function measuresAt(reply: Reply, index: number, text: TextMode): TurnMeasures | undefined {
-  const { hashes } = reply;
-  const hash = hashes[4 * index];
+  const [hash, json, tokens = 0] = [reply.hashes[index], reply.json[index], reply.tokens[index]];
   if (!hash) return undefined;
-  const [textDigest, json] = [hashes[4 * index + 1], reply.json[index]];
-  const tokens = reply.tokens.slice(index * ESTIMATORS.length, (index + 1) * ESTIMATORS.length);
-  if (text === "keep-text") return { hash, textDigest, tokens, packed: json };
-  const digests = { results: listIn(hashes[4 * index + 2]), words: listIn(hashes[4 * index + 3]) };
-  return { hash, textDigest, tokens, outlineJson: json, digests };
+  if (text === "keep-text") return { hash, tokens, packed: json };
+  const [textDigest, results = "", words = ""] = reply.digests.slice(3 * index, 3 * index + 3);
+  return { hash, textDigest, tokens, outlineJson: json, digests: { results, words } };
 }

@@ -20,12 +20,12 @@ function decode(schema: string, bytes: Buffer): unknown {
 }
 
 parentPort?.on("message", ({ text, schemas, layout, bytes }: Order) => {
-  const reply: Reply = { hashes: [], json: [], tokens: [] };
+  const reply: Reply = { hashes: [], json: [], tokens: [], digests: [] };
   for (let at = 0, start = 0; at < layout.length; at += 2) {
     const [schema, end = start] = [schemas[layout[at] ?? -1], layout[at + 1]];
     const value = schema && decode(schema, Buffer.from(bytes, start, end - start));
     const event = value ? checkEvent(value, "log", 1).event : undefined;
-    addMeasures(reply, event?.type === "turn" ? measureTurn(event, text) : undefined);
+    addMeasures(reply, text, event?.type === "turn" ? measureTurn(event, text) : undefined);
     start = end;
   }
   parentPort?.postMessage(reply);

@@ -10,7 +10,7 @@ export const BOUNDS = {
   /** In one commit. */
   records: 1024,
   handoffs: 1024,
-  envelopeBytes: 4 * 1024 * 1024,
+  envelopeBytes: 512 * 1024,
   /** Of records that wait for reloads. Beyond it they are read again from the log. */
   bufferedBytes: 8 * 1024 * 1024,
 };

@@ -3,7 +3,7 @@ import type { RunEvent } from "./events.js";
 import type { JsonObject } from "./format/canonical.js";
 import { type Hashed, hashEvent, isOutline, type Outline, textFieldsOf } from "./format/hash.js";
 import { WrittenJson } from "./format/json-bytes.js";
-import { ESTIMATORS, formatOf, itemTokensByVersion } from "./format/versions.js";
+import { ESTIMATORS, formatOf } from "./format/versions.js";
 import { isProvenPerson } from "./identity.js";
 import type { ItemType } from "./item-types.js";
 import { isItemType } from "./item-types.js";
@@ -11,7 +11,7 @@ import { logLine } from "./lines.js";
 import { isInAudience } from "./names.js";
 import { isPerson } from "./policy.js";
 import { signedOutline } from "./reading.js";
-import { type Measurable, packedJson, type TextMode } from "./turn-measures.js";
+import { type Measurable, packedJson, type TextMode, type Tokens, tokensOf } from "./turn-measures.js";
 
 export const NEVER = Number.POSITIVE_INFINITY;
 
@@ -100,8 +100,9 @@ export class Entry implements Hashed {
    */
   private kept: Outline | string | undefined;
   /** By each estimator, since a seal may name any of them after the text is dropped. Only an item has them. */
-  #tokens: number[] | undefined;
+  #tokens: Tokens | undefined;
   #hash = "";
+  /** Only a reused id asks for it, so it is not kept beside the text that can give it again. */
   #textDigest: string | undefined;
   /** On a turn whose hash nobody has asked for yet. */
   #unhashed: Hashed | undefined;
@@ -142,7 +143,7 @@ export class Entry implements Hashed {
     const { measures } = hashed;
     this.#tokens = measures?.tokens;
     if (text === "keep-text") this.#text = measures?.packed ?? event;
-    else if (isItemType(event.type)) this.#tokens ??= itemTokensByVersion(event);
+    else if (isItemType(event.type)) this.#tokens ??= tokensOf(event);
     if (!turn || this.isOutline) this.kept = hashed.outline;
     else if (!this.#text) this.kept = hashed.outlineJson ?? hashed.outline;
     this.#unhashed = hashed;
@@ -155,7 +156,8 @@ export class Entry implements Hashed {
   }
 
   get textDigest(): string | undefined {
-    this.takeHash();
+    const event = this.#textDigest || this.isOutline ? undefined : this.event;
+    if (event) this.#textDigest = hashEvent(event).textDigest;
     return this.#textDigest;
   }
 
@@ -176,9 +178,9 @@ export class Entry implements Hashed {
   tokens(estimator = ESTIMATORS.length): number {
     if (!this.#tokens) {
       const event = this.isItem() && this.event;
-      this.#tokens = event ? itemTokensByVersion(event) : undefined;
+      this.#tokens = event ? tokensOf(event) : undefined;
     }
-    return this.#tokens?.[estimator - 1] ?? 0;
+    return typeof this.#tokens === "number" ? this.#tokens : (this.#tokens?.[estimator - 1] ?? 0);
   }
 
   /**
@@ -196,7 +198,7 @@ export class Entry implements Hashed {
   private takeHash(): void {
     if (!this.#unhashed) return;
     this.#hash = this.#unhashed.hash;
-    this.#textDigest = this.#unhashed.textDigest;
+    if (!this.#text) this.#textDigest = this.#unhashed.textDigest;
     this.#unhashed = undefined;
   }
 

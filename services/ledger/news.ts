@@ -21,31 +21,35 @@ class Texts {
   anyHidden = false;
   private lastNew = 0;
   private readonly seen = new Set<string>();
-  private readonly unread: { entry: Entry; digests: string[] | undefined }[] = [];
+  private readonly unread: Entry[] = [];
+  private readonly unreadDigests: (string | undefined)[] = [];
 
   constructor(private readonly kind: TextKind) {}
 
   /** `digests` are given where the entry does not keep its text. */
-  add(entry: Entry, digests: string[] | undefined): void {
+  add(entry: Entry, digests: string | undefined): void {
     this.anyHidden ||= entry.isOutline;
-    if (this.unread.push({ entry, digests }) >= MOST_UNREAD) this.read();
+    this.unreadDigests.push(digests);
+    if (this.unread.push(entry) >= MOST_UNREAD) this.read();
   }
 
   /** The `seq` of the last that was new, or `seq` if that is later. */
   lastNewFrom(seq: number): number {
-    if ((this.unread.at(-1)?.entry.seq ?? 0) > seq) this.read();
+    if ((this.unread.at(-1)?.seq ?? 0) > seq) this.read();
     return Math.max(seq, this.lastNew);
   }
 
-  private digestsOf(entry: Entry): string[] {
+  private digestsOf(entry: Entry): string {
     const event = entry.eventFor(UNREDACTED);
-    return event?.type === "turn" ? textDigests(event, this.kind) : [];
+    return event?.type === "turn" ? textDigests(event, this.kind) : "";
   }
 
   private read(): void {
-    for (const { entry, digests } of this.unread.splice(0)) {
+    const known = this.unreadDigests.splice(0);
+    for (const [index, entry] of this.unread.splice(0).entries()) {
       const before = this.seen.size;
-      if (!entry.isOutline) for (const digest of digests ?? this.digestsOf(entry)) this.seen.add(digest);
+      const digests = entry.isOutline ? "" : (known[index] ?? this.digestsOf(entry));
+      if (digests) for (const digest of digests.split(",")) this.seen.add(digest);
       if (entry.isOutline || this.seen.size > before) this.lastNew = entry.seq;
     }
   }

@@ -67,7 +67,7 @@ class TurnReading implements Readable {
   }
 
   get textDigest(): string | undefined {
-    return (this.measures ?? this.hashed).textDigest;
+    return this.measures?.textDigest ?? this.hashed.textDigest;
   }
 }
 

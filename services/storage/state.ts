@@ -10,7 +10,7 @@ export interface HandoffChange {
   run: string;
   handoff: string;
   status: HandoffStatus;
-  /** Whole JSON. Absent where the stored one stands. "drop" keeps only the status. */
+  /** Whole JSON. Absent where the stored one stands. "drop" keeps only the status. A commit uses the buffer up. */
   envelope: Buffer | "drop" | undefined;
   requestedAt: number;
   /** Whether it counts as open work, which it does even once it is removed. */

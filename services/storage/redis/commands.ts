@@ -8,6 +8,16 @@ const LENGTH_BYTES = 4;
 const LARGE_BYTES = 8192;
 const MOST_LARGE = 2000;
 
+/**
+ * Frees buffers that nothing will read again. Those that waited for Redis are old by now, and V8 would otherwise
+ * mark the whole heap for each 64 MiB of them. Their memory passes to new owners, which die young.
+ */
+export function discard(buffers: Buffer[]): void {
+  const whole = buffers.filter(({ length, buffer }) => length >= LARGE_BYTES && length === buffer.byteLength);
+  const transfer = whole.map(({ buffer }) => buffer as ArrayBuffer);
+  if (transfer.length > 0) structuredClone(transfer, { transfer });
+}
+
 export class Commands {
   words = 0;
   private bytes = 0;

@@ -13,7 +13,7 @@ import {
   type StoredOwnership,
   type Stub,
 } from "../state.js";
-import { Commands } from "./commands.js";
+import { Commands, discard } from "./commands.js";
 import { packChunk, readJournal } from "./journal.js";
 import { channelOf, type Keys, offerName } from "./keys.js";
 import type { RedisLink, Word } from "./link.js";
@@ -262,7 +262,9 @@ export class RedisOwnership implements StoredOwnership {
   }
 
   private async write(commands: Commands): Promise<void> {
-    await this.fenced("commit", [], [this.version + 1, ...commands.pack()]);
+    const packed = commands.pack();
+    await this.fenced("commit", [], [this.version + 1, ...packed]);
+    discard(packed);
     this.version += 1;
   }
 
