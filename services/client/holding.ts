@@ -92,7 +92,8 @@ export class Holding implements Hold {
 
   release(): void {
     this.stopListening();
-    this.released.abort();
+    // The default reason is an error, whose stack would be taken for every delegate.
+    this.released.abort("released");
   }
 
   private async delegate(): Promise<{ delegate: string; to: string }> {

@@ -41,6 +41,8 @@ export interface Log {
   decode(partition: number, records: RawRecord[]): Promise<Decoded[]>;
   /** The Avro schema of a turn by which `decode` will read the record if it fits, so that another thread can too. */
   turnSchema?(record: RawRecord): string | undefined;
+  /** The record at an offset that may be past the end, by one request. Undefined also if that fails. */
+  peek?(partition: number, offset: number): Promise<RawRecord | undefined>;
   /** One attempt. After a rejection the records may or may not be in the log. */
   append(partition: number, records: Outgoing[]): Promise<void>;
   end(partition: number): Promise<number>;

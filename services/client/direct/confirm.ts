@@ -11,8 +11,10 @@ import type { HandoffName } from "../connection.js";
 async function hintedSeal({ log, state }: Backend, { run, handoff }: HandoffName): Promise<Seal | undefined> {
   const partition = log.partitionOf(run);
   const { offset = -1 } = (await state.handoff({ partition, run, handoff }, true))?.status ?? {};
-  if (!Number.isSafeInteger(offset) || offset < 0 || offset >= (await log.end(partition))) return undefined;
-  const raw = await recordAt(log, partition, offset);
+  if (!Number.isSafeInteger(offset) || offset < 0) return undefined;
+  const raw =
+    (await log.peek?.(partition, offset)) ??
+    (offset < (await log.end(partition)) ? await recordAt(log, partition, offset) : undefined);
   const [record] = await readRecords(log, partition, raw ? [raw] : []);
   const event = (record?.reading.fromFormat2 ?? record?.reading)?.event;
   return event?.type === "handoff.sealed" && event.run === run && event.handoff === handoff

@@ -1,6 +1,7 @@
 // Single attempts at Kafka's requests. Callers own the retries; any failure starts a fresh connection.
 
 import kafkajs, { type Kafka, type SASLOptions } from "kafkajs";
+import { gatherWrites } from "../../io/gather-writes.js";
 import { LedgerError, messageOf } from "../../ledger/errors.js";
 import type { Outgoing } from "../log.js";
 import {
@@ -10,9 +11,9 @@ import {
   openSocket,
   READ_COMMITTED,
   sendFetch,
-  sendProduce,
 } from "./internals.js";
 import { oauthBearer } from "./oauth-bearer.js";
+import { produceAt } from "./produce-requests.js";
 import { decodeBatches, encodeBatch, type KafkaBatch } from "./record-batch.js";
 import type { KafkaSettings } from "./settings.js";
 
@@ -32,7 +33,8 @@ export function createKafka({ brokers, tls, sasl, requestTimeoutMs }: KafkaSetti
     brokers: seeds.map((seed) =>
       seed.replace(/^\[(.*)\]/, (_, address: string) => address.replaceAll(":", "/")),
     ),
-    socketFactory: (target) => openSocket({ ...target, host: target.host.replaceAll("/", ":") }),
+    socketFactory: (target) =>
+      gatherWrites(openSocket({ ...target, host: target.host.replaceAll("/", ":") })),
     ssl: tls,
     sasl: sasl?.mechanism === "oauthbearer" ? oauthBearer(sasl) : (sasl as SASLOptions | undefined),
     connectionTimeout: 0.6 * requestTimeoutMs,
@@ -103,7 +105,7 @@ export class KafkaConnection {
   produce(topic: string, partition: number, records: Outgoing[]): Promise<void> {
     const batch = encodeBatch(records, Date.now());
     const request = { topic, partition, batch, timeoutMs: this.settings.requestTimeoutMs };
-    return this.atLeader(topic, partition, "Write", (broker) => sendProduce(broker, request));
+    return this.atLeader(topic, partition, "Write", (broker) => produceAt(broker, request));
   }
 
   /** A broker checks the caller's rights first, so a write to no partition asks for them and stores nothing. */
@@ -111,7 +113,7 @@ export class KafkaConnection {
     const batch = encodeBatch([{ key: "", bytes: Buffer.alloc(0) }], Date.now());
     const request = { topic, partition: NO_PARTITION, batch, timeoutMs: this.settings.requestTimeoutMs };
     await this.atLeader(topic, 0, "Write", (broker) =>
-      sendProduce(broker, request).catch((error) => {
+      produceAt(broker, request).catch((error) => {
         if (isDenied(error) || kafkaErrorType(error) === undefined) throw error;
       }),
     );

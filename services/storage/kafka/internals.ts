@@ -90,22 +90,31 @@ export async function sendUnchecked<Reply>(
   return (await broker.connectionPool.send({ request, response: unchecked })) as Reply;
 }
 
-/** Produce, version 7, of one batch that is already encoded, acknowledged by all replicas. */
+export interface PartitionBatch {
+  partition: number;
+  batch: Buffer;
+}
+
+interface ProduceReply {
+  topics: { partitions: { partition: number; errorCode: number }[] }[];
+}
+
+/** Produce, version 7, of batches that are already encoded, acknowledged by all replicas. Gives each partition's error code. */
 export async function sendProduce(
   broker: Broker,
-  {
-    topic,
-    partition,
-    batch,
-    timeoutMs,
-  }: { topic: string; partition: number; batch: Buffer; timeoutMs: number },
-): Promise<void> {
+  { topic, batches, timeoutMs }: { topic: string; batches: PartitionBatch[]; timeoutMs: number },
+): Promise<Map<number, number>> {
   const encode = async (): Promise<Encoder> => {
-    const head = new Encoder(batch.length + 512).writeString(null).writeInt16(-1).writeInt32(timeoutMs);
-    return head.writeInt32(1).writeString(topic).writeInt32(1).writeInt32(partition).writeBytes(batch);
+    const body = new Encoder(batches.reduce((sum, { batch }) => sum + batch.length + 8, 512));
+    body.writeString(null).writeInt16(-1).writeInt32(timeoutMs);
+    body.writeInt32(1).writeString(topic).writeInt32(batches.length);
+    for (const { partition, batch } of batches) body.writeInt32(partition).writeBytes(batch);
+    return body;
   };
   const request = { apiKey: 0, apiVersion: 7, apiName: "Produce", encode };
-  await broker.connectionPool.send({ request, response: produceResponse });
+  const response = { ...produceResponse, parse: (reply: ProduceReply) => reply };
+  const { topics } = (await broker.connectionPool.send({ request, response })) as ProduceReply;
+  return new Map(topics[0]?.partitions.map(({ partition, errorCode }) => [partition, errorCode]));
 }
 
 interface FetchReply {

@@ -81,6 +81,13 @@ export class KafkaLog implements Log {
     return this.codec.turnSchema(record);
   }
 
+  peek(partition: number, offset: number): Promise<RawRecord | undefined> {
+    return this.connection.fetch(this.topic, new Map([[partition, offset]]), { maxBytes: 1 }).then(
+      ({ batches }) => batches.get(partition)?.records.find((record) => record.offset === offset),
+      () => undefined,
+    );
+  }
+
   append(partition: number, records: Outgoing[]): Promise<void> {
     return this.connection.produce(this.topic, partition, records);
   }

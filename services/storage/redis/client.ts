@@ -2,6 +2,7 @@
 import { isIP } from "node:net";
 import { type ConnectionOptions, checkServerIdentity } from "node:tls";
 import { Cluster, type ClusterOptions, Redis, type RedisOptions } from "ioredis";
+import { gatherWrites } from "../../io/gather-writes.js";
 import type { RedisSettings } from "./settings.js";
 
 export type Client = Redis | Cluster;
@@ -48,7 +49,7 @@ function createCluster(settings: RedisSettings, redisOptions: RedisOptions): Clu
   );
 }
 
-export function createClient(settings: RedisSettings): Client {
+function newClient(settings: RedisSettings): Client {
   const { nodes, cluster, sentinel, db, username, password, tls } = settings;
   const options = {
     username,
@@ -78,4 +79,10 @@ export function createClient(settings: RedisSettings): Client {
     // The old master takes writes until the sentinels get round to it, and those writes are lost.
     failoverDetector: true,
   });
+}
+
+export function createClient(settings: RedisSettings): Client {
+  const client = newClient(settings);
+  const gather = (node: Redis): Redis => node.on("connect", () => gatherWrites(node.stream));
+  return client instanceof Cluster ? client.on("+node", gather) : gather(client);
 }

@@ -10,10 +10,17 @@ export type Word = string | number | Buffer;
 /** Inside a script, each version of Redis words a missing permission in its own way. */
 const REFUSED = /\b(WRONGPASS|NOAUTH|NOPERM)\b|ACL failure in script|user executing the script can't/;
 
+/** A handoff is waited for again at each stage, so its channel is kept this long. Then many go in one command. */
+const LINGER_MS = 250;
+const CHANNELS_AT_ONCE = 2000;
+
 export class RedisLink {
   private commands: Client | undefined;
   private subscriber: Client | undefined;
   private readonly listeners = new Listeners();
+  /** Each resolves when Redis has answered. */
+  private readonly subscriptions = new Map<string, Promise<unknown>>();
+  private readonly left = new Set<string>();
   private lastError: unknown;
   private closed = false;
 
@@ -67,13 +74,16 @@ export class RedisLink {
       this.subscriber = this.connect();
       this.subscriber.on("message", (name: string, message: string) => this.listeners.call(name, message));
     }
-    const { subscriber } = this;
-    const isFirst = !this.listeners.has(channel);
     const remove = this.listeners.add(channel, listener);
-    if (isFirst) await subscriber.subscribe(channel).catch(() => {});
+    const subscribed =
+      this.subscriptions.get(channel) ??
+      this.subscriber.subscribe(channel).catch(() => this.subscriptions.delete(channel));
+    this.subscriptions.set(channel, subscribed);
+    await subscribed;
     return () => {
       remove();
-      if (!this.listeners.has(channel) && !this.closed) subscriber.unsubscribe(channel).catch(() => {});
+      if (this.left.size === 0) setTimeout(() => this.unsubscribeLeft(), LINGER_MS).unref();
+      this.left.add(channel);
     };
   }
 
@@ -82,6 +92,14 @@ export class RedisLink {
     this.commands?.disconnect();
     this.subscriber?.disconnect();
     this.listeners.callAll();
+  }
+
+  private unsubscribeLeft(): void {
+    const unheard = [...this.left].filter((channel) => !this.listeners.has(channel));
+    this.left.clear();
+    for (const channel of unheard) this.subscriptions.delete(channel);
+    while (unheard.length > 0 && !this.closed)
+      this.subscriber?.unsubscribe(...unheard.splice(0, CHANNELS_AT_ONCE)).catch(() => {});
   }
 
   private connect(): Client {

@@ -137,10 +137,13 @@ export async function roundTrips({ where }) {
     }
   };
   const rates = [];
-  for (const atOnce of [8, 32, 32]) {
+  let events = 0;
+  // Temporal is given as long.
+  for (let atOnce = 8, until = performance.now() + 20_000; performance.now() < until; atOnce = 32) {
     const started = performance.now();
     await Promise.all(times(atOnce, lead));
     rates.push((atOnce * 20) / ((performance.now() - started) / 1000));
+    events += atOnce * 20;
   }
-  return { rate: Math.max(...rates), events: 72 * 20 };
+  return { rate: Math.max(...rates), events };
 }

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { openLedger } from "../../../dist/services/index.js";
 import { step as toolStep } from "../tools-workload.mjs";
-import { BLOCK_EVENTS, BLOCKS, interleaved, percentiles, SIDES, sideAt, step } from "../workload.mjs";
+import { BLOCK_EVENTS, BLOCKS, interleaved, percentiles, SIDES, sideAt, step, textAt } from "../workload.mjs";
 
 const EXPECTED = ["observed", "raw"];
 
@@ -110,8 +110,9 @@ export async function largeRuns({ where, sizes }) {
   };
   for (const size of sizes) {
     const large = (await ledger.startRun({ objective: "Large" })).agent("strong", SIDES[1]);
+    // Whole turns would take the larger run past its limit of 64 MiB.
     for (let index = 0; index < size; index += 1)
-      await large.turn({ ...step(0, index % 44)[1], id: undefined });
+      await large.turn({ role: "assistant", text: textAt(0, index).slice(0, 1000) });
     const handOff = (agent) => agent.handoff({ to: "cheap", shape: "delegate", toModel: SIDES[0].model });
     await handOff(large);
     const small = (await ledger.startRun({ objective: "Small" })).agent("strong");

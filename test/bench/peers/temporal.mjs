@@ -31,17 +31,23 @@ try {
     activities: { echo: async (text) => text },
   });
   const rates = [];
+  let events = 0;
   // The best concurrency counts.
   await worker.runUntil(async () => {
-    for (const [round, atOnce] of [8, 32, 32].entries()) {
+    for (let atOnce = 8, until = performance.now() + 20_000; performance.now() < until; atOnce = 32) {
       const started = performance.now();
       const lead = (_, index) =>
-        client.workflow.execute("lead", { taskQueue: "pool", workflowId: `${round}-${index}`, args: [task] });
+        client.workflow.execute("lead", {
+          taskQueue: "pool",
+          workflowId: `${events}-${index}`,
+          args: [task],
+        });
       await Promise.all(Array.from({ length: atOnce }, lead));
       rates.push((atOnce * 20) / ((performance.now() - started) / 1000));
+      events += atOnce * 20;
     }
   });
-  console.log(JSON.stringify({ rate: Math.max(...rates), events: 72 * 20 }));
+  console.log(JSON.stringify({ rate: Math.max(...rates), events }));
 } finally {
   server.kill();
   await once(server, "close");
