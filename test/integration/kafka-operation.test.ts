@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { expect, test } from "vitest";
 import { openLedger } from "../../services/index.js";
+import { withBackend } from "../../services/runtime/open-backend.js";
 import { handoff, root, start } from "../support/cli.js";
 import {
   connected,
@@ -12,6 +13,7 @@ import {
   startService,
   withRedis,
 } from "../support/ledgers.js";
+import { listenerWarnings } from "../support/listener-warnings.js";
 
 const example = `${root}examples/events.jsonl`;
 
@@ -83,3 +85,27 @@ test("a topic that would lose events is refused at the start", async () => {
   expect(status).toBe(2);
   expect(stderr).toMatch(/retention.ms=\d+ and needs -1/);
 });
+
+test("appends of one turn land each in its own partition, in order, and one that is refused fails alone", () =>
+  withBackend(freshLedger("kafka", { partitions: 3 }), "write", async ({ log }) => {
+    const append = (partition, text) => log.append(partition, [{ key: "r", bytes: Buffer.from(text) }]);
+    await Promise.all([append(0, "a"), append(1, "b"), append(0, "c"), append(2, "d"), append(1, "e")]);
+    const texts = async (partition) => {
+      const found = [];
+      for await (const { records } of log.read(partition, 0, await log.end(partition), new Set("r")))
+        found.push(...records.map(({ bytes }) => `${bytes}`));
+      return found;
+    };
+    expect(await Promise.all([0, 1, 2].map(texts))).toEqual([["a", "c"], ["b", "e"], ["d"]]);
+    const [small, huge] = await Promise.allSettled([append(0, "f"), append(1, "x".repeat(3_000_000))]);
+    expect([small.status, huge.status]).toEqual(["fulfilled", "rejected"]);
+    expect(await texts(0)).toEqual(["a", "c", "f"]);
+  }));
+
+test("many requests that fail together leave no warning of a leak", () =>
+  withBackend(freshLedger("kafka", { partitions: 1 }), "write", async ({ log }) => {
+    const warnings = listenerWarnings();
+    const pastTheEnd = await Promise.all(Array.from({ length: 40 }, () => log.peek(0, 1_000_000)));
+    expect(pastTheEnd).toEqual(Array(40).fill(undefined));
+    expect(await warnings()).toEqual([]);
+  }));

@@ -23,7 +23,7 @@ async function fetchedBy(work) {
   try {
     await work();
     const replies = await Promise.all(fetch.mock.results.map(({ value }) => value));
-    return replies.flatMap((reply) => [...reply.values()].flatMap(({ records }) => records)).length;
+    return replies.flatMap(({ batches }) => [...batches.values()].flatMap(({ records }) => records)).length;
   } finally {
     fetch.mockRestore();
   }

@@ -86,6 +86,7 @@ interface Session {
   cluster: Cluster;
   connected: Promise<void>;
   topics: Map<string, Promise<void>>;
+  requests: number;
 }
 
 export class KafkaConnection {
@@ -185,11 +186,12 @@ export class KafkaConnection {
     if (this.closed) throw new LedgerError("closed", "the ledger is closed");
     if (!this.session) {
       const cluster = createCluster(createKafka(this.settings));
-      this.session = { cluster, connected: cluster.connect(), topics: new Map() };
+      this.session = { cluster, connected: cluster.connect(), topics: new Map(), requests: 0 };
     }
     const { session } = this;
     const failure = (error: unknown): LedgerError =>
       kafkaFailure(this.settings, error, `${operation} on the topic ${topic}`);
+    session.requests += 1;
     try {
       // One after another: kafkajs would let a second topic share a refresh that was started without it.
       const known =
@@ -202,11 +204,12 @@ export class KafkaConnection {
       await known;
       return await work(session.cluster);
     } catch (error) {
-      void this.discard(session);
+      if (session === this.session) void this.discard(session);
       throw failure(error);
     } finally {
+      session.requests -= 1;
       // A request that raced with the discarding has opened a socket again.
-      if (session !== this.session) void this.discard(session);
+      if (session !== this.session && session.requests === 0) void this.discard(session);
     }
   }
 
