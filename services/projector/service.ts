@@ -28,12 +28,13 @@ export interface ProjectorOutput {
 /** A request in a larger run is decided this long at a time, and the other runs have their turn in between. */
 const [LARGE_RUN_ITEMS, SLICE_MS] = [2000, 2];
 
-const LATEST_KEPT = 3;
+/** Other programs read Redis's keys, and get a little time to. Only the library reads a folder, and builds what is missing. */
+export const LATEST_KEPT = { kafka: 3, embedded: 1 };
 
 /** Each of a run's envelopes repeats most of the last, so the settled ones go. Release 1 would take that for a refusal. */
-function keepsEnvelope(run: Run, handoff: Handoff): boolean {
+function keepsEnvelope(run: Run, handoff: Handoff, latest: number): boolean {
   const { index, inForce } = handoff;
-  if (formatOf(inForce.policy) < 2 || !run.handoffs.all[index + LATEST_KEPT]?.outcome) return true;
+  if (formatOf(inForce.policy) < 2 || !run.handoffs.all[index + latest]?.outcome) return true;
   return sealOf(handoff) !== undefined && (stateOf(run, handoff) === "offered" || isOpenWork(run, handoff));
 }
 
@@ -53,6 +54,7 @@ export class Projector implements PartitionService {
   constructor(
     private readonly output: ProjectorOutput,
     private readonly index?: LogIndex,
+    private readonly latest = LATEST_KEPT.kafka,
   ) {}
 
   async start(offset: number, stopped: AbortSignal, control: ControlState): Promise<void> {
@@ -78,8 +80,8 @@ export class Projector implements PartitionService {
     if (applied.status !== "taken") return;
     const { handoff, redacted, changed = [] } = applied.effect;
     if (handoff?.outcome) this.mark(run, handoff, isOutcome(event));
-    const outdated = handoff && isOutcome(event) && run.handoffs.all[handoff.index - LATEST_KEPT];
-    if (outdated && !keepsEnvelope(run, outdated)) this.mark(run, outdated, false);
+    const outdated = handoff && isOutcome(event) && run.handoffs.all[handoff.index - this.latest];
+    if (outdated && !keepsEnvelope(run, outdated, this.latest)) this.mark(run, outdated, false);
     for (const other of changed)
       if (formatOf(other.inForce.policy) >= 2 || other.stop) this.mark(run, other, false);
     if (!redacted) return;
@@ -144,7 +146,9 @@ export class Projector implements PartitionService {
         const status = { ...statusOf(run, handoff, outcome.event), offset: outcome.entry.position };
         const remove = retired && status.state !== "offered";
         const seal = rewrite && !remove ? sealOf(handoff) : undefined;
-        const envelope = keepsEnvelope(run, handoff) ? seal && envelopeJson(run, handoff, seal) : "drop";
+        const envelope = keepsEnvelope(run, handoff, this.latest)
+          ? seal && envelopeJson(run, handoff, seal)
+          : "drop";
         return {
           run: run.id,
           handoff: handoff.id,

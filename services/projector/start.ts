@@ -9,7 +9,7 @@ import type { Backend } from "../storage/backend.js";
 import { Batcher } from "../storage/batcher.js";
 import { KeyHolder } from "./key-holder.js";
 import { LogIndex } from "./log-index.js";
-import { Projector, type ProjectorOutput } from "./service.js";
+import { LATEST_KEPT, Projector, type ProjectorOutput } from "./service.js";
 import { restore } from "./snapshots/restore.js";
 
 export interface ProjectorSettings extends RunnerSettings, Pick<ProjectorOutput, "applied"> {
@@ -60,6 +60,7 @@ export function startProjector(backend: Backend, settings: ProjectorSettings): R
           { send, applied, overdue: (count) => overdueWork?.(partition, count) },
           snapshots &&
             new LogIndex({ backend, snapshots, partition, logger }, saved as ProjectorSaved | undefined),
+          LATEST_KEPT[backend.kind],
         ),
       // What is dropped here is still pending, and the next owner decides it alike.
       close: () => outcomes.abort(),

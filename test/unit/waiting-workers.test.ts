@@ -29,7 +29,7 @@ test("an offer sends a few of a pool's waiting workers to the store, and a burst
   await eventually(() => new Set(takers).size, 5000).toBe(31);
 });
 
-test("a run keeps its three latest envelopes and those that are open, and the library builds the rest", async () => {
+test("a folder keeps a run's latest envelope and those that are open, and the library builds the rest", async () => {
   const { where, ledger, run } = await opened();
   const pass = (to, shape) => run.agent("lead").handoff({ to, shape });
   const envelopes = [await pass("late", "pipeline")];
@@ -40,7 +40,7 @@ test("a run keeps its three latest envelopes and those that are open, and the li
   }
   const kept = () =>
     Promise.all(envelopes.map(async (it) => (await storedIn(where, it)).envelope !== undefined));
-  expect(await kept()).toEqual([true, true, false, false, true, true, true]);
+  expect(await kept()).toEqual([true, true, false, false, false, false, true]);
   await run.agent("late").decline(envelopes[0], "Too late");
   expect((await kept())[0]).toBe(false);
   for (const envelope of envelopes) expect(await ledger.envelope(run.id, envelope.handoff)).toEqual(envelope);
