@@ -3,7 +3,7 @@ import { readdirSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import confluent from "@kafkajs/confluent-schema-registry";
 import { expect } from "vitest";
-import { connected, eventually, kafkaClient, prefixOf } from "../support/ledgers.js";
+import { connected, eventually, kafkaClient, prefixOf, storedIn } from "../support/ledgers.js";
 import { sendCompressed, sendInTransaction } from "./foreign-producer.js";
 
 async function losing(proxies, direction, share, ms) {
@@ -146,12 +146,12 @@ export const SLOW_FAULTS = {
   },
 
   async "idle run woken"(context) {
-    const { workload } = context;
+    const { workload, where } = context;
     const run = workload.newRun();
     await workload.sendUntilAcknowledged([...run.opening, run.turn()]);
     const { id } = await probe(context, run);
     await eventually(
-      () => workload.ledgers[0].envelope(run.run, id).catch(() => true),
+      () => storedIn(where, { run: run.run, handoff: id }).catch(() => true),
       90_000,
     ).toBeUndefined();
     await workload.sendUntilAcknowledged([run.turn()]);
