@@ -54,6 +54,12 @@ export async function examine(settings: LedgerSettings, roles: readonly Role[]):
     });
   } else if (await checkServers(report, settings, roles)) {
     policy = await checkLedger(report, settings);
+  } else {
+    report.add(
+      "ledger",
+      "warning",
+      "it and its policy were not checked, since a failure above is in the way",
+    );
   }
   // No service runs against a gateway, so its callers need none of their keys.
   await report.attempt("keys", async () =>

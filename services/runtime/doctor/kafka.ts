@@ -58,8 +58,11 @@ async function checkTopic(
     kind === "snapshots" ? (["warning", SLOW_REBUILD] as const) : (["failure", ""] as const);
   const state = await patiently(() => withAdmin(settings, (admin) => admin.describe(topic)));
   if (state.state === "absent") {
-    const creator = kind === "snapshots" ? "a projector" : "a service";
-    report.add("topics", status, `${topic} does not exist: start ${creator} that has Create on it${remark}`);
+    const advice =
+      kind === "snapshots"
+        ? "a projector makes it after a partition's first 256 records, if it has Create on it"
+        : 'run "handoff serve" or "handoff policy apply" once, with an account that has Create on it';
+    report.add("topics", status, `${topic} does not exist: ${advice}${remark}`);
     return false;
   }
   const lacking: Operation[] = [];

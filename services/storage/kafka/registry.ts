@@ -146,7 +146,12 @@ export class Registry {
 
   private failure(error: unknown): LedgerError {
     if (error instanceof LedgerError) return error;
-    const cause = messageOf(error).replace("handoff-ledger - ", "").split("\n")[0]?.slice(0, 200);
+    const cause = messageOf(error)
+      .replace("handoff-ledger - ", "")
+      // The client makes this status up where no server answered.
+      .replace("Error, status 400: connect ", "connect ")
+      .split("\n")[0]
+      ?.slice(0, 200);
     const refused = statusOf(error) === 401 || statusOf(error) === 403;
     const message = `the schema registry at ${this.host} ${refused ? "refused access" : "is unavailable"}: ${cause}`;
     return new LedgerError(refused ? "invalid-setting" : "unavailable", message, { cause: error });

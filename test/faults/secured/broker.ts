@@ -123,6 +123,7 @@ test.concurrent("the doctor finds settings that lose events, absent topics and a
       /^failure default.schemas does not exist/,
       /^warning default.snapshots does not exist.*rebuilds slowly/,
       /^warning a broker's clock is at least \d{3} s ahead/,
+      /^warning it and its policy were not checked/,
     ].map((pattern) => expect.stringMatching(pattern)),
   );
 });
