@@ -174,7 +174,8 @@ export class Supervision {
   finish(entry: Entry, outcome: EventOf<"run.finished">["outcome"]): void {
     for (const handoff of this.handoffs.all) {
       const { work, request, settlement } = handoff;
-      if (request.shape === "return") {
+      // A delegate can be returned without having been accepted, and is then still on offer.
+      if (request.shape === "return" || (work.end && !handoff.stop && sealOf(handoff))) {
         if (settlement || handoff.outcome?.event.type === "handoff.refused") continue;
         handoff.stop = { seq: entry.seq, cause: entry, limit: undefined, holder: undefined };
         this.changed.push(handoff);

@@ -382,3 +382,10 @@ test("in random runs a lost attempt never returns its work, no limit is lost, an
   await fc.assert(property, { seed: 17, numRuns: 60 });
   expect([...reached]).toEqual(expect.arrayContaining(["success", "declined", "expired", "cancelled", 2]));
 });
+
+test("the run's end withdraws a delegate that was returned and never accepted", async () => {
+  const finish = event("run.finished", "end", "user", { outcome: "success" });
+  const { status, lines } = played([task(), giveBack("back", "coder"), finish]);
+  expect(status("task")).toMatchObject({ state: "cancelled", end: { outcome: "success" } });
+  expect(await verdicts(lines)).toEqual([]);
+});

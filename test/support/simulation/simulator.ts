@@ -49,6 +49,8 @@ export class Simulator {
   processes = [];
   owner = undefined;
   heldCalls = [];
+  /** The latest call that no fault strikes. It is waited for, or the server's speed would decide the order. */
+  unheld = undefined;
   /** Outcomes that a projector has sent, and the log does not hold yet. */
   outbox = [];
   storedOffset = 0;
@@ -78,7 +80,7 @@ export class Simulator {
       if (step >= lastFault) this.faults.clear();
       if (!(await this.injectFault())) await this.dice.pick(await this.possibleSteps())?.();
       // A reload yields to the event loop at most twice between two calls, so every worker now waits for us.
-      for (let turn = 0; turn < 3; turn += 1) await nextTurn();
+      for (let turn = 0; turn < 3; turn += 1) await Promise.all([nextTurn(), this.unheld]);
       this.observeWorkers();
     }
   }
@@ -268,7 +270,10 @@ export class Simulator {
         for (const run of runs) process.opened.add(run);
       }),
       journal: held("journal", (records) => records.length > 0 && this.note("reload from the journal")),
-      due: (before) => ownership.due(before),
+      due: (before) => {
+        this.unheld = ownership.due(before);
+        return this.unheld;
+      },
       retire: held("retire", () => {}),
       commit: held("commit", (_, change) => this.checkCommit(process, change)),
     };
