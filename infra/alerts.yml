@@ -88,3 +88,14 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: The log contradicts a signed checkpoint. Run handoff verify.
+      - alert: HandoffUnarchivedRecordsAtRisk
+        expr: max(handoff_unarchived_retention_ratio) > 0.5
+        labels: { severity: critical }
+        annotations:
+          summary: Records that are not archived have used half of the topic's retention. Raise retention.ms, and see to the auditor and the archiver.
+      - alert: HandoffArchiverFailing
+        expr: handoff_archiver_failing_partitions > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "The archiver at {{ $labels.instance }} keeps failing, so nothing is archived or erased. Its log says why."

@@ -1,16 +1,18 @@
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { StackError } from "./errors.js";
 import { stackUrls } from "./layout.js";
 import { DEFAULT_PORTS } from "./ports.js";
 import { progress } from "./progress.js";
+import { s3Environment, startS3 } from "./s3.js";
 import { runningIn, startStack, stopStack } from "./stack.js";
 
 const HELP = `Runs Kafka, a schema registry and Redis on this machine, without Docker.
 
-Usage: npm run stack -- up|down|env
+Usage: npm run stack -- up [--s3]|down|env
 
   up     fetch what is missing, start the servers and wait until they answer
+  --s3   also start SeaweedFS, with the bucket "handoff" for an archive
   down   stop them and keep their data
   env    print the variables that point Handoff Ledger at them
 
@@ -31,10 +33,11 @@ function stackDir(): string {
     : fileURLToPath(new URL("../../.stack", import.meta.url));
 }
 
-async function up(dir: string): Promise<void> {
+async function up(dir: string, withS3: boolean): Promise<void> {
   progress(`Starting the servers in ${dir}`);
   const { ledger, registry, redis } = await startStack({ dir });
-  progress(`Ready:\n  ${ledger}\n  ${redis}\n  ${registry}`);
+  const s3 = withS3 ? [`s3://${(await startS3({ dir })).bucket}/archive`] : [];
+  progress(["Ready:", ledger, redis, registry, ...s3].join("\n  "));
 }
 
 async function down(dir: string): Promise<void> {
@@ -47,12 +50,15 @@ function env(dir: string): void {
     progress("The servers are not running. Start them with: npm run stack -- up");
   const { ledger, redis, registry } = stackUrls(DEFAULT_PORTS, {});
   process.stdout.write(`HANDOFF_LEDGER=${ledger}\nHANDOFF_REDIS=${redis}\nHANDOFF_REGISTRY=${registry}\n`);
+  if (!runningIn(dir).some(({ home }) => basename(home) === "s3")) return;
+  for (const [name, value] of Object.entries({ HANDOFF_ARCHIVE: "s3://handoff/archive", ...s3Environment() }))
+    process.stdout.write(`${name}=${value}\n`);
 }
 
 async function main(args: readonly string[]): Promise<void> {
   const command = args.join(" ");
   if (args.includes("--help") || args.includes("-h")) process.stdout.write(HELP);
-  else if (command === "up") await up(stackDir());
+  else if (command === "up" || command === "up --s3") await up(stackDir(), args.length > 1);
   else if (command === "down") await down(stackDir());
   else if (command === "env") env(stackDir());
   else throw new StackError(`Expected up, down or env, got "${command}". See: npm run stack -- --help`);

@@ -32,6 +32,8 @@ export const DEFAULT_PORTS: Ports = {
   registry: 18081,
 };
 
+export const DEFAULT_S3_PORT = 18333;
+
 // Below the ephemeral range, where an outgoing connection could take the port of a stopped server.
 const FREE_RANGE = { from: 20_000, to: 32_000 };
 const BLOCK_SIZE = 20;
@@ -56,11 +58,16 @@ export function isFree(port: number): Promise<boolean> {
 }
 
 /** The choice is kept in `dir`, because a Redis cluster stores its members' addresses with its data. */
-export async function freePorts(dir: string): Promise<Ports> {
+export async function freeFirstPort(dir: string): Promise<number> {
   const file = join(dir, "first-port");
   const remembered = Number(readIfPresent(file));
   const first = remembered > 0 ? remembered : await freeBlock();
   await writeFile(file, String(first));
+  return first;
+}
+
+export async function freePorts(dir: string): Promise<Ports> {
+  const first = await freeFirstPort(dir);
   return {
     kafka: [first, first + 4, first + 8].map(brokerPorts),
     redis: [first + 12, first + 14, first + 16].map(redisPorts),

@@ -36,6 +36,12 @@ export const REDIS: Program = {
   debianPackage: "redis-server",
 };
 
+export const SEAWEEDFS: Program = {
+  binary: "weed",
+  description: "SeaweedFS",
+  condaPackage: "seaweedfs=4.18",
+};
+
 export async function javaProperty(java: string, name: string): Promise<string> {
   const settings = await run({ program: java, args: ["-XshowSettings:properties", "-version"] });
   const value = settings.split(` ${name} = `)[1]?.split("\n")[0];
@@ -47,7 +53,7 @@ export async function javaProperty(java: string, name: string): Promise<string> 
 export async function locate(program: Program): Promise<string> {
   const path = (await usableOnPath(program)) ?? (await fromConda(program)) ?? (await fromDebian(program));
   if (path !== undefined) return path;
-  const needs = "the stack needs java (17 or later), mvn and redis-server on the PATH";
+  const needs = "the stack needs java (17 or later), mvn and redis-server on the PATH, and weed for S3";
   throw new StackError(`Install ${program.description}: ${needs}.`);
 }
 

@@ -39,7 +39,7 @@ export async function stopStack(dir: string): Promise<number> {
 
 export function runningIn(dir: string): Daemon[] {
   const homes = existsSync(dir)
-    ? readdirSync(dir).filter((name) => /^(kafka-\d|redis-\d|registry)$/.test(name))
+    ? readdirSync(dir).filter((name) => /^(kafka-\d|redis-\d|registry|s3)$/.test(name))
     : [];
   return homes.map((name) => new Daemon(join(dir, name))).filter((daemon) => daemon.isRunning());
 }

@@ -1,4 +1,5 @@
 import { FileFold, type FileLine, readLine } from "../ledger/file-fold.js";
+import { warrantIn } from "../ledger/fold.js";
 import { isObject } from "../ledger/format/canonical.js";
 import { quote } from "../ledger/names.js";
 import type { Policy } from "../ledger/policy.js";
@@ -51,6 +52,8 @@ export async function auditFile(
       isWindow ||= folded.kind === "control" && "window" in folded.event;
       tally.reach({ value: source.value, loggedAt: folded.record.loggedAt });
       judge.add(folded);
+      const warrant = warrantIn(folded);
+      if (warrant) tally.noteWarrant(warrant, fold.ledger, () => placeOf(source.line));
     } else {
       const { run, record, applied } = folded;
       // A window may open on the retry of an event that lies before it.

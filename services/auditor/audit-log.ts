@@ -1,11 +1,14 @@
 // Judges a ledger from its first record. It reads the log alone, and stores nothing.
 
+import type { Erasure } from "../engine/erasure.js";
 import type { LogRecord } from "../engine/records.js";
 import { scanPartition } from "../engine/scan.js";
 import { loggedLate, type OnProgress, scopedRanges } from "../engine/scoped-scan.js";
 import type { OtherStep, Step } from "../engine/service.js";
 import { authenticate, collectFeed } from "../evidence/checkpoint-store.js";
 import { PartitionTree } from "../evidence/partition-tree.js";
+import { unwarranted } from "../evidence/unwarranted.js";
+import { runTag } from "../ledger/custody.js";
 import { LedgerError } from "../ledger/errors.js";
 import { quote } from "../ledger/names.js";
 import type { Run } from "../ledger/run.js";
@@ -59,18 +62,32 @@ class Replayed extends AdvisedAudit {
     else if (applied.effect.handoff?.outcome || this.undecided.has(run.id)) this.undecided.set(run.id, run);
   }
 
+  override async erased(erasure: Erasure): Promise<void> {
+    await super.erased(erasure);
+    const { warrant, log, runs } = erasure;
+    const { ledger } = log.created;
+    const { run: only } = this.tally.scope;
+    this.tally.noteWarrant(warrant, ledger, (offset) => ({ partition: warrant.partition, offset }));
+    this.sawRun ||= only !== undefined && warrant.runs.some(({ run }) => run === runTag(ledger, only));
+    for (const run of runs.keys()) {
+      this.gaps.delete(run);
+      this.undecided.delete(run);
+    }
+  }
+
   passOver(run: string, fault: Fault): void {
     this.sawRun = true;
     this.undecided.delete(run);
     this.gaps.set(run, `run ${quote(run)} was not judged to its end: ${describeFault(fault)}`);
   }
 
-  finish(): void {
+  async finish(log: Log): Promise<void> {
     this.tally.pass();
     for (const run of this.undecided.values()) this.judge.finish(run);
     this.judge.held.finish();
     for (const gap of this.gaps.values()) this.tally.gaps.push(gap);
-    const fault = this.tree?.shortfall ?? this.tree?.contradiction;
+    const { tree } = this;
+    const fault = tree && (tree.shortfall ?? tree.contradiction ?? (await unwarranted(log, tree)));
     if (fault) this.tally.gaps.push(`history was rewritten; run "handoff verify". ${fault.message}`);
     this.tally.identities.push(this.identity);
   }
@@ -111,7 +128,7 @@ export async function auditLog(
       tally.gaps.push(describeSetAside(it) + (without.includes(it.run) ? "; it was not judged" : ""));
     for await (const _ of scanPartition(log, { ...range, without }, audit));
     if (scope.run !== undefined && !audit.sawRun) throw noSuchRun(scope.run);
-    audit.finish();
+    await audit.finish(log);
   }
   if ([...(await feedOf(log, "violations")).keys()].some((key) => key.endsWith("/history")))
     tally.gaps.push('the auditor has published history-rewritten; run "handoff verify"');

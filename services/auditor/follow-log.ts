@@ -1,5 +1,6 @@
 // Judges a ledger from its first record and on as it grows. It reads the log alone, and stores nothing.
 
+import type { Erasure } from "../engine/erasure.js";
 import { scanRanges, scratchWorkers } from "../engine/scan.js";
 import type { OtherStep, Step } from "../engine/service.js";
 import { pause } from "../io/waiting.js";
@@ -50,6 +51,11 @@ class Followed extends AdvisedAudit {
     // A service with a `record` is given those of runs that are not to be read, too.
     this.vigil.record(step.record);
     this.vigil.event(step);
+  }
+
+  override async erased(erasure: Erasure): Promise<void> {
+    await super.erased(erasure);
+    for (const run of erasure.runs.keys()) this.vigil.undecided.forget(run);
   }
 
   /** The next batch waits for this, so a slow reader holds up the scan and fills no queue. */

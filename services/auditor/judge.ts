@@ -10,8 +10,16 @@ import { IdentityTally } from "../ledger/identity.js";
 import { quote } from "../ledger/names.js";
 import type { Applied, Run } from "../ledger/run.js";
 import { isoTime } from "../ledger/scope.js";
-import { type Charge, type Place, type Subject, type Violation, violation } from "../ledger/violation.js";
+import {
+  type Charge,
+  isViolationCode,
+  type Place,
+  type Subject,
+  type Violation,
+  violation,
+} from "../ledger/violation.js";
 import { HeldCharges } from "./held-charges.js";
+import { keptIn } from "./kept-flags.js";
 import { acceptanceCharge } from "./rules/acceptance.js";
 import { authorityCharge } from "./rules/authority.js";
 import { danglingCheck, danglingReference } from "./rules/dangling-reference.js";
@@ -20,6 +28,14 @@ import { outcomeCharge } from "./rules/outcome.js";
 import { supervisionCharge } from "./rules/supervision.js";
 import { unreviewedPublication } from "./rules/unreviewed-publication.js";
 import { verificationTheatre } from "./rules/verification-theatre.js";
+
+const CONTROL_NAMES: Record<ControlRecord["type"], string> = {
+  "ledger.created": "a ledger",
+  "policy.adopted": "a policy",
+  "hold.placed": "a hold",
+  "hold.released": "a release",
+  "erasure.ordered": "an erasure",
+};
 
 type At = Pick<Entry, "position" | "loggedAt">;
 
@@ -37,7 +53,7 @@ export class Judge {
   add(step: Folded): void {
     if (step.kind === "event") this.event(step);
     else if (step.kind === "control") this.control(step.record, step.event, step.result);
-    else this.unreadable(step.record, step.problem);
+    else if (step.kind === "unreadable") this.unreadable(step.record, step.problem);
   }
 
   private unreadable({ offset: position, value, loggedAt }: Foldable, problem: string): void {
@@ -56,13 +72,13 @@ export class Judge {
     result: ControlResult,
   ): void {
     if (!("why" in result)) return;
-    const actor = record.type === "policy.adopted" ? record.by : null;
+    const actor = record.type === "ledger.created" ? null : record.by;
     const charge: Omit<Charge, "related"> =
       actor === null
         ? { code: "impersonation", message: `A record ${result.why}.` }
         : {
             code: "unauthorised-change",
-            message: `${quote(actor)} logged a policy that has no effect: ${result.why}.`,
+            message: `${quote(actor)} logged ${CONTROL_NAMES[record.type]} that has no effect: ${result.why}.`,
           };
     this.charge(
       { ...charge, related: [] },
@@ -82,6 +98,8 @@ export class Judge {
     } else if (!isOutcome(event)) {
       const { entry, effect } = applied;
       if (event.type === "action" && event.blocked) this.held.noteBlocked(run.id, entry);
+      for (const { on, ...kept } of effect.breach ? [] : keptIn(run, event))
+        if (isViolationCode(kept.code)) this.chargeEntry({ ...kept, code: kept.code }, run, on);
       const charge =
         (effect.breach && authorityCharge(event, effect.breach)) ??
         (event.type === "handoff.accepted" ? acceptanceCharge(run, event) : undefined) ??

@@ -1,3 +1,4 @@
+import { runTag, type Warrant } from "../ledger/custody.js";
 import type { Foldable } from "../ledger/fold.js";
 import { type Identity, jointIdentity } from "../ledger/identity.js";
 import { quote } from "../ledger/names.js";
@@ -11,8 +12,9 @@ import {
   type Timer,
   timerFor,
 } from "../ledger/scope.js";
-import type { Violation } from "../ledger/violation.js";
+import type { Place, Violation } from "../ledger/violation.js";
 import type { Advisory } from "./advisories/advisory.js";
+import { distinct, flagsOfErased } from "./kept-flags.js";
 
 export interface AuditReport {
   /** How many events took a `seq`. */
@@ -86,9 +88,16 @@ export class Tally extends ScopeFilter {
     if (this.has(flag)) this.flags.push(flag);
   };
 
+  /** For what a warrant says of an erased run. An audit of one run leaves out those of others. */
+  noteWarrant(warrant: Warrant, ledger: string, placeOf: (offset: number) => Place): void {
+    const { run } = this.scope;
+    const only = run === undefined ? undefined : runTag(ledger, run);
+    for (const flag of flagsOfErased(warrant, placeOf, only)) this.add(flag);
+  }
+
   report(): AuditReport {
     const { events, gaps, scope } = this;
-    const flags = this.flags.sort(inLogOrder);
+    const flags = distinct(this.flags).sort(inLogOrder);
     return {
       events,
       complete: gaps.length === 0,

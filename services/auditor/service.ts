@@ -1,5 +1,6 @@
 // The auditor on one partition of a live ledger.
 import { existsSync } from "node:fs";
+import type { Erasure } from "../engine/erasure.js";
 import type { LogRecord } from "../engine/records.js";
 import { Runner, type RunnerSettings } from "../engine/runner.js";
 import type { Step } from "../engine/service.js";
@@ -68,6 +69,11 @@ class Auditor extends PartitionAudit {
     this.settings.applied?.(step);
     super.event(step);
     this.vigil.event(step);
+  }
+
+  override async erased(erasure: Erasure): Promise<void> {
+    await super.erased(erasure);
+    for (const run of erasure.runs.keys()) this.vigil.undecided.forget(run);
   }
 
   /** Violations go out before the offset moves past them: a crash repeats one, and never loses one. */

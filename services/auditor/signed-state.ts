@@ -110,6 +110,10 @@ class SignedState implements Ownership {
   }
 
   commit(change: Change): Promise<void> {
+    for (const run of change.erased ?? []) {
+      this.stubPrints.set(run, undefined);
+      this.pendingPrints.set(run, undefined);
+    }
     for (const { run, spans, pendingFrom } of change.runs) {
       this.stubPrints.set(run, JSON.stringify(spans));
       this.pendingPrints.set(run, pendingFrom?.toString());

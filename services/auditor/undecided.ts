@@ -49,6 +49,10 @@ export class Undecided {
       this.waiting.set(run.id, { run: run.id, handoff: first.id, since: first.moment.time });
   }
 
+  forget(run: string): void {
+    this.waiting.delete(run);
+  }
+
   /** Those that have become overdue by this time, each once. */
   newlyOverdue(time: number): Waiting[] {
     const overdue = [...this.waiting.values()].filter((it) => !it.told && time - it.since > OVERDUE_MS);

@@ -92,6 +92,7 @@ export class FleetIndex {
         event: (step) => {
           if (isUnderAny(this.runs, step.run.id)) totals.add(step);
         },
+        erased: ({ runs }) => totals.forget(new Set(runs.keys())),
         // The services meet the same fault, and the page lists what they set aside.
         passOver: () => {},
       },

@@ -31,12 +31,12 @@ function clipped(text: string): string {
 
 export class FleetTotals {
   readonly routes = new Map<number, Fleet["routes"][number]>();
-  readonly drafts: DraftRow[] = [];
+  drafts: DraftRow[] = [];
   /** The runs that belong to an experiment or declare one, and how many events they have had. */
   readonly experiments = { runs: new Set<string>(), events: 0 };
   refused = 0;
   private readonly byName = new Map<string, RunLine>();
-  private readonly lines: RunLine[] = [];
+  private lines: RunLine[] = [];
   private sorted = true;
 
   /** The most recently active first. */
@@ -90,6 +90,16 @@ export class FleetTotals {
         sum.delivered += delivered;
         sum.held += held;
       }
+    }
+  }
+
+  /** The sums over all runs keep their share. */
+  forget(runs: ReadonlySet<string>): void {
+    this.lines = this.lines.filter(({ run }) => !runs.has(run));
+    this.drafts = this.drafts.filter(({ run }) => !runs.has(run));
+    for (const run of runs) {
+      this.byName.delete(run);
+      if (this.experiments.runs.delete(run)) this.experiments.events += 1;
     }
   }
 

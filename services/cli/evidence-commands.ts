@@ -1,5 +1,6 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { define, lazily } from "./define.js";
+import { withPeriodOptions } from "./scope-options.js";
 
 const CHECKPOINTS = [
   "--checkpoints <dir>",
@@ -23,14 +24,19 @@ export function addEvidenceCommands(program: Command): void {
     .option("--json", "print the verdict as JSON")
     .action(lazily(async () => (await import("./commands/verify.js")).verify));
 
-  define(
+  const exporting = define(
     program,
     "export",
     "write a signed bundle of evidence",
     "handoff export --out evidence/ --run my-run",
-  )
+    "handoff export --out march/ --since 2026-03-01 --until 2026-03-31",
+  );
+  withPeriodOptions(exporting)
     .requiredOption("--out <dir>", "a new or empty folder")
     .option("--run <run>", "only this run, with a proof for each record")
+    .addOption(
+      new Option("--label <name=value>", "only the runs that started with this label").conflicts("run"),
+    )
     .option("--new-key", 'make the key "checkpoints" if the folder of keys lacks it')
     .option(...CHECKPOINTS)
     .action(lazily(async () => (await import("./commands/export.js")).exportEvidence));

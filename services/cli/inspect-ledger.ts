@@ -1,5 +1,6 @@
 // Puts inspected runs into a new ledger, for the console.
 import type { Located } from "../client/connection.js";
+import { publishEvents } from "../client/direct/publish.js";
 import { Writer } from "../client/writer.js";
 import type { Policy } from "../ledger/policy.js";
 import { RunSizes } from "../ledger/run-size.js";
@@ -26,7 +27,12 @@ export async function loadingInto<Result>(
   const publish = async (): Promise<void> => {
     const events = waiting;
     waiting = [];
-    await connection.publish(events, writer, TIMEOUT_MS);
+    // The console must show the ids that the report has printed.
+    await publishEvents(
+      { connection, writer, timeoutMs: TIMEOUT_MS, plainIds: true },
+      connection.backend,
+      events,
+    );
   };
   try {
     const result = await read(async (run) => {

@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { addClaimCommands } from "./claim-commands.js";
+import { addCustodyCommands } from "./custody-commands.js";
 import { addEvidenceCommands } from "./evidence-commands.js";
 import { addExperimentCommands } from "./experiment-commands.js";
 import { addHookCommands } from "./hook-commands.js";
@@ -22,6 +23,7 @@ export function buildProgram(): Command {
     .option("--token <token>", "the bearer token for a gateway (HANDOFF_TOKEN)")
     .option("--redis <url>", "Redis, for a Kafka ledger (HANDOFF_REDIS)")
     .option("--registry <url>", "the schema registry, for a Kafka ledger (HANDOFF_REGISTRY)")
+    .option("--archive <where>", "a folder or s3://bucket/prefix, for a Kafka ledger (HANDOFF_ARCHIVE)")
     .option("--kafka-sasl <login>", "mechanism:username:password, or oauthbearer (HANDOFF_KAFKA_SASL)")
     .option(
       "--kafka-token <source>",
@@ -51,6 +53,7 @@ export function buildProgram(): Command {
   addSupervisionCommands(program);
   addReadingCommands(program);
   addEvidenceCommands(program);
+  addCustodyCommands(program);
   addClaimCommands(program);
   addExperimentCommands(program);
   addHookCommands(program);

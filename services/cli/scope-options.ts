@@ -28,20 +28,23 @@ export const fullScanOption = (): Option =>
     "for one run on Kafka: read its whole partition, and not only where Redis says that it lies",
   );
 
-export function withScopeOptions(command: Command): Command {
+export function withPeriodOptions(command: Command): Command {
   return command
-    .option("--run <run>", "only this run")
-    .addOption(fullScanOption())
     .option("--since <time>", "only from this date, time or age (7d) on", (text) => parseTime(text, 0))
     .option("--until <time>", "only up to and including this one", (text) => parseTime(text, DAY_MS - 1))
-    .addOption(
-      new Option(
-        "--clock <clock>",
-        `for those two: when events were logged (default), or their own "time"`,
-      ).choices(CLOCKS),
-    )
     .hook("preAction", () => {
       const { since = -Infinity, until = Infinity } = command.opts<Scope>();
       if (since > until) command.error("error: --since is later than --until");
     });
+}
+
+export function withScopeOptions(command: Command): Command {
+  return withPeriodOptions(
+    command.option("--run <run>", "only this run").addOption(fullScanOption()),
+  ).addOption(
+    new Option(
+      "--clock <clock>",
+      `for those two: when events were logged (default), or their own "time"`,
+    ).choices(CLOCKS),
+  );
 }

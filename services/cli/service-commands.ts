@@ -83,9 +83,20 @@ export function addServiceCommands(program: Command): void {
     .option("--run <run>", "keep to this run; by default, that of the envelope last taken")
     .option("--model <provider/name>", "the actor's model")
     .action(lazily(async () => (await import("./commands/mcp.js")).mcp));
-  addService(program, "serve", "run all services in one process", ["projector", "auditor", "gateway"]);
+  addService(program, "serve", "run all services in one process", [
+    "projector",
+    "auditor",
+    "archiver",
+    "gateway",
+  ]);
   addService(program, "projector", "seal handoffs and store their envelopes", ["projector"]);
   addService(program, "auditor", "judge the log as it grows, and publish violations", ["auditor"]);
+  addService(
+    program,
+    "archiver",
+    "archive signed records, apply retention, and remove what was redacted or erased",
+    ["archiver"],
+  );
   addService(program, "gateway", "serve the ledger over HTTP, for any language", ["gateway"]);
   addQuarantine(program);
   define(

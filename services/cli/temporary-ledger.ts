@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { hasCode } from "../ledger/errors.js";
 import type { LedgerSettings } from "../runtime/settings.js";
-import { SILENT } from "../storage/backend.js";
+import { SILENT } from "../storage/logger.js";
 
 /** Not the gateway's own port, where agents would mistake this ledger for theirs. */
 const USUAL_PORT = 7421;

@@ -33,16 +33,12 @@ export function addWritingCommands(program: Command): void {
   define(
     program,
     "redact <run> <event>",
-    "take an item's text out of envelopes, replay and exports; its bytes stay in the log",
+    "take an event's text out of the ledger; its structure stays, and every proof still checks",
     'handoff redact my-run turn-7 --why "a customer\'s address"',
   )
     .requiredOption("--why <reason>", "logged for good, so it must not repeat the text")
     .option("--by <principal>", "who redacts it", "user")
-    .option(
-      "--timeout <seconds>",
-      "how long to wait for stored envelopes to lose it (default 30)",
-      positiveNumber,
-    )
+    .option("--timeout <seconds>", "how long to wait for the stores to lose it (default 30)", positiveNumber)
     .action(lazily(async () => (await import("./commands/redact.js")).redact));
 
   define(

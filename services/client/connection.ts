@@ -89,6 +89,8 @@ export interface PublishCounts {
   passedOver?: number;
   /** New events that were left out, since what follows them in their run is logged. Absent if there were none. */
   overtaken?: number;
+  /** Runs that were left out, since they were erased. Absent if there were none. */
+  erased?: number;
 }
 
 /** The rest of a call that does several things. The gate allows all of it or none. */
@@ -104,6 +106,8 @@ export interface Connection {
   readonly format: number;
   /** Where the ledger's own files are, if it is a folder. */
   readonly folder?: string | undefined;
+  /** A secret that adapters mix into their ids, if the ledger has one. */
+  readonly idKey?: string | undefined;
   /** Throws if this connection may not log the event, before it can take a whole batch down with it. */
   readonly admit?: ((event: RunEvent) => void) | undefined;
   /** Absent where no key is to be used. */

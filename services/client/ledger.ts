@@ -85,6 +85,11 @@ export class Ledger<Win extends Won = true> {
   }
 
   /** @internal */
+  get idKey(): string | undefined {
+    return this.exchange.connection.idKey;
+  }
+
+  /** @internal */
   get background(): Background {
     return this.exchange.background;
   }

@@ -2,7 +2,7 @@
 import { LRUCache } from "lru-cache";
 import { pause } from "../io/waiting.js";
 import type { RunEvent } from "../ledger/events.js";
-import { overLimit, RunFullError, type RunSize } from "../ledger/run-size.js";
+import { erasedRun, overLimit, RunFullError, type RunSize } from "../ledger/run-size.js";
 import type { StateStore } from "../storage/state.js";
 
 const REMEMBERED_RUNS = 50_000;
@@ -21,7 +21,7 @@ const keyOf = ({ run, id }: RunEvent): string => `${run.length} ${run}${id}`;
 export class RunTally {
   /** This writer's events, queued or sent. */
   own: RunSize = { events: 0, bytes: 0 };
-  /** Set once a gateway has said that the run is full. */
+  /** Set once a gateway has said that the run is full, or it is known to be erased. */
   refusal: RunFullError | undefined;
   askedAt = Number.NEGATIVE_INFINITY;
   asking: Promise<void> | undefined;
@@ -56,7 +56,8 @@ export class RunTally {
   }
 
   /** The stored size may hold any part of what was sent, so this never overstates the others' share. */
-  noteStored({ events, bytes }: RunSize): void {
+  noteStored({ events, bytes, isErased }: RunSize): void {
+    if (isErased) this.refusal = erasedRun(this.run);
     const { others, sent } = this;
     this.others = {
       events: Math.max(others.events, events - sent.events),

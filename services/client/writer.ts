@@ -1,7 +1,7 @@
 // The producer: checks events, queues them in order, and accounts for each until it is acknowledged.
 import { LedgerError } from "../ledger/errors.js";
 import type { RunEvent } from "../ledger/events.js";
-import { isRedactable } from "../ledger/item-types.js";
+import { needsSalt } from "../ledger/item-types.js";
 import type { Policy } from "../ledger/policy.js";
 import { isClosing, RunFullError, type RunSize } from "../ledger/run-size.js";
 import { describeKinds, maskSecrets } from "../ledger/secrets.js";
@@ -83,7 +83,7 @@ export class Writer {
   /** The event as it will be logged, with an id and a salt if it had none. `draft` must be the caller's to change. */
   prepare(draft: Record<string, unknown>): RunEvent {
     draft.id ??= newEventId();
-    if (isRedactable(String(draft.type))) draft.salt ??= newSalt();
+    if (needsSalt(String(draft.type))) draft.salt ??= newSalt();
     const { event, problem } = checkEvent(draft, "writer");
     if (!event) throw new LedgerError("invalid-event", `not logged: ${problem}`);
     const reserved = reservedPart(event);
@@ -136,7 +136,11 @@ export class Writer {
     const refusals = [...this.refused.values()];
     this.refused.clear();
     if (refusals[0])
-      throw new RunFullError(refusals[0].run, refusals.map(({ message }) => message).join("\n"));
+      throw new RunFullError(
+        refusals[0].run,
+        refusals.map(({ message }) => message).join("\n"),
+        refusals[0].code,
+      );
   }
 
   close(): Promise<void> {

@@ -3,9 +3,11 @@ import { assert } from "../ledger/assert.js";
 import type { Control } from "../ledger/control.js";
 import { foldRecord } from "../ledger/fold.js";
 import { Run } from "../ledger/run.js";
+import { erasedRun } from "../ledger/run-size.js";
 import type { Backend } from "../storage/backend.js";
 import type { RawRecord } from "../storage/log.js";
 import { harmsEveryReader, quarantinedError, type SetAside, tooLargeToRead } from "../storage/quarantine.js";
+import type { Stub } from "../storage/state.js";
 import { MOST_RUN_BYTES, weightOf } from "./memory.js";
 import { controlIn } from "./progress.js";
 import { RECORDS_AT_ONCE, readRecords, slices } from "./records.js";
@@ -25,6 +27,9 @@ export interface History {
   end: number;
 }
 
+/** The `earlier` history holds a run that is gone. */
+export class Outdated extends Error {}
+
 export interface HistoryOptions {
   /** A history of the same runs to go on from. It is used up, even by a call that fails. */
   earlier?: History | undefined;
@@ -41,6 +46,19 @@ function refuseHarmful(quarantined: SetAside[], ids: string[]): void {
     (it) => wanted.has(it.run) && (harmsEveryReader(it) || (it.allowedBytes ?? 0) >= MOST_RUN_BYTES),
   );
   if (harmful) throw quarantinedError(harmful);
+}
+
+/** The projector drops the stub of a run that expires, and what was read of it earlier must go too. */
+function refuseExpired(
+  { runs }: History,
+  ids: string[],
+  stubs: (Stub | undefined)[],
+  projected: number,
+): void {
+  for (const [index, id] of ids.entries()) {
+    const first = runs.get(id)?.entries.values().next().value?.position ?? Infinity;
+    if (first < projected && first < (stubs[index]?.spans[0]?.[0] ?? Infinity)) throw new Outdated();
+  }
 }
 
 function weigh(sizes: History["sizes"], { run, record }: Step, bytesPerEvent: number): void {
@@ -72,6 +90,7 @@ export async function readHistory(
     tail.end(),
   ]);
   refuseHarmful(quarantined, ids);
+  if (earlier) refuseExpired(earlier, ids, stubs, projected);
   const from = earlier?.end ?? 0;
   const end = Math.max(from, endOfLog);
   // The projector's snapshot holds the control records before its offset, so only those after it are read.
@@ -102,7 +121,8 @@ export async function readHistory(
   return { control, runs, conflicts, sizes, end };
 }
 
-export function runIn({ runs }: History, id: string): Run {
+export function runIn({ runs, control }: History, id: string): Run {
+  if (control.custody.isErased(id)) throw erasedRun(id);
   const run = runs.get(id);
   assert(run, "a history holds every run that it was read for");
   return run;

@@ -1,6 +1,6 @@
 // A run in a worker's memory.
 import type { Range } from "../ledger/ranges.js";
-import { Run } from "../ledger/run.js";
+import { type Effect, Run } from "../ledger/run.js";
 import type { RunSize } from "../ledger/run-size.js";
 import type { RawRecord } from "../storage/log.js";
 import type { Fault } from "../storage/quarantine.js";
@@ -35,6 +35,10 @@ export class OpenRun implements Evictable {
   asideFrom: number | undefined;
   /** Why it is set aside, until a commit has taken that. */
   fault: Fault | undefined;
+  /** A reload that is under way then stops. */
+  isErased = false;
+  /** Its journal holds text that was redacted. */
+  private isJournalStale = false;
   private readonly size: RunSize = { events: 0, bytes: 0 };
 
   constructor(
@@ -67,7 +71,8 @@ export class OpenRun implements Evictable {
   }
 
   /** Counts a record that took a `seq`. */
-  took(record: LogRecord): void {
+  took(record: LogRecord, { redacted }: Effect): void {
+    this.isJournalStale ||= redacted !== undefined;
     this.size.events += 1;
     this.size.bytes += record.bytes.length;
     this.eventBytes += weightOf(record, this.text);
@@ -87,12 +92,15 @@ export class OpenRun implements Evictable {
     this.fault = undefined;
     const isRetired = this.dormant || this.isAside;
     const needsNoJournal = isRetired || (isWhole && this.isFinished) || this.size.bytes > MOST_JOURNAL_BYTES;
+    // A journal holds only records as they were logged.
+    const isUnfit = this.isJournalStale || uncommitted.some(({ state }) => state !== undefined);
+    this.isJournalStale = false;
     return {
       run: id,
       spans,
       activeAt: isRetired ? undefined : this.activeAt,
       pendingFrom,
-      journal: needsNoJournal ? "drop" : uncommitted,
+      journal: needsNoJournal || isUnfit ? "drop" : uncommitted,
       size: isWhole ? { ...this.size } : undefined,
       fault,
     };

@@ -1,8 +1,11 @@
+import { isControl } from "../ledger/events.js";
+import { isObject } from "../ledger/format/canonical.js";
 import { MAX_NAME_LENGTH } from "../ledger/format/limits.js";
 import { quote } from "../ledger/names.js";
-import { type Reading, readEvent } from "../ledger/reading.js";
+import { erasedReading, type Reading, readEvent, readOutline } from "../ledger/reading.js";
 import type { TurnMeasures } from "../ledger/turn-measures.js";
 import type { Decoded, Log, RawRecord } from "../storage/log.js";
+import { leafOfRow } from "../storage/rows.js";
 
 export interface LogRecord extends RawRecord {
   reading: Reading;
@@ -10,11 +13,19 @@ export interface LogRecord extends RawRecord {
   value: unknown;
 }
 
-function misplacement(log: Log, partition: number, key: string | null, reading: Reading): string | undefined {
+/** What it takes to make sense of records. */
+export type Reader = Pick<Log, "created" | "partitionOf" | "decode">;
+
+function misplacement(
+  log: Reader,
+  partition: number,
+  key: string | null,
+  reading: Reading,
+): string | undefined {
   const event = reading.event ?? reading.laterAdoption?.record;
   if (!event) return undefined;
   if (partition >= log.created.partitions) return "it sits in a partition that was added to the topic later";
-  if (event.type === "ledger.created" || event.type === "policy.adopted") {
+  if (event.type === "policy.adopted" || isControl(event)) {
     if (key !== null) return "a control record takes no key";
     return event.type === "ledger.created" && event.partition !== partition
       ? "it names another partition"
@@ -27,7 +38,7 @@ function misplacement(log: Log, partition: number, key: string | null, reading: 
     : `its run lives in partition ${home}; producers must partition by murmur2`;
 }
 
-function placed(log: Log, partition: number, key: string | null, reading: Reading): Reading {
+function placed(log: Reader, partition: number, key: string | null, reading: Reading): Reading {
   if (reading.fromFormat2)
     return { ...reading, fromFormat2: placed(log, partition, key, reading.fromFormat2) };
   const misplaced = misplacement(log, partition, key, reading);
@@ -49,29 +60,49 @@ export function* slices<Raw extends RawRecord>(records: Raw[], count: () => numb
   }
 }
 
+/** Cuts records after each keyless one that a keyed one follows, since it may be a warrant that ends that run. */
+export function* stretches<Raw extends RawRecord>(records: Raw[]): Generator<Raw[]> {
+  let start = 0;
+  for (let end = 1; end < records.length; end += 1) {
+    if (records[end - 1]?.key !== null || records[end]?.key === null) continue;
+    yield records.slice(start, end);
+    start = end;
+  }
+  yield start === 0 ? records : records.slice(start);
+}
+
 /** The runs that these records can belong to: a record under any other key than its run is unreadable. */
 export function runsOf(records: RawRecord[]): Set<string> {
   const runs = new Set<string>();
-  for (const { key } of records) if (key !== null && key.length <= 2 * MAX_NAME_LENGTH) runs.add(key);
+  for (const { key } of records) if (key && key.length <= 2 * MAX_NAME_LENGTH) runs.add(key);
   return runs;
+}
+
+function readingOf(raw: RawRecord, { value, problem }: Partial<Decoded>, measures?: TurnMeasures): Reading {
+  if (problem !== undefined) return { problem };
+  if (raw.state === "erased") return erasedReading(leafOfRow(raw));
+  return raw.state === "outline" && isObject(value) ? readOutline(value) : readEvent(value, "log", measures);
 }
 
 /** Validates and hashes. */
 export function readRecord(
-  log: Log,
+  log: Reader,
   partition: number,
   raw: RawRecord,
   decoded?: Decoded,
   measures?: TurnMeasures,
 ): LogRecord {
-  const { offset, loggedAt, key, bytes } = raw;
-  const { value, problem } = decoded ?? {};
-  const reading = problem === undefined ? readEvent(value, "log", measures) : { problem };
-  return { offset, loggedAt, key, bytes, value, reading: placed(log, partition, key, reading) };
+  const { offset, loggedAt, key, bytes, state } = raw;
+  const reading = placed(log, partition, key, readingOf(raw, decoded ?? {}, measures));
+  return { offset, loggedAt, key, bytes, state, value: decoded?.value, reading };
 }
 
 /** Decodes, validates and hashes. */
-export async function readRecords(log: Log, partition: number, records: RawRecord[]): Promise<LogRecord[]> {
+export async function readRecords(
+  log: Reader,
+  partition: number,
+  records: RawRecord[],
+): Promise<LogRecord[]> {
   const decoded = await log.decode(partition, records);
   return records.map((raw, index) => readRecord(log, partition, raw, decoded[index]));
 }

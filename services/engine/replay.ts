@@ -1,13 +1,16 @@
-// The log as lines: numbered, timed, and without the text of what was redacted.
+// The log as lines: numbered, timed, and without the text of what was redacted or erased.
 
-import { UNREADABLE_TYPE } from "../ledger/file-fold.js";
+import { ERASED_TYPE, UNREADABLE_TYPE } from "../ledger/file-fold.js";
 import { isObject, type JsonObject } from "../ledger/format/canonical.js";
 import { logLine } from "../ledger/lines.js";
 import { withPieces } from "../ledger/pieces.js";
 import { type Readable, replayedForm } from "../ledger/reading.js";
 import type { Log } from "../storage/log.js";
-import type { LogRecord } from "./records.js";
+import { loggedBytes } from "../storage/rows.js";
+import { leafOf } from "./leaves.js";
+import { type LogRecord, readRecord } from "./records.js";
 import { type ScanRange, scanPartition } from "./scan.js";
+import { WarrantIndex } from "./warrant-index.js";
 
 export interface Replayed {
   record: LogRecord;
@@ -17,17 +20,21 @@ export interface Replayed {
 /** Its share of the time, for showing progress. */
 const FIRST_PASS = 0.25;
 
-/** A redaction comes after its target, so a first pass finds them. It hashes only the runs that have one. */
-async function redactedIds(log: Log, range: ScanRange): Promise<Map<string, Set<string>>> {
+/** A redaction or a warrant comes after its target, so a first pass finds them. It hashes only the runs that have one. */
+async function lookAhead(log: Log, range: ScanRange) {
   const { partition, end, runs } = range;
   const redacted = new Map<string, Set<string>>();
-  for await (const { records, next } of log.read(partition, 0, end, runs && new Set(runs))) {
+  const warrants = new WarrantIndex();
+  for await (const { records, next } of log.read(partition, 0, end, runs && new Set([null, ...runs]))) {
     range.reached?.(next * FIRST_PASS);
-    for (const { value } of await log.decode(partition, records)) {
-      if (isObject(value) && value.type === "redaction") redacted.set(String(value.run), new Set());
+    const decoded = await log.decode(partition, records);
+    for (const [index, raw] of records.entries()) {
+      const { value } = decoded[index] ?? {};
+      if (raw.key === null) warrants.add(readRecord(log, partition, raw, decoded[index]));
+      else if (isObject(value) && value.type === "redaction") redacted.set(String(value.run), new Set());
     }
   }
-  if (redacted.size === 0) return redacted;
+  if (redacted.size === 0) return { redacted, warrants };
   const scan = scanPartition(
     log,
     { partition, end, runs: [...redacted.keys()] },
@@ -36,21 +43,30 @@ async function redactedIds(log: Log, range: ScanRange): Promise<Map<string, Set<
       event({ run, applied }) {
         if (applied.status !== "taken") return;
         // A piece may be logged after its turn was redacted.
-        const target = applied.effect.redacted ?? applied.entry;
-        if (target.isRedacted()) for (const { id } of withPieces(target)) redacted.get(run.id)?.add(id);
+        for (const target of applied.effect.redacted ?? [applied.entry])
+          if (target.isRedacted()) for (const { id } of withPieces(target)) redacted.get(run.id)?.add(id);
       },
     },
   );
   for await (const _ of scan);
-  return redacted;
+  return { redacted, warrants };
 }
 
 /** In log order, a batch at a time. */
 export async function* replayPartition(log: Log, range: ScanRange): AsyncGenerator<Replayed[]> {
-  const redacted = await redactedIds(log, range);
+  const { partition } = range;
+  const { redacted, warrants } = await lookAhead(log, range);
   const batch: Replayed[] = [];
   const add = (record: LogRecord, form: JsonObject, seq?: number): void => {
-    batch.push({ record, line: logLine(form, seq, record.loggedAt) });
+    const { key, offset, state, loggedAt } = record;
+    // A run is gone for readers once its erasure is ordered, though its records take a moment longer.
+    if (state === "erased" || (key && warrants.control.custody.isErased(key))) {
+      const leaf = Buffer.from(leafOf(partition, record), "hex").toString("base64");
+      batch.push({
+        record,
+        line: { type: ERASED_TYPE, partition, offset, leaf, warrant: warrants.warrantFor(offset) },
+      });
+    } else batch.push({ record, line: logLine(form, seq, loggedAt) });
   };
   const reached = (offset: number): void =>
     range.reached?.(range.end * FIRST_PASS + offset * (1 - FIRST_PASS));
@@ -61,16 +77,10 @@ export async function* replayPartition(log: Log, range: ScanRange): AsyncGenerat
       text: "drop-text",
       other(step) {
         const { record } = step;
-        if (step.kind === "control") return add(record, step.event);
+        if (step.kind !== "unreadable") return add(record, step.kind === "control" ? step.event : {});
         const { key, offset } = record;
-        const place = { partition: range.partition, offset };
-        add(record, {
-          type: UNREADABLE_TYPE,
-          ...place,
-          problem: step.problem,
-          key,
-          bytes: record.bytes.toString("base64"),
-        });
+        const bytes = loggedBytes(record).toString("base64");
+        add(record, { type: UNREADABLE_TYPE, partition, offset, problem: step.problem, key, bytes });
       },
       event({ record, event, applied }) {
         const form = replayedForm(

@@ -1,6 +1,6 @@
 import { type Happening, isNews, type RunNews } from "../queries/notices.js";
 import type { Backend } from "../storage/backend.js";
-import { type History, readHistory, runIn } from "./history.js";
+import { type History, Outdated, readHistory, runIn } from "./history.js";
 import { cacheBytes, type Evictable, RunCache } from "./memory.js";
 import type { Source } from "./run-records.js";
 import type { Step } from "./service.js";
@@ -86,13 +86,18 @@ export class RunViews {
         if (applied.status === "taken" && isNews(run, applied)) view.news.push(applied);
       },
     });
-    view.history = await reading.catch((error) => {
-      // They lead to the whole run, which may have failed for its size.
+    try {
+      const history = await reading;
+      const run = runIn(history, id);
+      const { control, end, sizes } = history;
+      view.history = history;
+      view.bytes = VIEW_BYTES + (sizes.get(id)?.held ?? 0);
+      return { run, control, news: view.news, end };
+    } catch (error) {
+      // They lead to the whole run, which may have failed for its size, or be erased.
       view.news = [];
+      if (error instanceof Outdated) return this.readOn(id, view, onEvent);
       throw error;
-    });
-    const { control, end, sizes } = view.history;
-    view.bytes = VIEW_BYTES + (sizes.get(id)?.held ?? 0);
-    return { run: runIn(view.history, id), control, news: view.news, end };
+    }
   }
 }

@@ -2,7 +2,8 @@
 
 import { backoff, pause } from "../io/waiting.js";
 import { hasCode, LedgerError, messageOf } from "../ledger/errors.js";
-import type { Backend, Logger, Membership } from "../storage/backend.js";
+import type { Backend, Membership } from "../storage/backend.js";
+import type { Logger } from "../storage/logger.js";
 import { describeFault } from "../storage/quarantine.js";
 import { Fenced, type Ownership, type ServiceName, type StoredOwnership } from "../storage/state.js";
 import { RunMemory } from "./memory.js";

@@ -2,6 +2,7 @@
 import type { Range } from "../ledger/ranges.js";
 import type { Batch, Log } from "../storage/log.js";
 import { type Fault, tooLargeToRead } from "../storage/quarantine.js";
+import { ERASED_KEY } from "../storage/rows.js";
 import type { Ownership } from "../storage/state.js";
 import { Host } from "./inquest.js";
 import { cacheBytes, RunMemory } from "./memory.js";
@@ -14,6 +15,7 @@ const MEMORY_BYTES = { "drop-text": 128 * 1024 * 1024, "keep-text": 384 * 1024 *
 /** Keeps only where each run lies, so that one which left memory can be read again. */
 function scratchOwnership(without: readonly string[]): Ownership {
   const spans = new Map<string, Range[]>();
+  const byFirst = new Map<number | undefined, string>();
   return {
     offset: 0,
     snapshot: undefined,
@@ -27,11 +29,19 @@ function scratchOwnership(without: readonly string[]): Ownership {
         const found = spans.get(run);
         return found && { spans: found, retired: false };
       }),
+    runFrom: (offset) => byFirst.get(offset),
     journal: async () => [],
     due: async () => [],
     retire: async () => [],
-    async commit({ runs }) {
-      for (const change of runs) spans.set(change.run, change.spans);
+    async commit({ erased = [], runs }) {
+      for (const run of erased) {
+        byFirst.delete(spans.get(run)?.[0]?.[0]);
+        spans.delete(run);
+      }
+      for (const change of runs) {
+        spans.set(change.run, change.spans);
+        byFirst.set(change.spans[0]?.[0], change.run);
+      }
     },
   };
 }
@@ -59,6 +69,8 @@ export interface ScanRange {
   end: number;
   /** Only these runs, and the control records. */
   runs?: readonly string[] | undefined;
+  /** With `runs`: also what was erased, of whichever run. */
+  withErased?: boolean | undefined;
   /** Runs that are not to be read. */
   without?: readonly string[] | undefined;
   /** For showing progress. */
@@ -85,7 +97,12 @@ export async function* scanPartition(
   const { partition, end, runs } = range;
   const worker = scratchWorkers(log, service.text)(partition, service, range.without);
   try {
-    const batches = log.read(partition, 0, end, runs && new Set([null, ...runs]));
+    const batches = log.read(
+      partition,
+      0,
+      end,
+      runs && new Set([null, ...runs, ...(range.withErased ? [ERASED_KEY] : [])]),
+    );
     for await (const batch of log.turnSchema ? preparedAhead(worker, batches) : batches) {
       await worker.process(batch);
       await worker.settled();

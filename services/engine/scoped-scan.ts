@@ -15,7 +15,7 @@ async function runsInWindow(log: Log, { partition, end, reached }: ScanRange, sc
   for await (const { records, next } of log.read(partition, 0, end)) {
     const decoded = scope.clock === "event" ? await log.decode(partition, records) : [];
     for (const [index, { key, loggedAt }] of records.entries())
-      if (key !== null && inWindow(scope, timeOf({ value: decoded[index]?.value, loggedAt }))) runs.add(key);
+      if (key && inWindow(scope, timeOf({ value: decoded[index]?.value, loggedAt }))) runs.add(key);
     reached?.(next);
   }
   return [...runs];

@@ -3,6 +3,7 @@ import type { Folded, FoldedEvent } from "../ledger/fold.js";
 import type { Run } from "../ledger/run.js";
 import type { Fault } from "../storage/quarantine.js";
 import type { HandoffChange, RunChange } from "../storage/state.js";
+import type { Erasure } from "./erasure.js";
 import type { LogRecord } from "./records.js";
 
 export type Step = FoldedEvent<LogRecord>;
@@ -22,8 +23,10 @@ export interface PartitionService {
   start?(offset: number, stopped: AbortSignal, control: ControlState): Promise<void>;
   /** Every record, in log order. */
   record?(record: LogRecord): void;
-  /** A control record, or one that cannot be read. */
+  /** A control record, one that cannot be read, or one of an erased run. */
   other?(step: OtherStep): void;
+  /** After a warrant that counts, with the runs that it ends and that the worker knew. Nothing of them may be kept. */
+  erased?(erasure: Erasure): void | Promise<void>;
   /** In order within a run. A run that is being reloaded falls behind the others. */
   event(step: Step): void;
   /** Whether the run has work outstanding that no further record will prompt. */

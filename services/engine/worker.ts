@@ -17,18 +17,20 @@
 // 7. A run that is too large, or that `inquest.ts` finds to kill its workers, is set aside. It stays pending and its
 //    stub still grows, but it is not folded until an operator releases it.
 // 8. A run that will have work at a certain time is stored with that time, and is made pending when it comes.
+// 9. The commit that passes a warrant removes all that is stored of its runs. Their records are erased only after it.
 import { assert } from "../ledger/assert.js";
 import { Control } from "../ledger/control.js";
-import { type Folded, foldRecord } from "../ledger/fold.js";
+import { type Folded, foldRecord, warrantIn } from "../ledger/fold.js";
 import type { Batch, RawRecord } from "../storage/log.js";
 import type { Fault, Stage } from "../storage/quarantine.js";
 import type { HandoffChange, RunChange, Stub } from "../storage/state.js";
 import { Alarms, SOON_MS } from "./alarms.js";
+import { erasureOf, type Ordered } from "./erasure.js";
 import { Inquest, isNoRunsFault, type Piece, placeOfError, RunFailure, THIS_PROCESS } from "./inquest.js";
 import { MEASURER, type Measured } from "./measurer.js";
 import { OpenRun, type Reload } from "./open-run.js";
 import { parseSnapshot, type Snapshot } from "./progress.js";
-import { type LogRecord, RECORDS_AT_ONCE, readRecord, runsOf, slices } from "./records.js";
+import { type LogRecord, RECORDS_AT_ONCE, readRecord, runsOf, slices, stretches } from "./records.js";
 import { Reloader } from "./reloader.js";
 import type { PartitionService } from "./service.js";
 import { extendSpans, spansWithin } from "./spans.js";
@@ -67,6 +69,8 @@ export class PartitionWorker {
   private readonly decidedAt = new WeakMap<OpenRun, number>();
   /** The runs that the service has begun to decide. */
   private readonly unfinished: string[] = [];
+  /** The warrants in the slice at hand. */
+  private readonly warrants: Ordered[] = [];
   /** A process that died in a slice died within this many records, so a wary worker takes them one by one. */
   private doubtfulRecords: number;
   private bufferedBytes = 0;
@@ -136,13 +140,14 @@ export class PartitionWorker {
       const measured = await measuring;
       assert((records[0]?.offset ?? next) >= this.offset, "batches come in log order, and none comes twice");
       let taken = 0;
-      for (const slice of slices(records, () => (this.isDoubtful ? 1 : this.bounds.records))) {
-        await this.take(slice, measured);
-        taken += slice.length;
-        this.doubtfulRecords -= slice.length;
-        await this.advance(records[taken]?.offset ?? next);
-        if (this.stopped.aborted) return;
-      }
+      for (const stretch of stretches(records))
+        for (const slice of slices(stretch, () => (this.isDoubtful ? 1 : this.bounds.records))) {
+          await this.take(slice, measured);
+          taken += slice.length;
+          this.doubtfulRecords -= slice.length;
+          await this.advance(records[taken]?.offset ?? next);
+          if (this.stopped.aborted) return;
+        }
       if (records.length === 0) await this.advance(next);
     });
   }
@@ -274,6 +279,10 @@ export class PartitionWorker {
     const finish = async (): Promise<void> => {
       const { buffered } = reload;
       this.emptyBuffer(reload, []);
+      if (open.isErased) {
+        this.reloads.delete(reload);
+        return this.commit();
+      }
       if (!buffered && !open.isAside) return this.reloadAfter(open, reload, reached);
       for (const slice of slices(buffered ?? [], () => RECORDS_AT_ONCE))
         await this.foldLate(open, slice, pendingFrom, (record) => record);
@@ -282,7 +291,7 @@ export class PartitionWorker {
       this.markDirty(open);
       await this.commit();
     };
-    const reader = { take, wants: () => !open.isAside };
+    const reader = { take, wants: () => !open.isAside && !open.isErased };
     const done = this.reloader.reload(open.id, spansWithin(open.spans, offset + 1), reader).then(
       () => this.enqueue(finish),
       // Stopping interrupts a reload, which is no failure.
@@ -333,9 +342,32 @@ export class PartitionWorker {
   }
 
   private async advance(offset: number): Promise<void> {
+    const erased = this.warrants.length > 0 ? await this.obeyWarrants() : [];
     this.offset = offset;
     if (this.phase === "catching-up" && this.caughtUp) this.phase = "recovering";
-    await this.commit();
+    await this.commit(erased);
+  }
+
+  /** Lets go of their runs, and gives the names. */
+  private async obeyWarrants(): Promise<string[]> {
+    const erased: string[] = [];
+    for (const ordered of this.warrants.splice(0)) {
+      const erasure = await erasureOf(ordered, this.setup, this.runs);
+      await this.service.erased?.(erasure);
+      for (const id of erasure.runs.keys()) {
+        const open = this.runs.get(id);
+        if (open) {
+          open.isErased = true;
+          this.dirty.delete(open);
+          this.forget(open);
+        }
+        this.pending.delete(id);
+        this.aside.delete(id);
+        this.alarms.set(id, undefined);
+        erased.push(id);
+      }
+    }
+    return erased;
   }
 
   /** `raw` is what the journal keeps, so that what `record` was decoded to can be collected at once. */
@@ -353,6 +385,8 @@ export class PartitionWorker {
       return open.isWhole ? open.run : undefined;
     });
     if (folded?.kind === "control") this.controlChanged ||= folded.result.status === "taken";
+    const warrant = warrantIn(folded);
+    if (warrant) this.warrants.push({ warrant, record, control: this.control });
     if (folded) this.deliver(folded);
     if (open && folded) this.weigh(open, folded);
   }
@@ -367,7 +401,7 @@ export class PartitionWorker {
     const piece = this.pieceOf(open, "fold", records[0]?.offset ?? 0, records.at(-1)?.offset);
     return this.inquest.attempt(piece, () => {
       for (const [index, raw] of records.entries()) {
-        if (open.isAside) return;
+        if (open.isAside || open.isErased) return;
         try {
           const folded = foldRecord(this.control, read(raw, index), () => open.run);
           if (folded?.kind !== "event") continue;
@@ -389,7 +423,7 @@ export class PartitionWorker {
 
   private weigh(open: OpenRun, folded: Folded<LogRecord>): void {
     if (folded.kind !== "event" || folded.applied.status !== "taken") return;
-    open.took(folded.record);
+    open.took(folded.record, folded.applied.effect);
     const allowedBytes = this.setup.memory.mostRunBytes;
     if (open.eventBytes <= allowedBytes) return;
     this.setAside(open, { cause: "too-large", stage: "fold", offset: folded.record.offset, allowedBytes });
@@ -511,7 +545,7 @@ export class PartitionWorker {
     return handoffs;
   }
 
-  private async commit(): Promise<void> {
+  private async commit(erased: string[] = []): Promise<void> {
     const { service, control, pending, phase } = this;
     assert(phase !== "starting", "nothing is committed before the service has started");
     const deciding = phase !== "catching-up";
@@ -533,6 +567,7 @@ export class PartitionWorker {
       offset: this.offset,
       ready,
       snapshot: this.controlChanged || saved !== undefined ? JSON.stringify(snapshot) : undefined,
+      erased,
       runs,
       handoffs,
     });

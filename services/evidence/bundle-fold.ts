@@ -1,8 +1,10 @@
 // Reads a bundle's lines as the ledger read its records, to get back each leaf and to check what no leaf holds.
 
+import { signatureOf } from "../engine/leaves.js";
+import { WarrantIndex } from "../engine/warrant-index.js";
 import { Control } from "../ledger/control.js";
-import { UNREADABLE_TYPE } from "../ledger/file-fold.js";
-import { foldRecord } from "../ledger/fold.js";
+import { ERASED_TYPE, UNREADABLE_TYPE } from "../ledger/file-fold.js";
+import { foldRecord, warrantIn } from "../ledger/fold.js";
 import { isObject, type JsonObject } from "../ledger/format/canonical.js";
 import { isOutline } from "../ledger/format/hash.js";
 import { eventLeaf, type Position, unreadableLeaf } from "../ledger/format/leaf.js";
@@ -11,7 +13,6 @@ import type { IdentityTally } from "../ledger/identity.js";
 import { quote } from "../ledger/names.js";
 import { type Readable, readEvent, readingUnder, readOutline } from "../ledger/reading.js";
 import { Run } from "../ledger/run.js";
-import { signatureOf } from "./partition-tree.js";
 
 /** What is wrong with a line of `events.jsonl`. */
 export class BadLine extends Error {
@@ -34,6 +35,8 @@ export class BundleFold {
   readonly control = new Control();
   private readonly runs = new Map<string, Run>();
   private readonly outlines: { line: number; run: string; id: string }[] = [];
+  readonly gaps: { line: number; offset: number; warrant: unknown }[] = [];
+  private readonly warrants = new WarrantIndex();
 
   constructor(
     private readonly partition: number,
@@ -45,6 +48,13 @@ export class BundleFold {
   apply({ number, value, offset }: Line, prove: (leaf: string) => void): void {
     const bad = (message: string): BadLine => new BadLine(number, message);
     if (!isObject(value)) throw bad("The line is not a JSON object.");
+    if (value.type === ERASED_TYPE && value.run === undefined) {
+      if (value.partition !== this.partition || value.offset !== offset)
+        throw bad("The gap is not at the place that it states.");
+      prove(Buffer.from(String(value.leaf), "base64").toString("hex"));
+      this.gaps.push({ line: number, offset, warrant: value.warrant });
+      return;
+    }
     const loggedAt = Date.parse(String(value.loggedAt));
     if (Number.isNaN(loggedAt)) throw bad('The field "loggedAt" is not a time.');
     const position = { offset, loggedAt };
@@ -64,8 +74,12 @@ export class BundleFold {
     }
   }
 
-  /** A redaction follows its target, so this is known only at the end. */
+  /** A redaction or a warrant follows its target, so this is known only at the end. */
   finish(): void {
+    for (const { line, offset, warrant } of this.gaps) {
+      if (warrant === undefined || this.warrants.warrantFor(offset) !== warrant)
+        throw new BadLine(line, "The record was erased, but the warrant that it names does not list it.");
+    }
     for (const { line, run, id } of this.outlines) {
       if (!this.runs.get(run)?.entries.get(id)?.isRedacted()) {
         throw new BadLine(line, `The text of ${quote(id)} was removed, but no valid redaction names it.`);
@@ -88,6 +102,8 @@ export class BundleFold {
       return run;
     });
     if (step?.kind === "unreadable") throw new BadLine(line, "The event comes before any policy.");
+    const warrant = warrantIn(step);
+    if (warrant) this.warrants.note(warrant, position.offset);
     if (step?.kind !== "event") return undefined;
     const { event, applied, inForce } = step;
     this.identities.note(inForce.policy);

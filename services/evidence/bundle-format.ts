@@ -28,14 +28,16 @@ export const proofSchema = z.object({
   offset: count,
   index: count,
   leaf: treeHash,
-  /** Only in a one-run bundle. A whole one is its own proof. */
+  /** Only in a bundle of some runs. A whole one is its own proof. */
   path: z.array(treeHash).optional(),
 });
 
 export const manifestSchema = z.object({
-  bundle: z.literal(1),
+  /** 2 if it has a `selection`, which release 1 would take for the whole ledger. */
+  bundle: z.literal([1, 2]),
   ledger: text,
   run: text.optional(),
+  selection: z.object({ label: text.optional(), since: time.optional(), until: time.optional() }).optional(),
   exportedAt: time,
   signer: text,
   partitions: z.array(
@@ -43,7 +45,7 @@ export const manifestSchema = z.object({
       partition: count,
       size: count,
       root: treeHash,
-      /** Only in a one-run bundle: a consistency proof from each size that had a checkpoint at the export. */
+      /** Only in a bundle of some runs: a consistency proof from each size that had a checkpoint at the export. */
       earlier: z.array(z.object({ size: count, path: z.array(treeHash) })).optional(),
     }),
   ),

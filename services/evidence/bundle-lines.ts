@@ -1,15 +1,17 @@
 // One partition's share of a bundle: each line as it is shown, with its place in the tree.
 
+import { bytesDigest, leafOf, signatureOf } from "../engine/leaves.js";
 import type { LogRecord } from "../engine/records.js";
 import { type Replayed, replayPartition } from "../engine/replay.js";
-import type { ScanRange } from "../engine/scan.js";
 import { LedgerError } from "../ledger/errors.js";
 import type { JsonObject } from "../ledger/format/canonical.js";
 import { Prover } from "../ledger/format/merkle-proofs.js";
 import type { Log } from "../storage/log.js";
+import { loggedBytes } from "../storage/rows.js";
 import { toBase64 } from "./bundle-format.js";
 import type { Checkpoint } from "./checkpoint-store.js";
-import { bytesDigest, leafOf, PartitionTree, signatureOf } from "./partition-tree.js";
+import { PartitionTree } from "./partition-tree.js";
+import type { Selected } from "./selection.js";
 
 export interface BundleLine {
   record: LogRecord;
@@ -24,7 +26,7 @@ function exported({ record, line }: Replayed): JsonObject {
   const { reading } = record;
   return reading.event
     ? { ...rest, hash: reading.hash, signature: signatureOf(reading.event) }
-    : { ...rest, digest: bytesDigest(record.bytes) };
+    : { ...rest, digest: bytesDigest(loggedBytes(record)) };
 }
 
 export class PartitionLines {
@@ -34,7 +36,7 @@ export class PartitionLines {
 
   constructor(
     private readonly log: Log,
-    private readonly range: ScanRange,
+    private readonly range: Selected,
     checkpoints: Checkpoint[],
   ) {
     const { partition } = range;
@@ -61,8 +63,12 @@ export class PartitionLines {
       const path = this.prover.inclusion(index).map(toBase64);
       return { partition, offset, index, leaf: toBase64(leafOf(partition, record)), path };
     };
+    const isShown = ({ record: { state, offset } }: Replayed): boolean =>
+      state !== "erased" || (indexes?.has(offset) ?? true);
     for await (const batch of replayPartition(log, range)) {
-      yield batch.map((it) => ({ record: it.record, line: exported(it), proof: proofOf(it.record) }));
+      yield batch
+        .filter(isShown)
+        .map((it) => ({ record: it.record, line: exported(it), proof: proofOf(it.record) }));
     }
     if (indexes?.size) changed(partition);
   }
@@ -70,10 +76,11 @@ export class PartitionLines {
   /** Hashes the whole partition, and gives the index in its tree of each offset that the runs need. */
   private async locate(runs: readonly string[]): Promise<Map<number, number>> {
     const indexes = new Map<number, number>();
+    const keys = new Set([null, ...runs]);
     let index = 0;
     for await (const records of this.tree.readOn(this.log, this.range.end)) {
-      for (const { key, offset, leaf } of records) {
-        const shown = key === null || runs.includes(key);
+      for (const { key, offset, leaf, state } of records) {
+        const shown = state === "erased" ? (this.range.hasGap?.(offset) ?? false) : keys.has(key);
         if (shown) indexes.set(offset, index);
         index += 1;
         this.prover.append(leaf, shown || this.signedSizes.has(index));
@@ -86,6 +93,6 @@ export class PartitionLines {
 function changed(partition: number): never {
   throw new LedgerError(
     "halted",
-    `partition ${partition} gave other records when it was read again: it was altered`,
+    `partition ${partition} gave other records when it was read again: it was altered, or a run was erased meanwhile`,
   );
 }

@@ -44,6 +44,7 @@ class LineReader {
 
 export class BundleRecords {
   count = 0;
+  gaps = 0;
   readonly identities = new IdentityTally();
   /** The files that the logged policies should have, by name. */
   readonly policies = new Map<string, string>();
@@ -104,7 +105,8 @@ export class BundleRecords {
 
   private async checkPartition(signed: SignedTree): Promise<void> {
     const { partition } = signed;
-    const { run } = this.manifest;
+    const { run, selection } = this.manifest;
+    const isWhole = run === undefined && selection === undefined;
     const fold = new BundleFold(partition, run, this.identities);
     const tree = new MerkleTree();
     let last = -1;
@@ -116,10 +118,10 @@ export class BundleRecords {
           throw bad(
             "The record is not the one logged here: it was changed, added or moved, or the one before it removed.",
           );
-        if (run === undefined ? proof.index !== last + 1 : proof.index <= last) {
+        if (isWhole ? proof.index !== last + 1 : proof.index <= last) {
           throw bad("The record is out of its place: one was added, removed or moved.");
         }
-        if (run === undefined) tree.append(leaf);
+        if (isWhole) tree.append(leaf);
         else if (!provesInclusion(proof.path ?? [], leaf, proof.index, signed)) {
           throw bad("The record's proof does not lead to the signed checkpoint.");
         }
@@ -130,11 +132,12 @@ export class BundleRecords {
       if (this.roots.has(name)) this.roots.set(name, tree.root);
       await this.advance();
     }
-    if (run === undefined && (tree.size !== signed.size || tree.root !== signed.root)) {
+    if (isWhole && (tree.size !== signed.size || tree.root !== signed.root)) {
       const message = `The ${tree.size} records of partition ${partition} are not the ${signed.size} that were signed.`;
       throw new BundleFault(this.events.file, message);
     }
     fold.finish();
+    this.gaps += fold.gaps.length;
     for (const { record } of fold.control.state.adoptions) this.policies.set(...policyFile(record));
   }
 }

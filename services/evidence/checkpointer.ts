@@ -6,8 +6,8 @@ import { messageOf } from "../ledger/errors.js";
 import { isTreeState, rootOver } from "../ledger/format/merkle.js";
 import type { Signer } from "../ledger/format/signature.js";
 import type { Violation } from "../ledger/violation.js";
-import type { Logger } from "../storage/backend.js";
 import type { Log } from "../storage/log.js";
+import type { Logger } from "../storage/logger.js";
 import { type Checkpoint, fileCheckpoint, publishCheckpoint } from "./checkpoint-store.js";
 import { PartitionTree, replacedLedgers, type TreeProgress } from "./partition-tree.js";
 

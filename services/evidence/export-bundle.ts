@@ -5,21 +5,24 @@ import { join } from "node:path";
 import { type ScanRange, scanRanges } from "../engine/scan.js";
 import { Control } from "../ledger/control.js";
 import { LedgerError, messageOf } from "../ledger/errors.js";
+import { ERASED_TYPE } from "../ledger/file-fold.js";
 import { foldRecord } from "../ledger/fold.js";
 import { signNote } from "../ledger/format/note.js";
 import type { Signer } from "../ledger/format/signature.js";
 import { quote } from "../ledger/names.js";
+import { hasWindow, isoTime } from "../ledger/scope.js";
 import type { Violation } from "../ledger/violation.js";
 import type { Log } from "../storage/log.js";
 import { BUNDLE, LinesDigest, manifestStatement, policyFile, toBase64 } from "./bundle-format.js";
 import { PartitionLines } from "./bundle-lines.js";
 import { type Checkpoint, fileCheckpoint } from "./checkpoint-store.js";
 import { replacedLedgers } from "./partition-tree.js";
+import { type Selection, select } from "./selection.js";
+import { unwarranted } from "./unwarranted.js";
 import type { Progress } from "./verify-log.js";
 
-export interface ExportOrder {
+export interface ExportOrder extends Selection {
   out: string;
-  run: string | undefined;
   signer: Signer;
   /** Those published so far, which the fresh one must not contradict. */
   checkpoints: Checkpoint[];
@@ -29,11 +32,14 @@ export interface ExportOrder {
 /** With violations, nothing was written. */
 export interface Exported {
   records: number;
+  /** How many of them were erased. */
+  gaps: number;
   violations: Violation[];
 }
 
 class BundleWriter {
   records = 0;
+  gaps = 0;
   readonly violations: Violation[];
   private foundRun = false;
   private readonly partitions: object[] = [];
@@ -48,13 +54,18 @@ class BundleWriter {
   }
 
   async addPartition(range: ScanRange, total: number): Promise<void> {
-    const { checkpoints, run, signer, progress } = this.order;
-    const lines = new PartitionLines(this.log, range, checkpoints);
+    const { log } = this;
+    const { checkpoints, signer, progress } = this.order;
+    const lines = new PartitionLines(log, await select(log, range, this.order), checkpoints);
     const control = new Control();
+    let isUnsettled = false;
     for await (const batch of lines.batches()) {
-      for (const { record } of batch) {
+      for (const { record, line } of batch) {
         foldRecord(control, record);
-        this.foundRun ||= record.key === run;
+        this.foundRun ||= record.key !== null;
+        if (line.type !== ERASED_TYPE || line.run !== undefined) continue;
+        this.gaps += 1;
+        isUnsettled ||= line.warrant === undefined;
       }
       await this.append(
         "events",
@@ -68,9 +79,15 @@ class BundleWriter {
       progress?.(this.records, total);
     }
     const { head, shortfall, contradiction } = lines.tree;
-    const fault = shortfall ?? contradiction;
+    const bare = shortfall ?? contradiction ?? (await unwarranted(log, lines.tree, range.end));
+    const fault = shortfall ?? contradiction ?? (bare && (await unwarranted(log, lines.tree)));
     if (fault) this.violations.push(fault);
     if (this.violations.length > 0) return;
+    if (bare || isUnsettled)
+      throw new LedgerError(
+        "unavailable",
+        `an erasure in partition ${range.partition} is under way, so nothing was exported; try again once an archiver or "handoff erase" has finished it`,
+      );
     for (const { record } of control.state.adoptions) {
       const [name, text] = policyFile(record);
       await writeFile(join(this.folder, BUNDLE.policies, name), text);
@@ -81,13 +98,19 @@ class BundleWriter {
   }
 
   async seal(): Promise<void> {
-    const { run, signer } = this.order;
-    if (run !== undefined && !this.foundRun)
+    const { run, label, since, until, signer } = this.order;
+    const isSelection = label !== undefined || hasWindow(this.order);
+    if (run !== undefined && !this.foundRun && !isSelection)
       throw new LedgerError("not-found", `there is no run ${quote(run)}`);
+    if (isSelection && !this.foundRun)
+      throw new LedgerError("not-found", "no run has that label or a record in that period");
     const manifest = {
-      bundle: 1,
+      bundle: isSelection ? 2 : 1,
       ledger: this.log.created.ledger,
       run,
+      selection: isSelection
+        ? { label: label?.join("="), since: isoTime(since), until: isoTime(until) }
+        : undefined,
       exportedAt: new Date().toISOString(),
       signer: signer.verifierKey,
       events: this.digests.events.finish(),
@@ -126,7 +149,7 @@ export async function exportBundle(log: Log, order: ExportOrder): Promise<Export
       const names = Object.values(BUNDLE).filter((name) => name !== last);
       for (const name of [...names, last]) await rename(join(draft, name), join(out, name));
     }
-    return { records: writer.records, violations: writer.violations };
+    return { records: writer.records, gaps: writer.gaps, violations: writer.violations };
   } catch (error) {
     if (!(error instanceof Error && "syscall" in error)) throw error;
     throw new LedgerError("invalid-input", `${out}: cannot be written: ${messageOf(error)}`);

@@ -1,36 +1,20 @@
 // A partition's Merkle tree, held against the checkpoints that were signed over it as it passes their sizes.
 
+import { leafOf } from "../engine/leaves.js";
 import { type LogRecord, readRecords } from "../engine/records.js";
 import { Control, type ControlState } from "../ledger/control.js";
-import type { LogEvent } from "../ledger/events.js";
 import { foldRecord, settleReading } from "../ledger/fold.js";
-import { sha256Hex } from "../ledger/format/canonical.js";
 import type { Origin } from "../ledger/format/checkpoint.js";
-import { eventLeaf, unreadableLeaf } from "../ledger/format/leaf.js";
 import { MerkleTree, type TreeState } from "../ledger/format/merkle.js";
 import { quote } from "../ledger/names.js";
 import { type Place, type Violation, violation } from "../ledger/violation.js";
 import type { Log } from "../storage/log.js";
 import type { Checkpoint, Head } from "./checkpoint-store.js";
+import { Shrunk } from "./shrunk.js";
 
 export interface TreeProgress extends TreeState {
   /** The offset after the last leaf's. */
   next: number;
-}
-
-export function bytesDigest(bytes: Buffer): string {
-  return `sha256:${sha256Hex(bytes)}`;
-}
-
-export function signatureOf(event: LogEvent): unknown {
-  return "signature" in event ? event.signature : undefined;
-}
-
-export function leafOf(partition: number, record: LogRecord): string {
-  const { reading } = record;
-  return reading.event
-    ? eventLeaf(partition, record, reading.hash, signatureOf(reading.event))
-    : unreadableLeaf(partition, record, record.key, bytesDigest(record.bytes));
 }
 
 export function rewritten(message: string, place: Place): Violation {
@@ -56,6 +40,8 @@ export class PartitionTree {
   contradiction: Violation | undefined;
   /** Whether a record is readable, and so its leaf, can depend on the format at its position. */
   readonly control: Control;
+  /** What has shrunk among the records that were added. A leaf does not show that. */
+  readonly shrunk = new Shrunk();
   private readonly tree: MerkleTree;
   /** Smallest last. */
   private readonly ahead: Checkpoint[];
@@ -64,7 +50,7 @@ export class PartitionTree {
 
   /** A tree that goes on `from` some point needs the policies up to there, or further. */
   constructor(
-    private readonly origin: Origin,
+    readonly origin: Origin,
     checkpoints: Checkpoint[],
     from?: TreeProgress,
     control?: ControlState,
@@ -111,6 +97,7 @@ export class PartitionTree {
     else settleReading(this.control, record);
     const leaf = leafOf(this.origin.partition, record);
     this.tree.append(leaf);
+    if (record.state) this.shrunk.add(record);
     this.next = record.offset + 1;
     if (this.ahead.length > 0) this.compare();
     return leaf;

@@ -19,8 +19,11 @@ export interface BundleVerdict {
   violations: Violation[];
   ledger?: string;
   run?: string | undefined;
+  selection?: Manifest["selection"];
   exportedAt?: string;
   records?: number;
+  /** How many of them were erased under a warrant. Absent if none was. */
+  erased?: number | undefined;
   identity?: Identity;
   /** The bundle's verifier key, then those of the kept checkpoints that agree with it. */
   signers?: string[];
@@ -118,13 +121,15 @@ async function check(folder: string, trust: Trust): Promise<BundleVerdict> {
     );
   }
   const agreeing = kept.filter((it) => agrees(it, manifest, records));
-  const { ledger, run, exportedAt, signer } = manifest;
+  const { ledger, run, selection, exportedAt, signer } = manifest;
   return {
     violations: [],
     ledger,
     run,
+    selection,
     exportedAt,
     records: records.count,
+    erased: records.gaps || undefined,
     identity: jointIdentity([records.identities.identity]),
     signers: [...new Set([signer, ...agreeing.map((it) => it.signer)])],
     kept: trust.kept && { agreeing: agreeing.length, uncompared: kept.length - agreeing.length },

@@ -7,12 +7,16 @@ import type { Violation } from "../ledger/violation.js";
 import type { Log } from "../storage/log.js";
 import type { Authenticated } from "./checkpoint-store.js";
 import { PartitionTree, replacedLedgers, rewritten } from "./partition-tree.js";
+import { unwarranted } from "./unwarranted.js";
 
 export interface Coverage {
   partition: number;
   records: number;
   /** How many of its first records a checkpoint proves unaltered. */
   proven: number;
+  /** How many were erased, and how many have lost their text. Each is absent if none has. */
+  erased?: number;
+  outlines?: number;
 }
 
 export interface LogVerdict {
@@ -64,6 +68,7 @@ export async function verifyLog(log: Log, signed: Authenticated, progress?: Prog
         done += records.length;
         progress?.(done, total);
       }
+      if (!tree.shortfall && !tree.contradiction) loss = await unwarranted(log, tree);
     } catch (error) {
       if (!hasCode(error, "halted") || error instanceof LaterFormat) throw error;
       loss = rewritten(`The log cannot be read whole: ${error.message}.`, {
@@ -73,7 +78,9 @@ export async function verifyLog(log: Log, signed: Authenticated, progress?: Prog
     }
     const fault = loss ?? tree.shortfall ?? tree.contradiction;
     if (fault) violations.push(fault);
-    partitions.push({ partition, records: tree.size, proven: tree.proven });
+    const { erasedCount: erased, outlineCount: outlines } = tree.shrunk;
+    const shrunk = { ...(erased > 0 && { erased }), ...(outlines > 0 && { outlines }) };
+    partitions.push({ partition, records: tree.size, proven: tree.proven, ...shrunk });
   }
   return { ledger, identity: jointIdentity([tally.identity]), partitions, ...verdictOn(signed, violations) };
 }

@@ -6,7 +6,7 @@ import { newEventId, newSalt } from "../client/ids.js";
 import { LedgerError } from "../ledger/errors.js";
 import type { EventOf, RunEvent } from "../ledger/events.js";
 import { isObject, type JsonObject } from "../ledger/format/canonical.js";
-import { isRedactable } from "../ledger/item-types.js";
+import { needsSalt } from "../ledger/item-types.js";
 import { checkEvent, reservedPart } from "../ledger/validate.js";
 
 function textOf(bytes: Buffer): string {
@@ -41,7 +41,7 @@ export class Lines {
 /** Adds what the library would. A signed event gets no salt, or its signature would not hold. */
 export function withIdAndSalt(value: unknown): unknown {
   if (!isObject(value)) return value;
-  const salted = typeof value.type === "string" && isRedactable(value.type) && !value.signature;
+  const salted = typeof value.type === "string" && needsSalt(value.type) && !value.signature;
   return { ...value, id: value.id ?? newEventId(), salt: value.salt ?? (salted ? newSalt() : undefined) };
 }
 

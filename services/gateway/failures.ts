@@ -27,7 +27,7 @@ export const MEANINGS = {
   401: "The bearer token is missing or unknown",
   403: "The token does not allow this; or, without tokens, the Host or Origin is foreign",
   404: "There is no such run, handoff or item",
-  409: "The ledger refused, the id is taken, the run is full or set aside, the envelope is not the sealed one, or the event needs a later format than the ledger has",
+  409: "The ledger refused, the id is taken, the run is full, erased or set aside, the envelope is not the sealed one, or the event needs a later format than the ledger has",
   413: "The body, or one event, is too large",
   415: "The body has another Content-Type",
   429: "Too many requests. See Retry-After",

@@ -10,7 +10,7 @@ import { LedgerError, messageOf } from "../ledger/errors.js";
 import { name } from "../ledger/fields.js";
 import { sha256Hex } from "../ledger/format/canonical.js";
 import { describeProblem, type Problem, problemsIn } from "../ledger/problems.js";
-import type { Logger } from "../storage/backend.js";
+import type { Logger } from "../storage/logger.js";
 
 const entry = z.strictObject({
   token: z

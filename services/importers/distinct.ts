@@ -4,7 +4,8 @@ import { ADDED_SUFFIX } from "../ledger/import-hints.js";
 import type { FoundRun, ImportedRun } from "./format.js";
 import { shortHash, USER } from "./transcript.js";
 
-export type LoggedEvents = (run: string) => Promise<RunEvent[]>;
+/** A ledger keys its ids. Those that it has of `ids` come back as they are here. */
+export type LoggedEvents = (run: string, ids: string[]) => Promise<RunEvent[]>;
 
 /** Leaves out subagents' turns and their briefs, which depend on what other files came along. */
 function turnIds(events: RunEvent[]): string[] {
@@ -31,7 +32,8 @@ export async function distinctRuns(
     const turns = turnIds(first ?? candidate.events);
     let run = base;
     while (!unique) {
-      const known = turnsByRun.get(run) ?? turnIds((await logged?.(run)) ?? []);
+      const known =
+        turnsByRun.get(run) ?? turnIds((await logged?.(run, [...turns, ...turnIds(candidate.events)])) ?? []);
       // The ledger may hold either reading.
       const fork = first && forkOf(turnIds(candidate.events), known) < 0 ? -1 : forkOf(turns, known);
       turnsByRun.set(run, fork < 0 && turns.length > known.length ? turns : known);

@@ -1,7 +1,8 @@
-// The fold over one partition's control records: which ledger it is, and which policy holds where.
+// The fold over one partition's control records: which ledger it is, which policy holds where, and its holds and erasures.
 
+import { Custody, type CustodyState, type OrderResult } from "./custody.js";
 import { LedgerError } from "./errors.js";
-import type { ControlRecord, EventOf } from "./events.js";
+import type { ControlRecord, EventOf, Order } from "./events.js";
 import { digestOf } from "./format/canonical.js";
 import { isSignedBy } from "./format/signature.js";
 import { formatOf, NEWEST_FORMAT } from "./format/versions.js";
@@ -21,13 +22,12 @@ export interface PolicyInForce {
   digest: string;
 }
 
-export interface ControlState {
+export interface ControlState extends CustodyState {
   created?: EventOf<"ledger.created">;
   adoptions: { position: number; record: Adoption }[];
 }
 
-export type ControlResult =
-  { status: "taken" | "repeated" } | { status: "impersonating" | "unauthorised"; why: string };
+export type ControlResult = OrderResult | { status: "impersonating"; why: string };
 
 export function adoptionOf(policy: Policy, epoch: number, by: string): Adoption {
   return { type: "policy.adopted", epoch, policy, digest: digestOf(policy), by };
@@ -53,11 +53,13 @@ export function keysOf(policy: Persons & Pick<Policy, "ledger">, actor: string):
 }
 
 export class Control {
+  readonly custody: Custody;
   private readonly history: PolicyInForce[];
 
   constructor(readonly state: ControlState = { adoptions: [] }) {
     // A later release may have stored this state.
     if (this.adopted) requireKnownFormat(formatOf(this.adopted.policy));
+    this.custody = new Custody(state);
     this.history = state.adoptions.map(({ record }) => this.inForceUnder(record));
   }
 
@@ -74,7 +76,10 @@ export class Control {
   }
 
   apply(record: ControlRecord, hash: string, position: number): ControlResult {
-    return record.type === "ledger.created" ? this.create(record) : this.adopt(record, hash, position);
+    if (record.type === "ledger.created") return this.create(record);
+    return record.type === "policy.adopted"
+      ? this.adopt(record, hash, position)
+      : this.obey(record, hash, position);
   }
 
   /** Not just anybody's record may stop every reader: only one that a later release would take. */
@@ -102,6 +107,17 @@ export class Control {
     this.state.adoptions.push({ position, record });
     this.history.push(this.inForceUnder(record));
     return { status: "taken" };
+  }
+
+  private obey(order: Order, hash: string, position: number): ControlResult {
+    const refuse = (why: string): ControlResult => ({ status: "unauthorised", why });
+    const inForce = this.inForceAt(position);
+    if (!inForce || order.partition !== this.state.created?.partition)
+      return refuse("it is for another partition");
+    const keys = keysOf(inForce.policy, order.by);
+    if (keys.length > 0 && !isSignedBy(keys, order.signature, { ledger: inForce.ledger, hash }))
+      return refuse(`it lacks a good signature under a key that the policy lists for ${quote(order.by)}`);
+    return this.custody.apply(order, position, inForce.policy);
   }
 
   private lackOfAuthority(

@@ -1,4 +1,5 @@
 import type { PolicyInForce } from "./control.js";
+import type { Custody } from "./custody.js";
 import type { RunEvent } from "./events.js";
 import type { JsonObject } from "./format/canonical.js";
 import { type Hashed, hashEvent, isOutline, type Outline, textFieldsOf } from "./format/hash.js";
@@ -22,6 +23,7 @@ export interface Stamp {
   /** Milliseconds. A file may give none. */
   loggedAt: number | undefined;
   inForce: PolicyInForce;
+  custody?: Custody;
 }
 
 /** Whoever may read the log itself, such as an auditor, and so may see all that is not redacted. */

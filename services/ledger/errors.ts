@@ -26,6 +26,7 @@ export type ErrorCode =
   | "forbidden"
   | "too-large"
   | "quarantined"
+  | "erased"
   | "rate-limited"
   | "closed"
   | "timeout"

@@ -149,7 +149,14 @@ const runEvents = [
     continues: since(2, id),
   }),
   event("summary", { text }),
-  event("redaction", { target: id, why: text }),
+  event("redaction", {
+    target: id,
+    why: text,
+    /** These two are the ledger's. This one has it take every earlier event's text too, as that expires. */
+    through: mark,
+    /** What an audit finds only while the redacted text is there. */
+    found: since(2, z.array(z.strictObject({ code: name, event: id, message: text, related: ids }))),
+  }),
   event("retraction", { targets: ids.min(1), why: text }),
   event("handoff.requested", {
     to: name,
@@ -260,7 +267,49 @@ const runEvents = [
   }),
 ] as const;
 
+const tag = text.regex(/^[0-9a-f]{32}$/, "must be 32 lower-case hex digits");
+
+const order = <Type extends string, Fields extends z.ZodRawShape>(type: Type, fields: Fields) =>
+  z.strictObject({
+    type: z.literal(type),
+    id: name,
+    partition: count,
+    by: name,
+    why: text,
+    signature: text.optional(),
+    ...fields,
+  });
+
+/** Control records of format 2. See custody.ts. */
+const orders = [
+  order("hold.placed", {
+    of: z.enum(["run", "label"]),
+    subject: tag,
+    /** The offset of one of the run's records, by which its name can be shown while it exists. */
+    at: count.optional(),
+  }),
+  order("hold.released", { hold: name }),
+  order("erasure.ordered", {
+    /** Its author had read the partition up to this offset. */
+    seen: count,
+    /** The label by which the runs were chosen. */
+    label: tag.optional(),
+    runs: z.array(
+      z.strictObject({
+        run: tag,
+        first: count,
+        steps: z.array(z.int().min(1)),
+        /** Its violations and advisories. */
+        found: z.array(z.strictObject({ code: name, offset: count, loggedAt: count })),
+      }),
+    ),
+  }),
+] as const;
+
+const ORDER_TYPES: ReadonlySet<unknown> = new Set(orders.map(({ shape }) => shape.type.value));
+
 const controlRecords = [
+  ...orders,
   z.strictObject({
     type: z.literal("ledger.created"),
     ledger: name,
@@ -282,6 +331,8 @@ export const schemasByType: ReadonlyMap<string, z.ZodObject> = new Map(
   [...runEvents, ...controlRecords].map((schema) => [schema.shape.type.value, schema]),
 );
 
+export const isOrderType = (type: string): boolean => ORDER_TYPES.has(type);
+
 /** The format that brought a type, for those that format 1 lacks. */
 export const LATER_TYPES: ReadonlyMap<string, number> = new Map(
   [
@@ -300,6 +351,7 @@ export const schemasOfFormat1: ReadonlyMap<string, z.ZodObject> = new Map(
 
 export type RunEvent = z.infer<(typeof runEvents)[number]>;
 export type ControlRecord = z.infer<(typeof controlRecords)[number]>;
+export type Order = z.infer<(typeof orders)[number]>;
 export type LogEvent = RunEvent | ControlRecord;
 export type EventOf<Type extends LogEvent["type"]> = Extract<LogEvent, { type: Type }>;
 export type Part = z.infer<typeof part>;
@@ -307,20 +359,26 @@ export type Seal = EventOf<"handoff.sealed">;
 export type Outcome = EventOf<"handoff.sealed" | "handoff.refused">;
 export type Advice = Seal["advice"][number];
 
+/** With a run, a record of such a type is an event that nobody knows, as it was to release 1. */
+export function isOrder(record: { type?: unknown; run?: unknown }): record is Order {
+  return ORDER_TYPES.has(record.type) && record.run == null;
+}
+
 export function isControl(event: LogEvent): event is ControlRecord {
-  return event.type === "ledger.created" || event.type === "policy.adopted";
+  return event.type === "ledger.created" || event.type === "policy.adopted" || isOrder(event);
 }
 
 export function isOutcome(event: LogEvent): event is Outcome {
   return event.type === "handoff.sealed" || event.type === "handoff.refused";
 }
 
-/** What the ledger logs as it watches over work, beside outcomes. */
+/** What the ledger logs as it watches over work and retention, beside outcomes. */
 export function isSupervising(event: LogEvent): boolean {
   const { type } = event;
   return (
     type === "handoff.overdue" ||
     type === "handoff.expired" ||
-    (type === "handoff.requested" && event.retries !== undefined)
+    (type === "handoff.requested" && event.retries !== undefined) ||
+    (type === "redaction" && (event.through !== undefined || event.found !== undefined))
   );
 }

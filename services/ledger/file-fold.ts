@@ -12,12 +12,15 @@ import { formatOf } from "./format/versions.js";
 import { eventFieldBeyond, needsFormat } from "./later-fields.js";
 import { LEDGER_ACTOR } from "./names.js";
 import type { Policy } from "./policy.js";
-import { type Reading, readable, readEvent, readingUnder, readOutline } from "./reading.js";
+import { erasedReading, type Reading, readable, readEvent, readingUnder, readOutline } from "./reading.js";
 import { Run } from "./run.js";
 import { MAX_BAD_RECORDS, TOO_MANY_BAD } from "./sizes.js";
 
 /** How replay and export print a record that could not be read. */
 export const UNREADABLE_TYPE = "ledger.unreadable";
+
+/** And one that was erased. */
+export const ERASED_TYPE = "ledger.erased";
 
 export type FileLine = {
   line: number;
@@ -73,6 +76,8 @@ export function readLine(source: FileLine): { reading: Reading; loggedAt?: numbe
       reading: { problem: typeof value.problem === "string" ? value.problem : "it could not be read" },
     };
   }
+  if (isObject(value) && value.type === ERASED_TYPE && typeof value.leaf === "string")
+    return { reading: erasedReading(value.leaf) };
   if (!isObject(value) || !isLogged(value)) {
     return { reading: readEvent(completeLine(value, source.ordinal), "file") };
   }
@@ -105,6 +110,10 @@ export class FileFold {
     return this.control.inForce !== undefined;
   }
 
+  get ledger(): string {
+    return this.control.state.created?.ledger ?? "";
+  }
+
   get format(): number {
     return formatOf(this.control.inForce?.policy ?? this.fallback);
   }
@@ -113,7 +122,7 @@ export class FileFold {
     const reading = readingUnder(this.format, read);
     const record = { reading, value: source.value, offset: source.line, loggedAt };
     const { event } = reading;
-    if (!event && !isLogged(source.value) && ++this.unreadable > MAX_BAD_RECORDS)
+    if (!event && !reading.leaf && !isLogged(source.value) && ++this.unreadable > MAX_BAD_RECORDS)
       throw new LedgerError("invalid-input", `line ${source.line}: ${reading.problem}; ${TOO_MANY_BAD}`);
     // A ledger would refuse such a line from a writer. One that a ledger printed is judged as it was there.
     const later = event && !isControl(event) && eventFieldBeyond(this.format, event);

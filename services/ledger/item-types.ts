@@ -13,6 +13,7 @@ export const ENVELOPE_LISTS = [
 interface Traits {
   /** The envelope's list that holds it. */
   list: (typeof ENVELOPE_LISTS)[number];
+  /** Under every format. */
   redactable: boolean;
   /** Whether it is protected from cuts for as long as it is in force, live or open. */
   protectable: boolean;
@@ -47,8 +48,16 @@ export function isItemType(type: string): type is ItemType {
   return Object.hasOwn(ITEM_TRAITS, type);
 }
 
-export function isRedactable(type: string): boolean {
-  return isItemType(type) && ITEM_TRAITS[type].redactable;
+/** No rule reads the words of these two, so format 2 lets them go as well. */
+const REDACTABLE_FROM_2: ReadonlySet<string> = new Set(["constraint", "draft"]);
+
+export function isRedactable(type: string, format = 2): boolean {
+  return (isItemType(type) && ITEM_TRAITS[type].redactable) || (format >= 2 && REDACTABLE_FROM_2.has(type));
+}
+
+/** A salt keeps a guess at an event's text from being confirmed by its hash or its leaf, once that text is gone. */
+export function needsSalt(type: string): boolean {
+  return isRedactable(type) || type === "run.started" || type === "handoff.requested";
 }
 
 export function isConversation({ type }: { type: string }): boolean {

@@ -4,6 +4,7 @@ import { parseVerifierKey } from "./format/signature.js";
 import { ITEM_TYPES } from "./item-types.js";
 import { mayBeUnder } from "./name-readings.js";
 import { names, namesFor } from "./names.js";
+import { retentionSchema } from "./retention.js";
 import { limitFields } from "./time-limits.js";
 
 const oneOrMany = <T extends z.ZodType>(value: T) => z.union([value, z.array(value).min(1)]).optional();
@@ -108,6 +109,7 @@ export const policySchema = z.strictObject({
   /** They come before the list prices. */
   prices: since(2, z.array(price.extend({ match: name }))),
   agents: z.record(name, name),
+  retention: since(2, retentionSchema),
   limits: z.strictObject({ depth: count, handoffs: count, repeats: z.int().min(1) }),
   rules: z
     .array(rule)

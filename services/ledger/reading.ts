@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type LogEvent, schemasOfFormat1 } from "./events.js";
+import { isOrder, type LogEvent, schemasOfFormat1 } from "./events.js";
 import { count, digest, text } from "./fields.js";
 import { digestOf, isObject, type JsonObject } from "./format/canonical.js";
 import { type Hashed, hashEvent, isOutline, isStructural, type Outline } from "./format/hash.js";
@@ -32,6 +32,8 @@ export type LaterAdoption = z.infer<typeof laterAdoption>;
 export interface Unreadable {
   event?: undefined;
   problem: string;
+  /** Set if it was erased. Nothing else is left of it. */
+  leaf?: string;
   /** Set if it adopts a format that this release does not know, whose policy it cannot be expected to read. */
   laterAdoption?: { record: LaterAdoption; hash: string };
   /** Set if format 2 reads it otherwise. The fold knows the format at its position, and chooses. */
@@ -90,7 +92,7 @@ export function readEvent(value: unknown, origin: Origin, measures?: TurnMeasure
     origin === "log" &&
     isObject(value) &&
     typeof value.type === "string" &&
-    schemasOfFormat1.has(value.type)
+    (schemasOfFormat1.has(value.type) || isOrder(value))
   ) {
     const later = checkEvent(value, origin);
     return { ...checked, fromFormat2: later.event ? readable(later.event) : later };
@@ -101,6 +103,8 @@ export function readEvent(value: unknown, origin: Origin, measures?: TurnMeasure
   // The hash needs only the names of a record's fields, so it can be taken of one that is not understood.
   return { ...checked, laterAdoption: { record, hash: hashEvent(result.form as LogEvent).hash } };
 }
+
+export const erasedReading = (leaf: string): Unreadable => ({ problem: "it was erased", leaf });
 
 export function readingUnder(format: number, reading: Reading): Reading {
   return (format >= 2 && reading.fromFormat2) || reading;
@@ -119,6 +123,8 @@ const REQUIRED_TEXT: Record<string, JsonObject> = {
   question: { text: GONE },
   answer: { text: GONE },
   summary: { text: GONE },
+  constraint: { text: GONE },
+  draft: { text: GONE },
 };
 const PART_TEXT = { text: GONE, tool: GONE, arguments: {}, uri: GONE, name: GONE, data: null };
 
@@ -158,10 +164,11 @@ export function signedOutline(outline: Outline, event: LogEvent | undefined): Js
 
 /** A record as a replay prints it. A retry or a conflict under a redacted id holds the same text, and loses it too. */
 export function replayedForm(reading: Readable, hasRedactedId: boolean, conflicts: boolean): JsonObject {
-  const { event, outline } = reading;
+  const { event } = reading;
   // A conflicting event may be of a type that has no readable outline.
   const isHidden = isOutline(reading) || (hasRedactedId && isRedactable(event.type));
   if (!isHidden) return event;
+  const { outline } = reading;
   return conflicts
     ? { ...signedOutline(outline, event), status: CONFLICTING }
     : signedOutline(outline, event);

@@ -8,6 +8,7 @@ export interface RunSize {
   events: number;
   /** As the log stores them, before compression. */
   bytes: number;
+  isErased?: boolean;
 }
 
 const CLOSING_TYPES: ReadonlySet<RunEvent["type"]> = new Set([
@@ -50,12 +51,16 @@ export class RunSizes {
   }
 }
 
-/** Events were not logged, because their run has no room for them. */
+/** Events were not logged, because their run has no room for them, or was erased. */
 export class RunFullError extends LedgerError {
   constructor(
     readonly run: string,
     message: string,
+    override readonly code: "run-too-large" | "erased" = "run-too-large",
   ) {
-    super("run-too-large", message);
+    super(code, message);
   }
 }
+
+export const erasedRun = (run: string): RunFullError =>
+  new RunFullError(run, `run ${quote(run)} was erased, and its name cannot be used again`, "erased");

@@ -13,14 +13,15 @@ import { formatOf } from "./format/versions.js";
 import type { Grant, Moment } from "./grants.js";
 import type { Handoff } from "./handoffs.js";
 import type { ItemType } from "./item-types.js";
-import { ITEM_TRAITS, isRedactable } from "./item-types.js";
+import { ITEM_TRAITS } from "./item-types.js";
 import { malformedEventField } from "./later-fields.js";
 import { LEDGER_ACTOR, LEDGER_ID_PREFIX, names, quote } from "./names.js";
 import { News } from "./news.js";
-import { tiePiece, withPieces } from "./pieces.js";
+import { tiePiece } from "./pieces.js";
 import { isPrincipal, modelOfAgent, type Policy } from "./policy.js";
 import { describeProblem } from "./problems.js";
 import { firstFrom } from "./ranges.js";
+import { redact } from "./redactions.js";
 import { Restrictions } from "./restrictions.js";
 import { retract } from "./retractions.js";
 import { Reviews } from "./reviews.js";
@@ -37,8 +38,8 @@ export interface Effect {
   stopped?: AuthorityBreach | undefined;
   /** The handoff that the event requested, decided or settled. */
   handoff?: Handoff | undefined;
-  /** The item that it redacted. */
-  redacted?: Entry;
+  /** The events that it redacted, without their pieces. */
+  redacted?: Entry[];
   /** The grant under which it acted. */
   grant?: Grant | undefined;
   review?: Review;
@@ -71,6 +72,8 @@ export class Run {
   /** The `run.finished` events by those who may finish it. */
   readonly ends: Entry[] = [];
   seq = 0;
+  /** Whether any event was read without its text. */
+  hasOutlines = false;
   /** Ledger time, which never goes backward. */
   time: number | undefined;
   private readonly news = new News();
@@ -126,12 +129,13 @@ export class Run {
     this.finishers.add(entry, event, moment.policy);
     this.supervision.begin(entry, moment);
     const isKnown = entry.format >= (LATER_TYPES.get(event.type) ?? 1);
-    const own = isKnown ? this.takeEffect(entry, event, moment, stamp.inForce) : NO_EFFECT;
+    const own = isKnown ? this.takeEffect(entry, event, moment, stamp) : NO_EFFECT;
     const changed = this.supervision.takeChanged();
     if (changed.length > 0)
       this.approvals.withdraw(changed, entry, (actor) => !!this.supervision.fenceOf(actor, undefined));
     const effect = changed.length > 0 ? { ...own, changed } : own;
     this.entries.set(entry.id, entry);
+    this.hasOutlines ||= entry.isOutline;
     if (entry.isItem()) this.addItem(entry);
     return { status: "taken", entry, effect };
   }
@@ -167,7 +171,7 @@ export class Run {
     return `lacks a good signature under a key that the policy lists for ${quote(event.actor)}`;
   }
 
-  private takeEffect(entry: Entry, event: RunEvent, moment: Moment, inForce: PolicyInForce): Effect {
+  private takeEffect(entry: Entry, event: RunEvent, moment: Moment, { inForce, custody }: Stamp): Effect {
     switch (event.type) {
       case "run.started":
         if (!this.start) this.authority.bans.locate(event.labels);
@@ -205,7 +209,7 @@ export class Run {
         if (isDerived(entry)) entry.restates = this.conversation.turnsOfCall(event.actor, event.callId);
         return this.act(entry, event, moment);
       case "redaction":
-        return this.redact(entry, event.target, moment.policy);
+        return redact(this, entry, event, { policy: moment.policy, custody });
       case "retraction": {
         const targets = event.targets.flatMap((id) => this.entries.get(id) ?? []);
         return { breach: retract(entry, targets, moment.policy) };
@@ -281,16 +285,6 @@ export class Run {
     return verdict.breach && isMarked(entry, "gated")
       ? { grant: verdict.grant, stopped: verdict.breach }
       : verdict;
-  }
-
-  private redact(entry: Entry, id: string, policy: Policy): Effect {
-    const refuse = (why: string): Effect => ({ breach: { code: "unauthorised-change", why, related: [id] } });
-    if (!isPrincipal(policy, entry.actor)) return refuse("only a principal may redact");
-    const target = this.entries.get(id);
-    if (!target) return NO_EFFECT;
-    if (!isRedactable(target.type)) return refuse(`a ${target.type} cannot be redacted`);
-    for (const covered of withPieces(target)) covered.redaction ??= entry;
-    return { redacted: target };
   }
 
   /** The handoff that a request would open as the next event. */

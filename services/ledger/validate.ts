@@ -2,6 +2,8 @@ import { z } from "zod";
 import {
   commonFields,
   isControl,
+  isOrder,
+  isOrderType,
   isOutcome,
   isSupervising,
   LATER_TYPES,
@@ -49,7 +51,8 @@ function schemaProblems(schema: z.ZodType, form: JsonObject, origin: Origin): Pr
 }
 
 /** For the same reason, a type that release 1 did not know needs only the common fields there. */
-function schemaOf(type: string, origin: Origin, format: number): z.ZodType | undefined {
+function schemaOf(form: JsonObject, type: string, origin: Origin, format: number): z.ZodType | undefined {
+  if (origin === "log" && isOrderType(type) && (format < 2 || !isOrder(form))) return laterType;
   const known = (format < 2 && schemasOfFormat1.get(type)) || schemasByType.get(type);
   return origin === "log" && (!known || LATER_TYPES.has(type)) ? laterType : known;
 }
@@ -71,7 +74,7 @@ function misplacedField(request: JsonObject): Problem | undefined {
 
 function firstProblem(form: JsonObject, origin: Origin, format: number): Problem | undefined {
   if (typeof form.type !== "string") return { path: ["type"], message: "is required, as text" };
-  const schema = schemaOf(form.type, origin, format);
+  const schema = schemaOf(form, form.type, origin, format);
   if (!schema) {
     const hint = suggestion(form.type, schemasByType.keys());
     return { path: ["type"], message: `names no event type: ${quote(form.type)}${hint}` };
@@ -114,8 +117,10 @@ export function checkEvent(value: unknown, origin: Origin, format = NEWEST_FORMA
 /** What of the ledger's own an event takes, if anything. No writer may log such an event. */
 export function reservedPart(event: LogEvent, format = NEWEST_FORMAT): string | undefined {
   if (isControl(event) || isOutcome(event)) return `the type "${event.type}"`;
-  if (format >= 2 && isSupervising(event))
+  if (format >= 2 && isSupervising(event)) {
+    if (event.type === "redaction") return `the field "${event.through ? "through" : "found"}"`;
     return event.type === "handoff.requested" ? 'the field "retries"' : `the type "${event.type}"`;
+  }
   if (names(LEDGER_ACTOR, event.actor)) return `the actor name "${LEDGER_ACTOR}"`;
   if (event.id.startsWith(LEDGER_ID_PREFIX)) return `an id that starts with "${LEDGER_ID_PREFIX}"`;
   return undefined;

@@ -32,6 +32,8 @@ export const FAMILY_OF = {
 
 export type ViolationCode = keyof typeof FAMILY_OF;
 
+export const isViolationCode = (code: string): code is ViolationCode => Object.hasOwn(FAMILY_OF, code);
+
 /** What a rule says of an event. The message never holds an event's free text. */
 export interface Charge {
   code: ViolationCode;

@@ -6,7 +6,8 @@ import { keysOf, LaterFormat } from "../ledger/control.js";
 import { messageOf } from "../ledger/errors.js";
 import type { Keyring } from "../ledger/format/signature.js";
 import { LEDGER_ACTOR } from "../ledger/names.js";
-import type { Backend, Logger, Membership } from "../storage/backend.js";
+import type { Backend, Membership } from "../storage/backend.js";
+import type { Logger } from "../storage/logger.js";
 
 const RECHECK_MS = 1000;
 

@@ -27,6 +27,7 @@ export class LogIndex {
   }
 
   other(step: OtherStep): void {
+    if (step.kind === "erased") return;
     extendSpans(this.others, step.record.offset, 1);
     this.isUnsaved = true;
     if (step.kind === "control" && step.result.status === "taken" && step.event.type === "policy.adopted")

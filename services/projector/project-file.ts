@@ -45,6 +45,7 @@ function problemWith(folded: Folded, source: FileLine): string | undefined {
   if (folded.kind === "control") {
     return "why" in folded.result ? `the record has no effect: ${folded.result.why}` : undefined;
   }
+  if (folded.kind !== "event") return undefined;
   const { applied, event } = folded;
   if ("why" in applied) return `the event ${applied.why}`;
   const forged = isOutcome(event) && applied.status === "conflicting" && !loggedValue(source);
@@ -62,8 +63,8 @@ function withoutSeq({ value, raw }: FileLine): string {
 }
 
 function print(folded: Folded, source: FileLine): string {
-  if (folded.kind === "unreadable") return withoutSeq(source);
   if (folded.kind === "control") return JSON.stringify(folded.event);
+  if (folded.kind !== "event") return withoutSeq(source);
   const { run, event, applied, record } = folded;
   const form = replayedForm(
     record.reading as Readable,

@@ -3,7 +3,7 @@ import { Runner, type RunnerSettings } from "../engine/runner.js";
 import { keysOf } from "../ledger/control.js";
 import { LedgerError, messageOf } from "../ledger/errors.js";
 import { hashEvent } from "../ledger/format/hash.js";
-import { type Keyring, signEvent } from "../ledger/format/signature.js";
+import { type Keyring, NO_KEYS, signEvent } from "../ledger/format/signature.js";
 import { LEDGER_ACTOR } from "../ledger/names.js";
 import type { Backend } from "../storage/backend.js";
 import { Batcher } from "../storage/batcher.js";
@@ -16,8 +16,6 @@ export interface ProjectorSettings extends RunnerSettings, Pick<ProjectorOutput,
   keys?: Keyring;
   overdueWork?(partition: number, count: number): void;
 }
-
-const NO_KEYS: Keyring = { among: () => undefined };
 
 export function startProjector(backend: Backend, settings: ProjectorSettings): Runner {
   const { log, snapshots } = backend;

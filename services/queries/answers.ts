@@ -38,8 +38,8 @@ export type Reply =
 
 /** What a redaction did, and what it could not hide. */
 export interface Redaction {
-  /** The type of the item. */
-  type: ItemType;
+  /** The type of the event. */
+  type: ItemType | "draft";
   /** True if it was redacted before, so that nothing was logged. */
   repeated: boolean;
   /** How many envelopes had delivered it. */
@@ -50,4 +50,6 @@ export interface Redaction {
   salted: boolean;
   /** The run's other events that repeat its main text whole. */
   copies: { type: string; id: string }[];
+  /** Whether the log's own copy is gone by now. On Kafka the archiver removes it. */
+  removed?: boolean;
 }

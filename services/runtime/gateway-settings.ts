@@ -1,7 +1,7 @@
 // The settings of a gateway, and of those who call one.
 import type { GatewaySettings } from "../client/http/transport.js";
 import type { Gateway } from "../gateway/server.js";
-import type { Logger } from "../storage/backend.js";
+import type { Logger } from "../storage/logger.js";
 import type { Pages } from "./monitor.js";
 import {
   badSetting,

@@ -1,11 +1,18 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import type { Archiver } from "../archiver/service.js";
 import type { Runner } from "../engine/runner.js";
 import type { Step } from "../engine/service.js";
 import { isOutcome } from "../ledger/events.js";
 import { LIMITS } from "../ledger/time-limits.js";
 import { FAMILY_OF, type Violation } from "../ledger/violation.js";
-import type { Backend } from "../storage/backend.js";
+import type { Backend, GroupName } from "../storage/backend.js";
 import type { ServiceName } from "../storage/state.js";
+import type { RetentionWatch } from "./retention-watch.js";
+
+interface Upkeep {
+  archiver?: Archiver | undefined;
+  watch?: RetentionWatch | undefined;
+}
 
 /** A scrape must answer during an outage too, which is when it is wanted most. */
 const SCRAPE_MS = 2000;
@@ -63,6 +70,15 @@ export class Metrics {
     "limit",
     "final",
   );
+  private readonly archiverFailing = this.gauge(
+    "archiver_failing_partitions",
+    "Partitions on which the archiver's last step failed",
+  );
+  private readonly retentionUsed = this.gauge(
+    "unarchived_retention_ratio",
+    "The share of the topic's retention.ms that the oldest record which is not archived has used",
+    "partition",
+  );
   private readonly inbox = this.gauge("inbox_depth", "Envelopes on offer", "partition");
   private readonly sealSeconds = new Histogram({
     name: "handoff_seal_latency_seconds",
@@ -107,7 +123,11 @@ export class Metrics {
     this.overdueLimits.set(partition, count);
   }
 
-  async scrape(backend: Backend | undefined, runners: Runner[]): Promise<string> {
+  async scrape(
+    backend: Backend | undefined,
+    runners: Runner[],
+    { archiver, watch }: Upkeep = {},
+  ): Promise<string> {
     for (const gauge of [
       this.lag,
       this.inbox,
@@ -115,6 +135,7 @@ export class Metrics {
       this.openWork,
       this.oldestWork,
       this.overdueWork,
+      this.retentionUsed,
     ])
       gauge.reset();
     const readings: Promise<void>[] = [];
@@ -129,13 +150,17 @@ export class Metrics {
       for (const partition of offsets.keys()) gauge.set({ partition }, counts.get(partition) ?? 0);
       if (backend) readings.push(...Array.from(offsets, (at) => this.readPartition(backend, service, ...at)));
     }
+    this.archiverFailing.set(archiver?.failing ?? 0);
+    for (const at of archiver?.offsets ?? [])
+      if (backend) readings.push(this.readPartition(backend, "archiver", ...at));
+    for (const [partition, share] of watch?.used ?? []) this.retentionUsed.set({ partition }, share);
     await Promise.all(readings);
     return this.registry.metrics();
   }
 
   private async readPartition(
     backend: Backend,
-    service: ServiceName,
+    service: GroupName,
     partition: number,
     offset: number,
   ): Promise<void> {

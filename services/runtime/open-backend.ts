@@ -1,4 +1,5 @@
-import { type Access, type Backend, type Logger, SILENT } from "../storage/backend.js";
+import type { Access, Backend } from "../storage/backend.js";
+import { type Logger, SILENT } from "../storage/logger.js";
 import { type LedgerSettings, resolveTarget } from "./settings.js";
 
 /** Each back end is loaded only when it is used. */

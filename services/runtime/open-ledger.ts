@@ -1,12 +1,13 @@
 import { resolve } from "node:path";
 import type { Connection } from "../client/connection.js";
 import { DirectConnection } from "../client/direct/connection.js";
+import { idKeyOf } from "../client/direct/id-key.js";
 import { type Checker, Ledger } from "../client/ledger.js";
 import { type Acceptance, folderIn, type Won, type WorkspaceOption } from "../client/workspaces.js";
 import type { WriterOptions } from "../client/writer.js";
 import { PolicyWatch } from "../engine/policy-watch.js";
 import { startProjector } from "../projector/start.js";
-import { SILENT } from "../storage/backend.js";
+import { SILENT } from "../storage/logger.js";
 import { startSigning } from "./event-signer.js";
 import { gatewayOf } from "./gateway-settings.js";
 import { KeyFolder } from "./keys.js";
@@ -23,12 +24,14 @@ export async function connect(settings: LedgerSettings): Promise<DirectConnectio
   const keys = new KeyFolder(settings);
   const closing = new AbortController();
   const watch = new PolicyWatch(backend, 0);
-  const sign = await startSigning(backend.log.created.ledger, watch, keys, closing.signal).catch(
-    async (error) => {
-      await backend.close();
-      throw error;
-    },
-  );
+  const [sign, idKey] = await Promise.all([
+    startSigning(backend.log.created.ledger, watch, keys, closing.signal),
+    idKeyOf(backend.log),
+  ]).catch(async (error) => {
+    closing.abort();
+    await backend.close();
+    throw error;
+  });
   const projector = backend.kind === "embedded" ? startProjector(backend, { ...services, keys }) : undefined;
   const close = async (): Promise<void> => {
     closing.abort();
@@ -37,7 +40,14 @@ export async function connect(settings: LedgerSettings): Promise<DirectConnectio
   };
   const own = folderOf(settings);
   const folder = own === undefined ? undefined : resolve(own);
-  return new DirectConnection(backend, close, { sign, admit: (event) => watch.admit(event), folder, watch });
+  return new DirectConnection(backend, close, {
+    sign,
+    admit: (event) => watch.admit(event),
+    folder,
+    watch,
+    keys,
+    idKey,
+  });
 }
 
 /** To a gateway, or else to the stores themselves. */

@@ -1,23 +1,25 @@
 // Runs services in this process until it is told to stop.
 import { once } from "node:events";
 import { isIPv6 } from "node:net";
+import type { Archiver } from "../archiver/service.js";
 import { startAuditor } from "../auditor/service.js";
 import type { Runner } from "../engine/runner.js";
 import { backoff, pause } from "../io/waiting.js";
 import { LedgerError, messageOf } from "../ledger/errors.js";
 import { startProjector } from "../projector/start.js";
-import type { Backend, Logger } from "../storage/backend.js";
-import type { ServiceName } from "../storage/state.js";
+import type { Backend, GroupName } from "../storage/backend.js";
+import type { Logger } from "../storage/logger.js";
 import { createGateway, DEFAULT_PORT, type GatewayServerSettings } from "./gateway-settings.js";
 import { KeyFolder } from "./keys.js";
 import { Metrics } from "./metrics.js";
 import { type Listener, monitorPages, monitorServer } from "./monitor.js";
 import { openBackend } from "./open-backend.js";
+import { RetentionWatch } from "./retention-watch.js";
 import { runnerSettings, type ServiceSettings } from "./service-settings.js";
 import { type LedgerSettings, numberSetting, resolveTarget, setting } from "./settings.js";
 import { prepareSigning, warnOfAssertedIdentity } from "./signing.js";
 
-export type Service = ServiceName | "gateway";
+export type Service = GroupName | "gateway";
 
 export interface Serving {
   services: Service[];
@@ -39,6 +41,22 @@ async function openWhenReachable({ settings, logger, signal }: Serving): Promise
       await pause(backoff(failures), signal);
     }
   }
+  return undefined;
+}
+
+/** A bad address stops the service at its start. An archive that is down does not, and each step reports it. */
+async function startArchiver(
+  backend: Backend,
+  { services, settings, logger }: Serving,
+): Promise<Archiver | undefined> {
+  const [{ Archiver }, { NEEDS_ARCHIVE, openVaults }] = await Promise.all([
+    import("../archiver/service.js"),
+    import("../archiver/open-vault.js"),
+  ]);
+  const vaultOf = await openVaults(backend, "despite-outage");
+  if (vaultOf) return new Archiver(backend, vaultOf, { keys: new KeyFolder(settings), logger });
+  if (services.length === 1) throw new LedgerError("invalid-setting", NEEDS_ARCHIVE);
+  logger.info({}, "there is no --archive, so nothing is archived, erased or expired");
   return undefined;
 }
 
@@ -67,14 +85,24 @@ export async function serve(serving: Serving): Promise<void> {
   const metrics = new Metrics();
   const runners: Runner[] = [];
   let backend: Backend | undefined;
+  let archiver: Archiver | undefined;
+  let watch: RetentionWatch | undefined;
   let started = false;
   const pages = monitorPages({
     ready: () => started && !backend?.isReadOnly?.() && runners.every((runner) => runner.ready),
-    remarks: () =>
-      runners.flatMap(({ name, runsSetAside }) =>
+    remarks: () => [
+      ...runners.flatMap(({ name, runsSetAside }) =>
         runsSetAside > 0 ? `runs set aside by the ${name}: ${runsSetAside}` : [],
       ),
-    metrics: async () => ({ contentType: metrics.contentType, text: await metrics.scrape(backend, runners) }),
+      ...(archiver?.failing ? [`partitions on which the archiver fails: ${archiver.failing}`] : []),
+      ...(watch?.endangered.length
+        ? [`partitions that retention may cut before they are archived: ${watch.endangered.length}`]
+        : []),
+    ],
+    metrics: async () => ({
+      contentType: metrics.contentType,
+      text: await metrics.scrape(backend, runners, { archiver, watch }),
+    }),
   });
   const gateway = hasGateway ? await createGateway(settings, { host, pages, logger }) : undefined;
   const listener = gateway ?? monitorServer(pages);
@@ -85,8 +113,10 @@ export async function serve(serving: Serving): Promise<void> {
   try {
     backend = await Promise.race([openWhenReachable(serving), stopped]);
     if (!backend) return;
-    // Like every process that writes to a folder, a gateway stands by as its projector.
-    if (services.includes("projector") || (gateway && backend.kind === "embedded")) {
+    if (services.includes("archiver")) archiver = await startArchiver(backend, serving);
+    watch = new RetentionWatch(backend, logger);
+    // Like every process that writes to a folder, a gateway or an archiver stands by as its projector.
+    if (services.includes("projector") || ((gateway || archiver) && backend.kind === "embedded")) {
       runners.push(
         startProjector(backend, {
           ...common,
@@ -114,11 +144,15 @@ export async function serve(serving: Serving): Promise<void> {
     if (gatewayUrl) logger.info({ url: `${gatewayUrl}/console/` }, "serving the console");
     await serving.onStarted?.(bound, gatewayUrl);
     void warnOfAssertedIdentity(backend, logger);
-    const reason = await Promise.race([stopped, ...runners.map((runner) => runner.halted)]);
+    const reason = await Promise.race([
+      stopped,
+      ...[...runners, ...(archiver ? [archiver] : [])].map(({ halted }) => halted),
+    ]);
     if (reason) throw reason;
   } finally {
     await listener.close();
-    await Promise.all(runners.map((runner) => runner.stop()));
+    watch?.stop();
+    await Promise.all([archiver?.stop(), ...runners.map((runner) => runner.stop())]);
     await backend?.close();
     clearInterval(keepAlive);
     logger.info({ services }, "stopped");

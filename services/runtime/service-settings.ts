@@ -1,6 +1,6 @@
 import { cacheBytes } from "../engine/memory.js";
 import type { RunnerSettings } from "../engine/runner.js";
-import type { Logger } from "../storage/backend.js";
+import type { Logger } from "../storage/logger.js";
 import { numberSetting } from "./settings.js";
 
 export interface ServiceSettings {

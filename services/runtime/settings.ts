@@ -1,5 +1,6 @@
 // Where the ledger is and how to reach it: from options, then the environment, then defaults.
 import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
 import type { ConnectionOptions } from "node:tls";
 import { LedgerError } from "../ledger/errors.js";
 import type { KafkaSettings, RegistrySettings, TokenSource } from "../storage/kafka/settings.js";
@@ -36,6 +37,8 @@ export interface LedgerSettings {
   registryCa?: string | undefined;
   registryCert?: string | undefined;
   registryKey?: string | undefined;
+  /** A folder or `s3://bucket/prefix`, for a Kafka ledger. Default `HANDOFF_ARCHIVE`, then where the archiver keeps it. */
+  archive?: string | undefined;
   /** For a Kafka ledger that does not exist yet. Default `HANDOFF_PARTITIONS`, then 12. */
   partitions?: number | string | undefined;
   /** The folder of private keys. Default `HANDOFF_KEYS`, then `keys` in the ledger's folder or in `HANDOFF_HOME`. */
@@ -58,6 +61,7 @@ export const SERVER_OPTIONS = [
   "registryCa",
   "registryCert",
   "registryKey",
+  "archive",
   "keys",
 ] as const;
 
@@ -216,6 +220,17 @@ function registrySettings(settings: LedgerSettings): RegistrySettings {
   return { url, token, tls: tlsOptions(settings, "registry") };
 }
 
+function archiveSetting(settings: LedgerSettings): string | undefined {
+  const address = setting(settings, "archive");
+  if (address === undefined) return undefined;
+  if (!/^[a-z][a-z\d+]+:/i.test(address)) return resolve(address);
+  if (/^s3:\/\/[a-z\d][\w.-]{2,254}(\/[^?#]*)?$/.test(address)) return address.replace(/\/+$/, "");
+  throw badSetting(
+    "archive",
+    "must be a folder, or look like s3://bucket/prefix; AWS_ENDPOINT_URL names another server",
+  );
+}
+
 function kafkaSettings(url: string, settings: LedgerSettings): KafkaSettings {
   const match = /^kafka(s)?:\/\/([^/]+)(?:\/([\w.-]{0,200}))?$/.exec(url);
   if (!match)
@@ -234,6 +249,7 @@ function kafkaSettings(url: string, settings: LedgerSettings): KafkaSettings {
     requestTimeoutMs: (numberSetting(settings, "kafkaTimeout", [1, 300]) ?? 5) * 1000,
     tls: secure ? serverTls(settings, "kafkaCa") : undefined,
     sasl: saslSettings(settings),
+    archive: archiveSetting(settings),
   };
 }
 

@@ -6,11 +6,17 @@ export interface Outgoing {
   /** The run. Control records have none. */
   key: string | null;
   bytes: Buffer;
+  /** In a compacted topic, it removes its key. */
+  isTombstone?: true;
 }
+
+export type RowState = "whole" | "outline" | "unreadable" | "erased";
 
 export interface RawRecord extends Outgoing {
   offset: number;
   loggedAt: number;
+  /** Set if `bytes` is a row, as the archive keeps a record. See rows.ts. No producer can set it. */
+  state?: RowState | undefined;
 }
 
 export interface Batch {
@@ -19,7 +25,8 @@ export interface Batch {
   next: number;
 }
 
-export type Decoded = { value: unknown; problem?: undefined } | { value?: undefined; problem: string };
+/** Of an unreadable row, `value` is what it said of itself. */
+export type Decoded = { value: unknown; problem?: undefined } | { value?: unknown; problem: string };
 
 export interface Follower {
   /** Called in order. At most two batches are outstanding. */
@@ -61,6 +68,8 @@ export interface Log {
   follow(partition: number, from: number, follower: Follower): () => void;
   publish(feed: Feed, entries: { key: string; text: string }[]): Promise<void>;
   published(feed: Feed): Promise<Map<string, string>>;
+  /** What ids that stem from text are keyed with. No replay or bundle shows it. A writer makes it on first use. */
+  secret(): Promise<string | undefined>;
   /** Rejects with `halted` if records were destroyed since it was opened. */
   checkIntact(): Promise<void>;
   close(): Promise<void>;

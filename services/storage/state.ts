@@ -50,6 +50,8 @@ export interface Change {
   ready: boolean;
   /** Absent where the stored one stands. */
   snapshot: string | undefined;
+  /** All that is stored of these runs is removed first. */
+  erased?: string[];
   runs: RunChange[];
   handoffs: HandoffChange[];
 }
@@ -82,6 +84,8 @@ export interface Ownership extends Progress {
   /** The runs that are set aside now. */
   stillSetAside(): Promise<string[]>;
   stubs(runs: string[]): Promise<(Stub | undefined)[]>;
+  /** The run whose first record lies here. A store that cannot tell leaves that to the log. */
+  runFrom?(offset: number): string | undefined;
   /** Nothing if it is too large to be read at once. */
   journal(run: string): Promise<RawRecord[]>;
   /** All or nothing. The caller keeps it small. */
@@ -118,6 +122,8 @@ export type Topic = { run: string; handoff?: string } | { inbox: string };
 
 export interface StateStore {
   acquire(service: ServiceName, partition: number): Promise<StoredOwnership>;
+  /** The offset before which the service has dealt with every record. Undefined if it has never run. */
+  offsetOf(service: ServiceName, partition: number): Promise<number | undefined>;
   /** The projector's progress, and stubs of these runs that hold all before it. */
   locate(partition: number, runs: string[]): Promise<Progress & { stubs: (Stub | undefined)[] }>;
   /**

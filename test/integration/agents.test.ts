@@ -42,7 +42,7 @@ describe.each(CONNECTIONS)("agents on the %s ledger", (kind) => {
     const claim = "The door code is 4471";
     const target = await lead.finding({ claim, provenance: "assumed" });
     const copy = await lead.summary({ text: `So: ${claim}.` });
-    const ban = await user.constraint({ text: "Keep it shut" });
+    const ban = await user.constraint({ text: "Keep it shut", forbids: { action: "open" } });
     const { handoff } = await lead.handoff({ to: "guard", shape: "pipeline" });
     const why = "Private";
     await expect(lead.redact({ target, why })).rejects.toMatchObject({ code: "forbidden" });
@@ -50,7 +50,14 @@ describe.each(CONNECTIONS)("agents on the %s ledger", (kind) => {
     await expect(user.redact({ target: "absent", why })).rejects.toMatchObject({ code: "not-found" });
 
     const copies = [{ type: "summary", id: copy }];
-    const done = { type: "finding", repeated: false, envelopes: 1, salted: true, copies };
+    const done = {
+      type: "finding",
+      repeated: false,
+      envelopes: 1,
+      salted: true,
+      copies,
+      removed: expect.any(Boolean),
+    };
     expect(await user.redact({ target, why })).toEqual(done);
     expect(JSON.stringify(await other.envelope(run.id, handoff))).not.toContain(claim);
     expect(await user.redact({ target, why })).toEqual({ ...done, repeated: true });

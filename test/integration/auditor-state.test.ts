@@ -5,7 +5,7 @@ import { startAuditor } from "../../services/auditor/service.js";
 import { withBackend } from "../../services/runtime/open-backend.js";
 import { runnerSettings } from "../../services/runtime/service-settings.js";
 import { prepareSigning } from "../../services/runtime/signing.js";
-import { SILENT } from "../../services/storage/backend.js";
+import { SILENT } from "../../services/storage/logger.js";
 import { scratch } from "../support/cli.js";
 import { serveHere } from "../support/console.js";
 import { inDatabase } from "../support/evidence.js";

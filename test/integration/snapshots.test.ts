@@ -9,7 +9,7 @@ import {
 } from "../../services/projector/snapshots/format.js";
 import { restore } from "../../services/projector/snapshots/restore.js";
 import { openBackend } from "../../services/runtime/open-backend.js";
-import { SILENT } from "../../services/storage/backend.js";
+import { SILENT } from "../../services/storage/logger.js";
 import { flushState } from "../support/flush-state.js";
 import { freshLedger, startService, storedIn } from "../support/ledgers.js";
 
@@ -22,7 +22,7 @@ async function markers() {
   const latest = new Map();
   for await (const records of backend.snapshots.read(0))
     for (const record of records)
-      if (parseKey(record).run === undefined) latest.set(record.key, parseMarker(record));
+      if (parseKey(record).tag === undefined) latest.set(record.key, parseMarker(record));
   return latest;
 }
 
@@ -84,8 +84,8 @@ test("a fenced owner's late stub, and a snapshot of a log that has since been re
   const [[token, marker]] = await markers();
   const { offset } = await restored();
   await backend.snapshots.append(0, [
-    stubRecord(token, "filler", { spans: [[2, 2]], open: true }),
-    stubRecord("other", "ghost", { spans: [[2, 2]], open: true }),
+    stubRecord(token, backend.log.created.ledger, { run: "filler", spans: [[2, 2]], open: true }),
+    stubRecord("other", backend.log.created.ledger, { run: "ghost", spans: [[2, 2]], open: true }),
     markerRecord("other", { ...marker, from: 0, to: offset, last: { ...marker.last, loggedAt: 1 } }),
   ]);
   const stored = await restored();

@@ -112,6 +112,8 @@ export function redactionViolation(past, redaction) {
   if (!byPrincipal(redaction)) return "unauthorised-change";
   const target = byId(past, redaction.target);
   if (!target) return "dangling-reference";
+  const isOnlyWords = target.type === "draft" || (target.type === "constraint" && !target.forbids);
+  if (isOnlyWords && formatOf(redaction.policy) >= 2) return;
   if (!isItem(target) || ["grant", "constraint"].includes(target.type)) return "unauthorised-change";
 }
 

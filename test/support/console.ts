@@ -1,6 +1,6 @@
 // The services in this process, and the console's JSON.
 import { serve } from "../../services/runtime/serve.js";
-import { SILENT } from "../../services/storage/backend.js";
+import { SILENT } from "../../services/storage/logger.js";
 
 export async function serveHere(where, services = ["projector", "auditor", "gateway"], settings = {}) {
   const stopping = new AbortController();

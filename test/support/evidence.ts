@@ -9,7 +9,7 @@ import { openLedger } from "../../services/index.js";
 import { withBackend } from "../../services/runtime/open-backend.js";
 import { runnerSettings } from "../../services/runtime/service-settings.js";
 import { prepareSigning } from "../../services/runtime/signing.js";
-import { SILENT } from "../../services/storage/backend.js";
+import { SILENT } from "../../services/storage/logger.js";
 import { scratch } from "./cli.js";
 import { prefixOf, withRedis } from "./ledgers.js";
 

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import kafkajs from "kafkajs";
 import { vi } from "vitest";
 import { resolveTarget } from "../../services/runtime/settings.js";
-import { createTopics, setTopicConfig, topicName } from "../../services/storage/kafka/topics.js";
+import { createTopics, setTopicConfigs, topicName } from "../../services/storage/kafka/topics.js";
 import { root, scratch } from "./cli.js";
 import { connected, freshLedger, kafkaClient } from "./ledgers.js";
 import { parseLines } from "./scenarios.js";
@@ -17,7 +17,7 @@ const TOPIC = kafkajs.ConfigResourceTypes.TOPIC;
 const PATIENCE = { timeout: 30_000 };
 
 async function setTimestampType(admin, settings, value) {
-  await vi.waitFor(() => setTopicConfig(settings, "events", "message.timestamp.type", value), PATIENCE);
+  await vi.waitFor(() => setTopicConfigs(settings, "events", { "message.timestamp.type": value }), PATIENCE);
   const resources = [{ type: TOPIC, name: topicName(settings, "events") }];
   const entries = async () => (await admin.describeConfigs({ resources })).resources[0].configEntries;
   await vi.waitUntil(async () => (await entries()).some((it) => it.configValue === value), PATIENCE);

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Gateway } from "../../services/gateway/server.js";
 import { Tokens } from "../../services/gateway/tokens.js";
 import { openBackend } from "../../services/runtime/open-backend.js";
-import { SILENT } from "../../services/storage/backend.js";
+import { SILENT } from "../../services/storage/logger.js";
 import { checkedProxy } from "../support/checked-gateway.js";
 import { fileWith, handoff, scratch } from "../support/cli.js";
 import { tokensFile } from "../support/connections.js";

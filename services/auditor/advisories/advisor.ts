@@ -8,7 +8,8 @@ import { names, normalise, patternMatches, quote } from "../../ledger/names.js";
 import { isPerson, isPrincipal, type Policy } from "../../ledger/policy.js";
 import type { Effect, Run } from "../../ledger/run.js";
 import { isoTime } from "../../ledger/scope.js";
-import type { Place } from "../../ledger/violation.js";
+import { isViolationCode, type Place } from "../../ledger/violation.js";
+import { keptIn } from "../kept-flags.js";
 import type { Advisory, Suspicion } from "./advisory.js";
 import { Circles } from "./circles.js";
 import { assents, claimedApprovals, claimedQuotations, MENTIONS_PERSON, stemsOf } from "./claims.js";
@@ -183,6 +184,8 @@ export class Advisor {
         suspicion = unbackedClaim(notes, event, policy);
     }
     if (suspicion) this.advise(run, entry, suspicion);
+    for (const { on, ...kept } of effect.breach ? [] : keptIn(run, event))
+      if (!isViolationCode(kept.code)) this.advise(run, on, kept as Suspicion);
     // A ledger of format 1 keeps release 1's advisories, and an outline has no text to compare.
     if (formatOf(policy) < 2 || isOutline(entry)) return;
     notes.circles ??= new Circles();

@@ -1,3 +1,4 @@
+import { parseLabel } from "../../engine/labels.js";
 import { exportBundle } from "../../evidence/export-bundle.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { Signer } from "../../ledger/format/signature.js";
@@ -10,6 +11,9 @@ import { progressLine } from "../progress.js";
 interface Options extends EvidenceSettings {
   out: string;
   run?: string;
+  label?: string;
+  since?: number;
+  until?: number;
   newKey?: boolean;
 }
 
@@ -25,13 +29,14 @@ function signerFor(options: Options): Signer {
 }
 
 export async function exportEvidence(options: Options): Promise<void> {
-  const { out, run } = options;
+  const { out, run, since, until } = options;
+  const label = options.label === undefined ? undefined : parseLabel(options.label);
   const { checkpoints } = await allCheckpoints(options);
   const progress = progressLine("Exporting records");
   await withBackend(options, "read", async ({ log }) => {
     const signer = signerFor(options);
-    const order = { out, run, signer, checkpoints, progress: progress.show };
-    const { records, violations } = await exportBundle(log, order).finally(progress.clear);
+    const order = { out, run, label, since, until, signer, checkpoints, progress: progress.show };
+    const { records, gaps, violations } = await exportBundle(log, order).finally(progress.clear);
     if (violations.length > 0) {
       const found = violations.map(({ code, message }) => `${code}: ${message}`);
       throw new Refused([...found, "nothing was exported"].join("\n"));
@@ -40,6 +45,7 @@ export async function exportEvidence(options: Options): Promise<void> {
       warn(
         "this key signed none of the ledger's checkpoints, so a reader who pins the auditor's will refuse the bundle",
       );
-    await print(`Exported ${plural(records, "record")} to ${out}, signed by ${signer.verifierKey}`);
+    const erased = gaps > 0 ? `, of which ${gaps.toLocaleString("en")} erased,` : "";
+    await print(`Exported ${plural(records, "record")}${erased} to ${out}, signed by ${signer.verifierKey}`);
   });
 }

@@ -6,7 +6,7 @@ import { displayName } from "../../io/text-file.js";
 import { hasCode } from "../../ledger/errors.js";
 import type { RunEvent } from "../../ledger/events.js";
 import { completeLine } from "../../ledger/file-fold.js";
-import { isRedactable } from "../../ledger/item-types.js";
+import { needsSalt } from "../../ledger/item-types.js";
 import { RunSizes } from "../../ledger/run-size.js";
 import { checkEvent, reservedPart } from "../../ledger/validate.js";
 import { connectAnywhere } from "../../runtime/open-ledger.js";
@@ -59,7 +59,7 @@ async function readEvents(files: string[]): Promise<Located[]> {
 
 export async function publishToLedger(options: PublishOptions, events: Located[]): Promise<PublishCounts> {
   for (const { event } of options.salt ? events : []) {
-    if (isRedactable(event.type) && !event.signature) event.salt ??= newSalt();
+    if (needsSalt(event.type) && !event.signature) event.salt ??= newSalt();
   }
   const connection = await connectAnywhere(options);
   try {
@@ -83,12 +83,14 @@ export function describeCounts({
   refused,
   passedOver = 0,
   overtaken = 0,
+  erased = 0,
 }: PublishCounts): string {
   const notes = [
     repeated > 0 && `${repeated} already logged`,
     conflicting > 0 && `${conflicting} under an id that other content holds`,
     passedOver > 0 && `${plural(passedOver, "derived event")} passed over until "handoff upgrade"`,
     overtaken > 0 && `${overtaken} passed over since later events are logged`,
+    erased > 0 && `${plural(erased, "erased run")} passed over`,
     `${plural(sealed, "handoff")} sealed`,
     `${refused} refused`,
   ];

@@ -51,6 +51,8 @@ function describeTrust(signers: string[], pinned: boolean): string[] {
 function describeLog({ checkpoints, partitions, signers, identity }: LogVerdict, pinned: boolean): string[] {
   const records = partitions.reduce((sum, it) => sum + it.records, 0);
   const proven = partitions.reduce((sum, it) => sum + it.proven, 0);
+  const erased = partitions.reduce((sum, it) => sum + (it.erased ?? 0), 0);
+  const outlines = partitions.reduce((sum, it) => sum + (it.outlines ?? 0), 0);
   if (checkpoints === 0) {
     const none = `There is no checkpoint, so nothing is proven of these ${plural(records, "record")}.`;
     return [IDENTITY_MEANS[identity], `${none} "handoff auditor" and "handoff serve" sign them.`];
@@ -59,20 +61,36 @@ function describeLog({ checkpoints, partitions, signers, identity }: LogVerdict,
     ...describeTrust(signers, pinned),
     IDENTITY_MEANS[identity],
     `Verified ${plural(proven, "record")} against ${plural(checkpoints, "checkpoint")}.`,
+    ...(erased + outlines > 0
+      ? [
+          `Erased: ${plural(erased, "record")}. Without their text: ${plural(outlines, "record")}. Each has its warrant.`,
+        ]
+      : []),
     `The tail that no checkpoint covers yet: ${plural(records - proven, "record")}.`,
   ];
 }
 
 function describeBundle(verdict: BundleVerdict, pinned: boolean): string[] {
   const { run, ledger = "", records = 0, exportedAt, signers = [], identity = "asserted", kept } = verdict;
-  const what = `${run === undefined ? "all" : `run ${quote(run)}`} of ledger ${quote(ledger)}`;
+  const { selection, erased } = verdict;
+  const { label, since, until } = selection ?? {};
+  const chosen = [
+    run === undefined ? "the runs" : `run ${quote(run)}`,
+    label && `labelled ${quote(label)}`,
+    since && `from ${since}`,
+    until && `until ${until}`,
+  ];
+  const isPart = run !== undefined || selection !== undefined;
+  const what = `${isPart ? chosen.filter(Boolean).join(" ") : "all"} of ledger ${quote(ledger)}`;
   return [
     ...describeTrust(signers, pinned),
     IDENTITY_MEANS[identity],
     kept && `Kept checkpoints: ${kept.agreeing} in agreement, ${kept.uncompared} that could not be compared.`,
     `Verified ${plural(records, "record")}: ${what}, as exported at ${exportedAt}.`,
-    run !== undefined &&
-      "Each is proven to be in the signed log, in this order. That none of the run's was left out is the signer's word.",
+    erased !== undefined &&
+      `Of those, ${erased.toLocaleString("en")} were erased, each under a warrant that the bundle holds.`,
+    isPart &&
+      `Each is proven to be in the signed log, in this order. That none of the run${selection ? "s'" : "'s"} was left out is the signer's word.`,
   ].filter((line) => typeof line === "string");
 }
 

@@ -1,12 +1,15 @@
 // A connection to the log and the state store themselves.
 
 import type { DueQuery } from "../../deriving/due.js";
+import { controlIn } from "../../engine/progress.js";
 import { RunViews } from "../../engine/run-view.js";
 import { Notifier, onAbort } from "../../io/waiting.js";
 import type { DraftContext } from "../../ledger/draft-check.js";
 import type { Envelope } from "../../ledger/envelope.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { EventOf, RunEvent } from "../../ledger/events.js";
+import { type Keyring, NO_KEYS } from "../../ledger/format/signature.js";
+import { keyedId } from "../../ledger/keyed-ids.js";
 import { type Forecast, forecast } from "../../projector/forecast.js";
 import type { Authorisation, Item, Notice, Redaction } from "../../queries/answers.js";
 import type { ApprovalQuery, WaitingApproval } from "../../queries/approvals.js";
@@ -53,9 +56,11 @@ export class DirectConnection implements Connection {
   readonly sign: Connection["sign"];
   readonly admit: Connection["admit"];
   readonly folder: Connection["folder"];
+  readonly idKey: Connection["idKey"];
   readonly views: RunViews;
   /** For what must be the log's word, and not the state store's. */
   readonly checkedViews: RunViews;
+  private readonly keys: Keyring;
   private readonly watch: Formatted;
   private readonly appends: Appends;
 
@@ -67,8 +72,12 @@ export class DirectConnection implements Connection {
       admit,
       folder,
       watch,
-    }: Pick<Connection, "sign" | "admit" | "folder"> & { watch?: Formatted } = {},
+      idKey,
+      keys = NO_KEYS,
+    }: Pick<Connection, "sign" | "admit" | "folder" | "idKey"> & { watch?: Formatted; keys?: Keyring } = {},
   ) {
+    this.keys = keys;
+    this.idKey = idKey;
     this.sign = sign;
     this.admit = admit;
     this.folder = folder;
@@ -79,7 +88,16 @@ export class DirectConnection implements Connection {
       partitionOf: (run) => log.partitionOf(run),
       encode: (event) => log.encode(event),
       append: (partition, records) => log.append(partition, records),
-      sizes: (partition, runs) => state.sizes(partition, runs),
+      async sizes(partition, runs) {
+        const [sizes, { snapshot }] = await Promise.all([
+          state.sizes(partition, runs),
+          state.locate(partition, []),
+        ]);
+        const { custody } = controlIn(snapshot);
+        return sizes.map((size, at) =>
+          custody.isErased(runs[at] ?? "") ? { ...size, isErased: true } : size,
+        );
+      },
     };
     this.views = new RunViews(backend, "journal");
     this.checkedViews = backend.kind === "kafka" ? new RunViews(backend, "log") : this.views;
@@ -230,7 +248,12 @@ export class DirectConnection implements Connection {
 
   async dueRecords(query: DueQuery): Promise<RunEvent[]> {
     const { dueRecords } = await import("../../deriving/due.js");
-    return this.views.use(query.run, async (readOn) => dueRecords(await readOn(), query));
+    const secret = query.cwds && this.format >= 2 ? await this.backend.log.secret() : undefined;
+    const keyed = Object.entries(query.cwds ?? {}).flatMap(([turn, cwd]) =>
+      secret ? [[keyedId(secret, query.run, turn), cwd]] : [],
+    );
+    const cwds = { ...query.cwds, ...Object.fromEntries(keyed) };
+    return this.views.use(query.run, async (readOn) => dueRecords(await readOn(), { ...query, cwds }));
   }
 
   forecast(request: EventOf<"handoff.requested">, forSummary: boolean): Promise<Forecast> {
@@ -251,8 +274,10 @@ export class DirectConnection implements Connection {
     });
   }
 
-  redact(redaction: EventOf<"redaction">, writer: Writer, timeoutMs: number): Promise<Redaction> {
-    return redact(this, redaction, { writer, timeoutMs });
+  async redact(redaction: EventOf<"redaction">, writer: Writer, timeoutMs: number): Promise<Redaction> {
+    const done = await redact(this, redaction, { writer, timeoutMs });
+    const { removeTextAtOnce } = await import("../../archiver/at-once.js");
+    return { ...done, removed: await removeTextAtOnce(this.backend, this.keys, redaction.run) };
   }
 
   trail(query: TrailQuery): Promise<Trail> {

@@ -5,6 +5,7 @@ import { hasCode, LedgerError } from "../../ledger/errors.js";
 import type { RunEvent } from "../../ledger/events.js";
 import { formatOf } from "../../ledger/format/versions.js";
 import { importsAsOf } from "../../ledger/import-hints.js";
+import { underKeyedIds } from "../../ledger/keyed-ids.js";
 import { acceptanceAsOf, isPassedOver, requireFormat } from "../../ledger/later-fields.js";
 import { readable } from "../../ledger/reading.js";
 import type { Run } from "../../ledger/run.js";
@@ -12,7 +13,7 @@ import { isClosing, overLimit } from "../../ledger/run-size.js";
 import type { Backend } from "../../storage/backend.js";
 import type { Connection, Located, PublishCounts } from "../connection.js";
 import type { Writer } from "../writer.js";
-import { isRestated, overtakenIn } from "./republish.js";
+import { isRestated, isTranscript, overtakenIn } from "./republish.js";
 
 const RUNS_AT_ONCE = 64;
 const EVENTS_AT_ONCE = 1000;
@@ -21,6 +22,8 @@ interface Sender {
   connection: Connection;
   writer: Writer;
   timeoutMs: number;
+  /** Logs a transcript's events under the ids that they come with. */
+  plainIds?: boolean;
 }
 
 interface Step {
@@ -42,6 +45,22 @@ function groupBy<Value, Key>(values: Iterable<Value>, keyOf: (value: Value) => K
 function stepFor(event: RunEvent, run: Run, append: boolean): Step {
   const handoff = event.type === "handoff.requested" ? run.handoffs.get(event.id) : undefined;
   return { event, append, awaitOutcome: handoff !== undefined && !handoff.outcome };
+}
+
+/** Release 1 may import into a ledger of format 1 too, and would not know keyed ids. */
+async function asLogged(
+  { log }: Backend,
+  given: Located[],
+  run: Run,
+  { control }: History,
+): Promise<Located[]> {
+  const events = given.map(({ event }) => event);
+  const start = run.start?.event ?? events.find((event) => event.type === "run.started");
+  const secret =
+    isTranscript(start) && formatOf(control.inForce?.policy ?? {}) >= 2 ? await log.secret() : undefined;
+  if (secret === undefined) return given;
+  const keyed = underKeyedIds(secret, events, (id) => run.entries.has(id));
+  return given.map(({ event, where }, at) => ({ event: keyed[at] ?? event, where }));
 }
 
 /** Tries the events on the run as the ledger has it. */
@@ -128,12 +147,26 @@ export async function publishEvents(
   events: Located[],
 ): Promise<PublishCounts> {
   const byRun = groupBy(events, ({ event }) => event.run);
-  const counts = { runs: byRun.size, appended: 0, repeated: 0, conflicting: 0, sealed: 0, refused: 0 };
+  const counts: PublishCounts = {
+    runs: byRun.size,
+    appended: 0,
+    repeated: 0,
+    conflicting: 0,
+    sealed: 0,
+    refused: 0,
+  };
   const plans: Step[][] = [];
   for (const [partition, runs] of groupBy(byRun.keys(), (run) => backend.log.partitionOf(run))) {
     const history = await readHistory(backend, partition, runs);
-    for (const [id, run] of history.runs)
-      plans.push(plan(byRun.get(id) ?? [], run, history, counts, sender.connection));
+    for (const [id, run] of history.runs) {
+      if (history.control.custody.isErased(id)) {
+        counts.erased = (counts.erased ?? 0) + 1;
+        continue;
+      }
+      const given = byRun.get(id) ?? [];
+      const logged = sender.plainIds ? given : await asLogged(backend, given, run, history);
+      plans.push(plan(logged, run, history, counts, sender.connection));
+    }
   }
   const queue = plans.values();
   let failure: unknown;

@@ -37,7 +37,7 @@ export async function redact(
   const { seqs, offset, handoffs, result } = await views.use(redaction.run, async (readOn) => {
     const before = await readOn();
     const { run, control } = before;
-    const item = targetOf(run, control.inForce?.policy, redaction);
+    const item = targetOf(run, control, redaction);
     const repeated = item.isRedacted();
     if (!repeated) {
       requireFreeId(before, redaction);
@@ -52,8 +52,13 @@ export async function redact(
       await readOn();
     }
     const gone = [...withPieces(item), ...records.filter((record) => record.isRedacted())];
-    const handoffs = [...new Set(gone.flatMap((it) => handoffsThatDelivered(run, it).map(({ id }) => id)))];
-    const result = { type: item.type, repeated, envelopes: handoffs.length, ...remainsOf(run, item) };
+    const handoffs = handoffsThatDelivered(run, gone).map(({ id }) => id);
+    const result = {
+      type: item.type as Redaction["type"],
+      repeated,
+      envelopes: handoffs.length,
+      ...remainsOf(run, item),
+    };
     const offset = gone.reduce((last, it) => Math.max(last, it.redaction?.position ?? 0), 0);
     return { seqs: new Set<unknown>(gone.map(({ seq }) => seq)), offset, handoffs, result };
   });

@@ -1,14 +1,15 @@
 // Events that a writer works out again, from a transcript or a tool call, may come back changed or with new ones between.
-import type { RunEvent } from "../../ledger/events.js";
+import type { EventOf, RunEvent } from "../../ledger/events.js";
 import { hasImportedId, isLandmark } from "../../ledger/import-hints.js";
 import { isDerivedEvent } from "../../ledger/later-fields.js";
 import type { Run } from "../../ledger/run.js";
 
 /** The hook reads a session with the importer's reader, and so gives its turns the same ids. */
-function isFromTranscript(run: Run, event: RunEvent): boolean {
-  const start = run.start?.event;
-  return Boolean(start?.imported ?? start?.labels?.host === "claude-code") && hasImportedId(event);
-}
+export const isTranscript = (start: EventOf<"run.started"> | undefined): boolean =>
+  Boolean(start?.imported ?? start?.labels?.host === "claude-code");
+
+const isFromTranscript = (run: Run, event: RunEvent): boolean =>
+  isTranscript(run.start?.event) && hasImportedId(event);
 
 /** The logged form stands, though the source may now be read or masked otherwise. */
 export function isRestated(run: Run, event: RunEvent): boolean {

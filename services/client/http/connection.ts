@@ -47,6 +47,7 @@ interface Greeting extends Access, Persons {
   format: number;
   partitions: number;
   tools?: Policy["tools"];
+  idKey?: string;
 }
 
 const waitUntil = (deadline: number): number =>
@@ -101,6 +102,10 @@ export class HttpConnection implements Connection {
 
   get tools(): Policy["tools"] {
     return this.greeting.tools;
+  }
+
+  get idKey(): string | undefined {
+    return this.greeting.idKey;
   }
 
   get format(): number {

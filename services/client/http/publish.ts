@@ -77,7 +77,8 @@ export async function publishThrough(
     });
     for (const count of ["appended", "repeated", "conflicting", "sealed", "refused"] as const)
       counts[count] += part[count];
-    if (part.overtaken) counts.overtaken = (counts.overtaken ?? 0) + part.overtaken;
+    for (const count of ["overtaken", "erased"] as const)
+      if (part[count]) counts[count] = (counts[count] ?? 0) + part[count];
   }
   return events.length < given.length ? { ...counts, passedOver: given.length - events.length } : counts;
 }

@@ -75,7 +75,8 @@ export class Transport {
     if (typeof given === "string" && typeof message === "string") {
       if (typeof handoff === "string")
         throw new HandoffRefusedError(given as RefusalCode, message, `${run}`, handoff);
-      if (given === "run-too-large" && typeof run === "string") throw new RunFullError(run, message);
+      if ((given === "run-too-large" || given === "erased") && typeof run === "string")
+        throw new RunFullError(run, message, given);
       throw new LedgerError(given as ErrorCode, message);
     }
     const code = status >= 500 || status === 429 ? "unavailable" : "invalid-setting";

@@ -3,6 +3,7 @@ import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { type LogRecord, RECORDS_AT_ONCE, readRecords, slices } from "../../engine/records.js";
 import type { Checkpoint } from "../../evidence/checkpoint-store.js";
 import { PartitionTree, type TreeProgress } from "../../evidence/partition-tree.js";
+import { unwarranted } from "../../evidence/unwarranted.js";
 import { Background } from "../../io/background.js";
 import { type ControlState, LaterFormat } from "../../ledger/control.js";
 import { hasCode } from "../../ledger/errors.js";
@@ -111,6 +112,8 @@ export class PartitionProof {
       const leaf = tree.add(record);
       const { key, offset, reading } = record;
       const policy = tree.control.inForceAt(offset)?.policy;
+      // The chains so far take in records that are about to go.
+      if (from && key === null && reading.event?.type === "erasure.ordered") this.doubt();
       if (key !== null && reading.event && policy)
         extended.set(key, extendChain(extended.get(key) ?? from?.chains.get(key), leaf, policy));
     };
@@ -122,7 +125,7 @@ export class PartitionProof {
       }
       if (tree.size === checkpoint.size) break;
     }
-    const fault = tree.contradiction ?? tree.shortfall;
+    const fault = tree.contradiction ?? tree.shortfall ?? (await unwarranted(log, tree));
     if (fault) return fault.message;
     if (from) for (const [run, chain] of extended) from.chains.set(run, chain);
     const chains = from?.chains ?? extended;

@@ -4,9 +4,9 @@ import { permissionFor } from "../../analysis/explain/permission.js";
 import { Advisor } from "../../auditor/advisories/advisor.js";
 import { Judge } from "../../auditor/judge.js";
 import type { ViolationOrAdvisory } from "../../auditor/report.js";
+import { leafOf } from "../../engine/leaves.js";
 import { type ReadOn, RunViews } from "../../engine/run-view.js";
 import type { Step } from "../../engine/service.js";
-import { leafOf } from "../../evidence/partition-tree.js";
 import type { Entry } from "../../ledger/entry.js";
 import type { Policy } from "../../ledger/policy.js";
 import type { Run } from "../../ledger/run.js";
@@ -100,7 +100,7 @@ export class Stories {
   }
 
   /** Holds the run against whatever proof there is so far. A copy that disagrees is dropped, and read again. */
-  private async checked(id: string, readOn: ReadOn): Promise<Story> {
+  private async checked(id: string, readOn: ReadOn, isRehashed = false): Promise<Story> {
     const { proofs } = this;
     // Taken first, so that the reading reaches at least as far.
     const proof = proofs.holding(id).of(id);
@@ -115,6 +115,12 @@ export class Stories {
     };
     const kept = await read();
     if (!kept.isForged && !proofs.misread.has(id)) return kept.story;
+    if (kept.story.run.seq === 0 && !isRehashed) {
+      // The run may have expired since it was hashed.
+      proofs.holding(id).doubt();
+      await proofs.holding(id).hashing.finish();
+      return this.checked(id, readOn, true);
+    }
     this.views.forget(id);
     const { story, isForged } = await read();
     proofs.noteRereading(id, !isForged);

@@ -70,7 +70,7 @@ function inStory(story: Story, key: string, place: Place): ViolationDetail | und
 async function runAt(log: Log, { partition, offset }: Place): Promise<string | undefined> {
   if (partition >= log.created.partitions || offset >= (await log.end(partition))) return undefined;
   for await (const { records } of log.read(partition, offset, offset + 1))
-    return records[0]?.key ?? undefined;
+    return records[0]?.key || undefined;
   return undefined;
 }
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Located } from "../../client/connection.js";
+import { idKeyOf } from "../../client/direct/id-key.js";
 import type { Exchange } from "../../client/exchange.js";
 import { JSON_LINES, ROLES } from "../../client/http/access.js";
 import { MOST_ASKED } from "../../deriving/asks.js";
@@ -60,6 +61,9 @@ export const eventRoutes = [
       principals: z.array(person),
       people: z.array(z.union([text, person])),
       tools: tools.optional().describe("The policy's, for whoever derives records"),
+      idKey: text
+        .optional()
+        .describe("For a token that may produce: a secret to mix into ids that stem from text"),
       actors: z.array(text),
       roles: z.array(z.enum(ROLES)),
       runs: z.array(text).optional().describe("Prefixes of the runs in which the token holds, if not in all"),
@@ -76,6 +80,10 @@ export const eventRoutes = [
         principals: policy?.principals ?? [],
         people: policy?.people ?? [],
         tools: policy?.tools,
+        idKey:
+          roles.includes("produce") || roles.includes("agent")
+            ? await idKeyOf(connection.backend.log)
+            : undefined,
         actors,
         roles,
         runs,
@@ -129,6 +137,7 @@ export const eventRoutes = [
       sealed: count,
       refused: count,
       passedOver: count.optional().describe("Derived events that a ledger of format 1 did not take"),
+      erased: count.optional().describe("Runs left out, since they were erased"),
       overtaken: count
         .optional()
         .describe("Derived or imported events left out, since what follows them is logged"),
@@ -188,12 +197,16 @@ export const eventRoutes = [
     query: { waitMs: waitMs(30_000) },
     events: draftOf("redaction", "type", "run"),
     answer: z.looseObject({
-      type: z.enum(ITEM_TYPES),
+      type: z.enum([...ITEM_TYPES, "draft"]),
       repeated: z.boolean().describe("It was redacted before, so nothing was logged"),
       envelopes: count.describe("How many had delivered it"),
       stillShown: text.optional().describe("A field that is structure"),
       salted: z.boolean(),
       copies: z.array(z.looseObject({ type: text, id: text })).describe("Events that repeat its main text"),
+      removed: z
+        .boolean()
+        .optional()
+        .describe("The log's own copy is gone. On Kafka the archiver removes it later"),
     }),
     handle: (call) =>
       call.connection.redact(

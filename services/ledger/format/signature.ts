@@ -69,3 +69,5 @@ export function isSignedBy(keys: readonly string[], signature: string | undefine
     return verifier && verify(null, message(signed), verifier.publicKey, Buffer.from(base64, "base64"));
   });
 }
+
+export const NO_KEYS: Keyring = { among: () => undefined };

@@ -3,7 +3,8 @@ import { randomUUID } from "node:crypto";
 import type { ProjectorSaved } from "../../engine/progress.js";
 import { recordAt, runsOf } from "../../engine/records.js";
 import { messageOf } from "../../ledger/errors.js";
-import type { Backend, Logger } from "../../storage/backend.js";
+import type { Backend } from "../../storage/backend.js";
+import type { Logger } from "../../storage/logger.js";
 import type { Snapshots } from "../../storage/snapshots.js";
 import { Fenced } from "../../storage/state.js";
 import { markerRecord, stubRecord } from "./format.js";
@@ -125,7 +126,9 @@ export class SnapshotPublisher {
     this.openRuns = open.runs.size;
     const records = runs.flatMap((run, index) => {
       const spans = stubs[index]?.spans;
-      return spans ? stubRecord(this.token, run, { spans, open: open.runs.has(run) }) : [];
+      return spans
+        ? stubRecord(this.token, backend.log.created.ledger, { run, spans, open: open.runs.has(run) })
+        : [];
     });
     await snapshots.append(partition, records);
     return stubs.reduce((last, stub) => Math.max(last, stub?.spans.at(-1)?.[1] ?? -1), -1);

@@ -6,7 +6,7 @@ import { messageOf } from "../../ledger/errors.js";
 import type { Range } from "../../ledger/ranges.js";
 import type { RawRecord } from "../../storage/log.js";
 import { Fenced, type RunChange, type StoredOwnership } from "../../storage/state.js";
-import { type Marker, parseKey, parseMarker, parseStub } from "./format.js";
+import { isTombstone, type Marker, parseKey, parseMarker, parseStub } from "./format.js";
 import type { PublisherSetup } from "./publisher.js";
 
 const RUNS_AT_ONCE = 2000;
@@ -14,16 +14,16 @@ const RUNS_AT_ONCE = 2000;
 const reachOf = (spans: Range[] = []): number => spans.at(-1)?.[1] ?? -1;
 
 /** By token, the markers that together cover the log from its start, each reaching further than the last. */
-async function readChain({
-  backend: { log },
-  snapshots,
-  partition,
-}: PublisherSetup): Promise<Map<string, Marker>> {
+async function readChain(
+  { backend: { log }, snapshots, partition }: PublisherSetup,
+  tombstones: Map<string | null, number>,
+): Promise<Map<string, Marker>> {
   const latest = new Map<string, RawRecord>();
   for await (const records of snapshots.read(partition))
     for (const record of records) {
-      const { token, run } = parseKey(record);
-      if (run === undefined) latest.set(token, { ...record, bytes: Buffer.from(record.bytes) });
+      const { token, tag } = parseKey(record);
+      if (tag === undefined) latest.set(token, { ...record, bytes: Buffer.from(record.bytes) });
+      else if (isTombstone(record)) tombstones.set(record.key, record.offset);
     }
   const markers = [...latest].map(([token, record]) => [token, parseMarker(record)] as const);
   const end = markers.length > 0 ? await log.end(partition) : 0;
@@ -33,7 +33,8 @@ async function readChain({
     const { ledger, from, to, last } = marker;
     if (ledger !== log.created.ledger || from > reach || to <= reach || to > end || last.offset >= end)
       continue;
-    if ((await recordAt(log, partition, last.offset))?.loggedAt !== last.loggedAt) continue;
+    const record = await recordAt(log, partition, last.offset);
+    if (record?.state !== "erased" && record?.loggedAt !== last.loggedAt) continue;
     chain.set(token, marker);
     reach = to;
   }
@@ -63,16 +64,18 @@ async function storeStubs(stored: StoredOwnership, changes: RunChange[]): Promis
 
 async function restoreFrom(setup: PublisherSetup, stored: StoredOwnership): Promise<void> {
   const { snapshots, partition, logger } = setup;
-  const chain = await readChain(setup);
+  const tombstones = new Map<string | null, number>();
+  const chain = await readChain(setup, tombstones);
   const newest = [...chain.values()].at(-1);
   if (!newest) return;
   const { to: offset } = newest;
   const position = await snapshots.end(partition);
   for await (const records of snapshots.read(partition)) {
     const changes = records.flatMap((record): RunChange[] => {
-      const { token, run } = parseKey(record);
-      if (run === undefined || !chain.has(token)) return [];
-      const stub = parseStub(record);
+      const { token, tag } = parseKey(record);
+      const isErased = isTombstone(record) || record.offset < (tombstones.get(record.key) ?? -1);
+      if (tag === undefined || !chain.has(token) || isErased) return [];
+      const { run, ...stub } = parseStub(record);
       const spans = spansWithin(stub.spans, 0, offset);
       const pendingFrom = stub.open ? 0 : undefined;
       return spans.length > 0 ? [{ run, spans, activeAt: undefined, pendingFrom, journal: [] }] : [];

@@ -1,6 +1,8 @@
 // Checks a deployment as the account that this process has.
 import { PolicyWatch } from "../../engine/policy-watch.js";
 import type { Policy } from "../../ledger/policy.js";
+import { reachOf } from "../../storage/archive/catalog.js";
+import type { KafkaUpkeep } from "../../storage/kafka/upkeep.js";
 import { gatewayOf } from "../gateway-settings.js";
 import { KeyFolder } from "../keys.js";
 import { withBackend } from "../open-backend.js";
@@ -8,6 +10,21 @@ import { type LedgerSettings, resolveTarget } from "../settings.js";
 import { checkIdentity, checkKeys } from "./keys.js";
 import { type Finding, Report } from "./report.js";
 import type { Role } from "./roles.js";
+
+async function checkArchive(report: Report, upkeep: KafkaUpkeep, policy: Policy | undefined): Promise<void> {
+  await report.attempt("archive", async () => {
+    const archive = await upkeep.archive();
+    if (archive) {
+      const reach = reachOf(await archive.head(0));
+      report.add(
+        "archive",
+        "ok",
+        `${archive.store.address} can be read, and holds partition 0 up to offset ${reach}`,
+      );
+    } else if (policy?.retention)
+      report.add("archive", "failure", 'the policy has "retention", and nothing expires without --archive');
+  });
+}
 
 /** Resolves with the policy in force. */
 function checkLedger(report: Report, settings: LedgerSettings): Promise<Policy | undefined> {
@@ -19,6 +36,7 @@ function checkLedger(report: Report, settings: LedgerSettings): Promise<Policy |
       const { ledger, partitions } = backend.log.created;
       report.add("ledger", "ok", `${ledger} opens; format ${watch.format}, partitions: ${partitions}`);
       if (backend.kind === "kafka" && watch.policy) checkIdentity(report, watch.policy);
+      if (backend.upkeep.kind === "kafka") await checkArchive(report, backend.upkeep, watch.policy);
       return watch.policy;
     }),
   );

@@ -39,10 +39,18 @@ async function checkSettings(
   state: TopicState,
 ): Promise<void> {
   const configs = await patiently(() => withAdmin(settings, (admin) => admin.configs(topic)));
-  const [faults, risks] = [faultsOf(configs), risksOf(configs, state)];
+  const [faults, risks] = [
+    faultsOf(configs, topic.endsWith(".events") && settings.archive !== undefined),
+    risksOf(configs, state),
+  ];
   for (const fault of faults) report.add("topics", "failure", `${topic} ${fault}`);
   for (const risk of risks) report.add("topics", "warning", `${topic} ${risk}`);
-  if (faults.length + risks.length === 0) report.add("topics", "ok", `${topic} keeps every record`);
+  if (faults.length + risks.length === 0)
+    report.add(
+      "topics",
+      "ok",
+      `${topic} keeps every record${(configs.get("retention.ms") ?? "-1") === "-1" ? "" : " until it is archived, if an archiver runs"}`,
+    );
 }
 
 /** Resolves with whether the topic can be read. */
@@ -85,7 +93,7 @@ async function checkClock(report: Report, connection: KafkaConnection): Promise<
     for await (const { records } of readRange(connection, {
       topic,
       partition,
-      from: Math.max(0, to - 1),
+      from: Math.max(await patiently(() => connection.offset(topic, partition, "start")), to - 1),
       to,
     }))
       for (const { loggedAt } of records) ahead = Math.max(ahead, loggedAt - Date.now());
@@ -119,7 +127,10 @@ export async function checkKafka(
     for (const [kind, needed] of needsOf(roles))
       if (await report.attempt("kafka", () => checkTopic(report, connection, kind, needed)))
         readable.push(kind);
-    for (const service of roles.filter((role) => role === "projector" || role === "auditor")) {
+    for (const service of roles.filter(
+      (role) =>
+        role === "projector" || role === "auditor" || (role === "archiver" && settings.archive !== undefined),
+    )) {
       const group = `${settings.prefix}.${service}`;
       await report.attempt("kafka", async () => {
         const may = await patiently(() => withAdmin(settings, (admin) => admin.mayJoin(group)));

@@ -1,5 +1,5 @@
 // The least that each kind of process needs of the servers. docs/managed.md lists the same.
-export const ROLES = ["reader", "agent", "gateway", "projector", "auditor"] as const;
+export const ROLES = ["reader", "agent", "gateway", "projector", "auditor", "archiver"] as const;
 export type Role = (typeof ROLES)[number];
 
 export type Operation = "Read" | "Write" | "DescribeConfigs";
@@ -14,6 +14,7 @@ export const TOPIC_NEEDS: Record<Role, Record<string, Operation[]>> = {
   gateway: { events: SERVE, schemas: SERVE, violations: READ, checkpoints: READ },
   projector: { events: SERVE, schemas: SERVE, snapshots: WRITE },
   auditor: { events: ["Read", "DescribeConfigs"], schemas: SERVE, violations: ["Write"], checkpoints: WRITE },
+  archiver: { events: SERVE, schemas: SERVE, violations: WRITE, checkpoints: READ, snapshots: WRITE },
 };
 
 /** A command, and the end of the name of a key that the role uses it on. */
@@ -36,4 +37,5 @@ export const REDIS_NEEDS: Record<Role, RedisNeed[]> = {
     ...each("SET HSET HSETNX HDEL ZADD ZREM SADD SREM UNLINK", "{0}:projector"),
   ],
   auditor: [...SETTING_UP, PROBING, ...each("HSET HDEL UNLINK", "{0}:auditor")],
+  archiver: [...SETTING_UP, PROBING],
 };

@@ -6,16 +6,20 @@ import { Election } from "./election.js";
 import { EmbeddedLog } from "./embedded-log.js";
 import { isLockedOut, lockOut } from "./lock-out.js";
 import { EmbeddedStore } from "./store.js";
+import { FolderUpkeep } from "./upkeep.js";
 
 function open(folder: string, access: Access): Backend {
   const database = new Database(folder, access);
   const changes = new Changes(database);
   try {
+    const log = new EmbeddedLog(database, changes, access);
+    const { partitions } = log.created;
     return {
       kind: "embedded",
-      log: new EmbeddedLog(database, changes, access),
-      state: new EmbeddedStore(database, changes),
-      join: (service, assign) => new Election(database, service, assign),
+      log,
+      state: new EmbeddedStore(database, changes, partitions),
+      upkeep: new FolderUpkeep(database),
+      join: (service, assign) => new Election(database, service, partitions, assign),
       lockOutRelease1: async () => lockOut(database),
       isRelease1LockedOut: () => isLockedOut(database),
       async close() {

@@ -4,7 +4,6 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "libsql";
 import { type ErrorCode, LedgerError, messageOf } from "../../ledger/errors.js";
-import type { Access } from "../backend.js";
 
 type Parameter = number | string | Buffer | null;
 
@@ -27,6 +26,8 @@ CREATE TABLE IF NOT EXISTS deadlines (run BLOB PRIMARY KEY, due_at INTEGER) WITH
 CREATE INDEX IF NOT EXISTS deadlines_by_time ON deadlines (due_at);
 CREATE TABLE IF NOT EXISTS open_work (run BLOB, handoff BLOB, requested_at INTEGER, PRIMARY KEY (run, handoff)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS awaiting_approval (run BLOB PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS upkeep (partition INTEGER PRIMARY KEY, progress BLOB);
+CREATE TABLE IF NOT EXISTS secret (only INTEGER PRIMARY KEY, secret TEXT);
 CREATE TABLE IF NOT EXISTS troubles (service TEXT PRIMARY KEY, trouble BLOB) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS quarantine (service TEXT, run BLOB, entry BLOB, PRIMARY KEY (service, run)) WITHOUT ROWID;`;
 
@@ -45,7 +46,7 @@ export class Database {
 
   constructor(
     readonly folder: string,
-    access: Access,
+    access: "read" | "write" | "serve",
   ) {
     const file = join(folder, "ledger.db");
     if (access === "read" && !existsSync(file)) {
@@ -62,7 +63,7 @@ export class Database {
     try {
       // Larger pages waste less room between events of a kilobyte or two.
       this.exec("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4194304");
-      this.exec("PRAGMA wal_autocheckpoint = 256");
+      this.exec("PRAGMA wal_autocheckpoint = 256; PRAGMA temp_store = FILE");
       this.transaction("durable", () => this.exec(SCHEMA));
     } catch (error) {
       this.close();
@@ -94,6 +95,16 @@ export class Database {
       if (this.sqlite.inTransaction) this.exec("ROLLBACK");
       throw error;
     }
+  }
+
+  /** Writes the file afresh, since free pages and the unused parts of others keep what was deleted. */
+  vacuum(): void {
+    this.exec("VACUUM");
+  }
+
+  /** Empties the write-ahead log. False while a reader or a writer is in the way. */
+  truncateLog(): boolean {
+    return this.rows<[number]>("PRAGMA wal_checkpoint(TRUNCATE)")[0]?.[0] === 0;
   }
 
   close(): void {

@@ -2,8 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
-import type { Membership } from "../backend.js";
-import type { ServiceName } from "../state.js";
+import type { GroupName, Membership } from "../backend.js";
 import type { Database } from "./database.js";
 import { electionName } from "./lock-out.js";
 
@@ -28,7 +27,8 @@ export class Election implements Membership {
 
   constructor(
     private readonly database: Database,
-    private readonly service: ServiceName,
+    private readonly service: GroupName,
+    private readonly partitions: number,
     private readonly assign: (partitions: number[]) => void,
   ) {
     this.timer = setTimeout(() => this.stand(), 0);
@@ -76,7 +76,8 @@ export class Election implements Membership {
   private stand(): void {
     try {
       const leading = this.isVacant() && this.database.transaction("derived", () => this.take());
-      if (leading !== this.leading) this.assign(leading ? [0] : []);
+      if (leading !== this.leading)
+        this.assign(leading ? Array.from({ length: this.partitions }, (_, partition) => partition) : []);
       this.leading = leading;
     } catch {
       // The file is busy or the disk full. The workers report that, and fencing keeps a stale leader harmless.

@@ -18,6 +18,7 @@ import { blob, type Database } from "./database.js";
 
 const STUBS_AT_ONCE = 1000;
 const HANDOFF_TABLES = ["handoffs", "envelopes"];
+const RUN_TABLES = [...HANDOFF_TABLES, "run_sizes", "deadlines", "open_work", "awaiting_approval"];
 
 export function topicName(topic: Topic): string {
   if (!("run" in topic)) return `inbox:${topic.inbox}`;
@@ -26,16 +27,27 @@ export function topicName(topic: Topic): string {
     : `handoff:${JSON.stringify([topic.run, topic.handoff])}`;
 }
 
-export function readProgress(database: Database, service: ServiceName): Progress {
+/** What the tables call a service in a partition. */
+export const serviceIn = (service: ServiceName, partition: number): string =>
+  partition === 0 ? service : `${service}/${partition}`;
+
+/** A condition on a table that has only the names of runs. */
+export function runIsIn(partition: number, partitions: number): string {
+  return partitions === 1
+    ? "1"
+    : `run IN (SELECT run FROM runs WHERE service = '${serviceIn("projector", partition)}')`;
+}
+
+export function readProgress(database: Database, service: string): Progress {
   const sql = "SELECT position, snapshot FROM progress WHERE service = ?";
   const [offset, snapshot] = database.rows<[number, Buffer | null]>(sql, service)[0] ?? [0, null];
   return { offset, snapshot: snapshot?.toString() };
 }
 
-export function readStub(database: Database, service: ServiceName, run: string): Stub | undefined {
+export function readStub(database: Database, service: string, run: string): Stub | undefined {
   const sql = "SELECT spans, active_at FROM runs WHERE service = ? AND run = ?";
   const [row] = database.rows<[string, number | null]>(sql, service, blob(run));
-  return row && { spans: JSON.parse(row[0]), retired: service === "projector" && row[1] === null };
+  return row && { spans: JSON.parse(row[0]), retired: service.startsWith("projector") && row[1] === null };
 }
 
 export class EmbeddedOwnership implements StoredOwnership {
@@ -50,7 +62,8 @@ export class EmbeddedOwnership implements StoredOwnership {
   constructor(
     private readonly database: Database,
     private readonly changes: Changes,
-    private readonly service: ServiceName,
+    private readonly place: { name: ServiceName; partition: number; partitions: number },
+    private readonly service = serviceIn(place.name, place.partition),
   ) {
     database.transaction("derived", () => {
       const sql =
@@ -112,10 +125,11 @@ export class EmbeddedOwnership implements StoredOwnership {
     return [];
   }
 
-  async commit({ offset, ready, snapshot, runs, handoffs }: Change): Promise<void> {
+  async commit({ offset, ready, snapshot, erased = [], runs, handoffs }: Change): Promise<void> {
     const { database, service } = this;
     database.transaction("derived", () => {
       this.fence();
+      for (const run of erased) this.erase(blob(run));
       for (const run of runs) this.writeRun(run);
       for (const handoff of handoffs) this.writeHandoff(handoff);
       const sql =
@@ -133,17 +147,18 @@ export class EmbeddedOwnership implements StoredOwnership {
   }
 
   async due(before: number): Promise<[string, number][]> {
-    const sql = "SELECT run, due_at FROM deadlines WHERE due_at <= ? ORDER BY due_at LIMIT ?";
+    const isOwn = runIsIn(this.place.partition, this.place.partitions);
+    const sql = `SELECT run, due_at FROM deadlines WHERE due_at <= ? AND ${isOwn} ORDER BY due_at LIMIT ?`;
     return this.database.rows<[Buffer, number]>(sql, before, MOST_DUE).map(([run, time]) => [`${run}`, time]);
   }
 
   async retire(before: number): Promise<string[]> {
-    const { database } = this;
+    const { database, service } = this;
     this.fence();
-    if (this.service !== "projector") return [];
+    if (this.place.name !== "projector") return [];
     const sql =
-      "SELECT run FROM runs INDEXED BY runs_by_activity WHERE active_at < ? AND owed_from IS NULL LIMIT 1000";
-    const runs = database.rows<[Buffer]>(sql, before).map(([run]) => run);
+      "SELECT run FROM runs INDEXED BY runs_by_activity WHERE active_at < ? AND owed_from IS NULL AND service = ? LIMIT 1000";
+    const runs = database.rows<[Buffer]>(sql, before, service).map(([run]) => run);
     if (runs.length === 0) return [];
     database.transaction("derived", () => {
       this.fence();
@@ -153,7 +168,7 @@ export class EmbeddedOwnership implements StoredOwnership {
           "DELETE FROM envelopes WHERE run = ?1 AND handoff NOT IN (SELECT handoff FROM handoffs WHERE run = ?1)",
           run,
         );
-        database.run("UPDATE runs SET active_at = NULL WHERE service = 'projector' AND run = ?", run);
+        database.run("UPDATE runs SET active_at = NULL WHERE service = ? AND run = ?", service, run);
       }
     });
     return runs.map(String);
@@ -163,6 +178,14 @@ export class EmbeddedOwnership implements StoredOwnership {
     return this.database
       .rows<[Buffer]>("SELECT run FROM quarantine WHERE service = ?", this.service)
       .map(([run]) => `${run}`);
+  }
+
+  private erase(run: Buffer): void {
+    const { database, service } = this;
+    for (const table of ["runs", "quarantine"])
+      database.run(`DELETE FROM ${table} WHERE service = ? AND run = ?`, service, run);
+    for (const table of this.place.name === "projector" ? RUN_TABLES : [])
+      database.run(`DELETE FROM ${table} WHERE run = ?`, run);
   }
 
   private writeRun({
@@ -177,7 +200,7 @@ export class EmbeddedOwnership implements StoredOwnership {
   }: RunChange): void {
     const { database, service } = this;
     const name = blob(run);
-    const isProjector = service === "projector";
+    const isProjector = this.place.name === "projector";
     const active = isProjector ? (activeAt ?? null) : null;
     const sql = "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?)";
     database.run(sql, service, name, JSON.stringify(spans), active, pendingFrom ?? null);
@@ -196,7 +219,13 @@ export class EmbeddedOwnership implements StoredOwnership {
       );
     }
     if (!fault) return;
-    const entry: SetAside = { service, partition: 0, run, since: new Date().toISOString(), ...fault };
+    const entry: SetAside = {
+      service: this.place.name,
+      partition: this.place.partition,
+      run,
+      since: new Date().toISOString(),
+      ...fault,
+    };
     database.run(
       "INSERT OR REPLACE INTO quarantine VALUES (?, ?, ?)",
       service,

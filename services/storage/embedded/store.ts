@@ -5,25 +5,38 @@ import { quarantinedError, type SetAside } from "../quarantine.js";
 import type { Claim, HandoffAddress, ServiceName, StateStore, StoredOwnership, Topic } from "../state.js";
 import type { Changes } from "./changes.js";
 import { blob, type Database } from "./database.js";
-import { EmbeddedOwnership, readProgress, readStub, topicName } from "./ownership.js";
+import { EmbeddedOwnership, readProgress, readStub, runIsIn, serviceIn, topicName } from "./ownership.js";
+import { PARTITION_SPAN } from "./pages.js";
 
 const TAKEOVER_MS = 2000;
-const READY = "EXISTS (SELECT 1 FROM progress WHERE service = 'projector' AND ready = 1)";
+const isReady = (partition: number): string =>
+  `EXISTS (SELECT 1 FROM progress WHERE service = '${serviceIn("projector", partition)}' AND ready = 1)`;
 
 export class EmbeddedStore implements StateStore {
   constructor(
     private readonly database: Database,
     private readonly changes: Changes,
+    private readonly partitions: number,
   ) {}
 
-  async acquire(service: ServiceName): Promise<StoredOwnership> {
-    return new EmbeddedOwnership(this.database, this.changes, service);
+  async acquire(name: ServiceName, partition: number): Promise<StoredOwnership> {
+    return new EmbeddedOwnership(this.database, this.changes, {
+      name,
+      partition,
+      partitions: this.partitions,
+    });
+  }
+
+  async offsetOf(service: ServiceName, partition: number): Promise<number | undefined> {
+    const sql = "SELECT position FROM progress WHERE service = ?";
+    return this.database.rows<[number]>(sql, serviceIn(service, partition))[0]?.[0];
   }
 
   /** Stubs only grow, so reading them after the offset misses nothing before it. */
-  async locate(_partition: number, runs: string[]): ReturnType<StateStore["locate"]> {
-    const progress = readProgress(this.database, "projector");
-    return { ...progress, stubs: runs.map((run) => readStub(this.database, "projector", run)) };
+  async locate(partition: number, runs: string[]): ReturnType<StateStore["locate"]> {
+    const service = serviceIn("projector", partition);
+    const progress = readProgress(this.database, service);
+    return { ...progress, stubs: runs.map((run) => readStub(this.database, service, run)) };
   }
 
   /** The log has an index by run, which serves as well. */
@@ -32,28 +45,39 @@ export class EmbeddedStore implements StateStore {
   }
 
   /** The index by run gives what the projector has yet to count, so this does not lag. */
-  async sizes(_partition: number, runs: string[]): Promise<RunSize[]> {
+  async sizes(partition: number, runs: string[]): Promise<RunSize[]> {
     const { database } = this;
     const counted = "SELECT events, bytes, up_to FROM run_sizes WHERE run = ?";
     const since =
       "SELECT count(*), total(length(record)) FROM log INDEXED BY log_by_run WHERE run = ? AND position > ?";
     return runs.map(blob).map((run) => {
       const [events, bytes, upTo] = database.rows<[number, number, number]>(counted, run)[0] ?? [0, 0, -1];
-      const [more, moreBytes] = database.rows<[number, number]>(since, run, upTo)[0] ?? [0, 0];
+      const [more, moreBytes] = database.rows<[number, number]>(
+        since,
+        run,
+        partition * PARTITION_SPAN + upTo,
+      )[0] ?? [0, 0];
       return { events: events + more, bytes: bytes + moreBytes };
     });
   }
 
-  async quarantined(): Promise<SetAside[]> {
-    return this.readQuarantine("");
+  async quarantined(partition: number): Promise<SetAside[]> {
+    return this.readQuarantine("").filter((it) => it.partition === partition);
   }
 
-  async release({ service, run }: Parameters<StateStore["release"]>[0]): Promise<void> {
-    this.database.run("DELETE FROM quarantine WHERE service = ? AND run = ?", service, blob(run));
+  async release({ service, partition, run }: Parameters<StateStore["release"]>[0]): Promise<void> {
+    this.database.run(
+      "DELETE FROM quarantine WHERE service = ? AND run = ?",
+      serviceIn(service, partition),
+      blob(run),
+    );
   }
 
-  async handoff({ run, handoff }: HandoffAddress, statusOnly = false): ReturnType<StateStore["handoff"]> {
-    const sql = `SELECT status, ${statusOnly ? "NULL" : "envelope"}, ${READY} FROM handoffs LEFT JOIN envelopes USING (run, handoff)
+  async handoff(
+    { partition, run, handoff }: HandoffAddress,
+    statusOnly = false,
+  ): ReturnType<StateStore["handoff"]> {
+    const sql = `SELECT status, ${statusOnly ? "NULL" : "envelope"}, ${isReady(partition)} FROM handoffs LEFT JOIN envelopes USING (run, handoff)
       WHERE run = ? AND handoff = ?`;
     // A folder's projector changes hands whenever a process comes or goes, which must not hide an envelope.
     for (const deadline = Date.now() + TAKEOVER_MS; Date.now() < deadline; await pause(5)) {
@@ -61,7 +85,11 @@ export class EmbeddedStore implements StateStore {
       if (!row) break;
       if (row[2]) return { status: JSON.parse(row[0].toString()), envelope: row[1]?.toString() };
     }
-    const [setAside] = this.readQuarantine("WHERE service = 'projector' AND run = ?", blob(run));
+    const [setAside] = this.readQuarantine(
+      "WHERE service = ? AND run = ?",
+      serviceIn("projector", partition),
+      blob(run),
+    );
     if (setAside) throw quarantinedError(setAside);
     return undefined;
   }
@@ -76,7 +104,7 @@ export class EmbeddedStore implements StateStore {
     const prefixes = runs?.map(blob) ?? [];
     const inScope = runs ? prefixes.map(({ length }) => `substr(run, 1, ${length}) = ?`).join(" OR ") : "1";
     const sql = `SELECT run, handoff, attempts, envelope FROM handoffs JOIN envelopes USING (run, handoff)
-      WHERE inbox = ? AND free_at <= ? AND (${inScope}) AND ${READY} ORDER BY free_at LIMIT 1`;
+      WHERE inbox = ? AND free_at <= ? AND (${inScope}) AND ${this.isShown(partition)} ORDER BY free_at LIMIT 1`;
     const oldest = () =>
       database.rows<[Buffer, Buffer, number, Buffer]>(sql, blob(inbox), Date.now(), ...prefixes)[0];
     // Looking first spares idle subscribers the write lock.
@@ -103,30 +131,32 @@ export class EmbeddedStore implements StateStore {
     this.database.run(sql, Date.now() + leaseMs, blob(run), blob(handoff), attempt);
   }
 
-  async filled(_partition: number, inboxes: string[]): Promise<string[]> {
-    const sql = `SELECT key FROM json_each(?) WHERE ${READY}
-      AND EXISTS (SELECT 1 FROM handoffs WHERE inbox = CAST(value AS BLOB))`;
+  async filled(partition: number, inboxes: string[]): Promise<string[]> {
+    const sql = `SELECT key FROM json_each(?)
+      WHERE EXISTS (SELECT 1 FROM handoffs WHERE inbox = CAST(value AS BLOB) AND ${this.isShown(partition)})`;
     const names = JSON.stringify(inboxes.map((inbox) => inbox.toWellFormed()));
     return this.database.rows<[number]>(sql, names).flatMap(([place]) => inboxes[place] ?? []);
   }
 
   async offers(partition: number, inbox: string): Promise<HandoffAddress[]> {
-    const sql = `SELECT run, handoff FROM handoffs WHERE inbox = ? AND ${READY} ORDER BY free_at`;
+    const sql = `SELECT run, handoff FROM handoffs WHERE inbox = ? AND ${this.isShown(partition)} ORDER BY free_at`;
     const rows = this.database.rows<[Buffer, Buffer]>(sql, blob(inbox));
     return rows.map(([run, handoff]) => ({ partition, run: `${run}`, handoff: `${handoff}` }));
   }
 
-  async offerCount(): Promise<number> {
-    return this.database.rows<[number]>("SELECT count(*) FROM handoffs WHERE inbox IS NOT NULL")[0]?.[0] ?? 0;
+  async offerCount(partition: number): Promise<number> {
+    const sql = `SELECT count(*) FROM handoffs WHERE inbox IS NOT NULL AND ${runIsIn(partition, this.partitions)}`;
+    return this.database.rows<[number]>(sql)[0]?.[0] ?? 0;
   }
 
-  async awaitingApproval(): Promise<string[]> {
+  async awaitingApproval(partition: number): Promise<string[]> {
     if (!this.database.hasTable("awaiting_approval")) return [];
-    return this.database.rows<[Buffer]>("SELECT run FROM awaiting_approval").map(([run]) => `${run}`);
+    const sql = `SELECT run FROM awaiting_approval WHERE ${runIsIn(partition, this.partitions)}`;
+    return this.database.rows<[Buffer]>(sql).map(([run]) => `${run}`);
   }
 
-  async openWork(): ReturnType<StateStore["openWork"]> {
-    const sql = "SELECT count(*), min(requested_at) FROM open_work";
+  async openWork(partition: number): ReturnType<StateStore["openWork"]> {
+    const sql = `SELECT count(*), min(requested_at) FROM open_work WHERE ${runIsIn(partition, this.partitions)}`;
     const [count = 0, oldestAt] = this.database.rows<[number, number | null]>(sql)[0] ?? [];
     return { count, oldestAt: oldestAt ?? undefined };
   }
@@ -137,7 +167,11 @@ export class EmbeddedStore implements StateStore {
 
   async close(): Promise<void> {}
 
-  private readQuarantine(where: string, ...parameters: Buffer[]): SetAside[] {
+  private isShown(partition: number): string {
+    return `${isReady(partition)} AND ${runIsIn(partition, this.partitions)}`;
+  }
+
+  private readQuarantine(where: string, ...parameters: (string | Buffer)[]): SetAside[] {
     if (!this.database.hasTable("quarantine")) return [];
     const rows = this.database.rows<[Buffer]>(`SELECT entry FROM quarantine ${where}`, ...parameters);
     return rows.map(([entry]) => JSON.parse(`${entry}`));

@@ -1,4 +1,5 @@
-import type { Access, Backend, Logger } from "../backend.js";
+import type { Access, Backend } from "../backend.js";
+import type { Logger } from "../logger.js";
 import { RedisLink } from "../redis/link.js";
 import { whileSettingUp } from "../redis/lock.js";
 import { checkRedis, watchRole } from "../redis/server-check.js";
@@ -10,6 +11,7 @@ import type { Exclusively } from "./registry.js";
 import type { KafkaSettings } from "./settings.js";
 import { SnapshotTopic } from "./snapshot-topic.js";
 import { topicName } from "./topics.js";
+import { KafkaUpkeep } from "./upkeep.js";
 
 export async function openKafkaBackend(
   settings: KafkaSettings,
@@ -31,7 +33,7 @@ export async function openKafkaBackend(
     await opened.value.log.close();
     throw (redisChecked as PromiseRejectedResult).reason;
   }
-  const { log, lockOut } = opened.value;
+  const { log, events, lockOut } = opened.value;
   const { ledger, format, partitions } = log.created;
   const state = new RedisStore(link, settings.prefix, {
     ledger,
@@ -44,6 +46,7 @@ export async function openKafkaBackend(
     log,
     state,
     snapshots,
+    upkeep: new KafkaUpkeep(events, link, log.created),
     join: (service, assign) =>
       new Group(
         settings,

@@ -1,6 +1,8 @@
+import { randomUUID } from "node:crypto";
 import type { LogEvent } from "../../ledger/events.js";
 import { formatOf } from "../../ledger/format/versions.js";
 import type { Decoded, RawRecord } from "../log.js";
+import { decodeRow } from "../rows.js";
 import { FRAME_BYTES, formatAdoptionSchema, type OwnSchema, ownSchemas } from "./avro-schemas.js";
 import { compileWriter } from "./avro-writer.js";
 import type { Registry } from "./registry.js";
@@ -53,6 +55,7 @@ export class AvroCodec {
 
   async decode(partition: number, records: RawRecord[]): Promise<Decoded[]> {
     const read = (record: RawRecord): Decoded & { final: boolean } => {
+      if (record.state) return { ...decodeRow(partition, record), final: true };
       const id = schemaIdOf(record);
       return id > 0 ? this.record.read(partition, record, id) : NOT_FRAMED;
     };
@@ -62,6 +65,13 @@ export class AvroCodec {
     const undecided = records.filter((record, index) => !decoded[index]?.final && !read(record).final);
     await this.settle(partition, undecided, read);
     return records.map(read);
+  }
+
+  async secret(): Promise<string | undefined> {
+    const { record } = this;
+    if (record.secret === undefined) await record.refresh();
+    if (record.secret === undefined && !this.readOnly) await record.append([{ secret: randomUUID() }]);
+    return record.secret;
   }
 
   turnSchema(record: RawRecord): string | undefined {

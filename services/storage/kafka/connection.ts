@@ -48,8 +48,12 @@ export function createKafka({ brokers, tls, sasl, requestTimeoutMs }: KafkaSetti
 /** The broker's name for what went wrong, from under kafkajs's wrappers. */
 export function kafkaErrorType(error: unknown): string | undefined {
   if (!(error instanceof Error)) return undefined;
-  const { type, errors } = error as { type?: string; errors?: unknown[] };
-  return type ?? kafkaErrorType(error.cause ?? errors?.[0]);
+  const { type, errors, partitions } = error as {
+    type?: string;
+    errors?: unknown[];
+    partitions?: { error: unknown }[];
+  };
+  return type ?? kafkaErrorType(error.cause ?? errors?.[0] ?? partitions?.[0]?.error);
 }
 
 export function isDenied(error: unknown): boolean {
@@ -79,8 +83,8 @@ export function kafkaFailure(settings: KafkaSettings, error: unknown, permission
   return new LedgerError("unavailable", `${where} is unavailable: ${cause}`, { cause: error });
 }
 
-/** Read and Write each include Describe. */
-type Operation = "Read" | "Write";
+/** Each includes Describe. */
+type Operation = "Read" | "Write" | "Delete";
 
 interface Session {
   cluster: Cluster;
@@ -120,9 +124,20 @@ export class KafkaConnection {
     );
   }
 
-  /** The end is the last stable offset, so an open transaction holds it back. */
-  offset(topic: string, partition: number, which: "start" | "end"): Promise<number> {
-    const topics = [{ topic, partitions: [{ partition, timestamp: which === "end" ? LATEST : EARLIEST }] }];
+  /** Moves the partition's start. The broker deletes a segment once all of it lies before that. */
+  async deleteBefore(topic: string, partition: number, offset: number): Promise<void> {
+    const topics = [{ topic, partitions: [{ partition, offset: `${offset}` }] }];
+    await this.atLeader(topic, partition, "Delete", (broker) => broker.deleteRecords({ topics }));
+  }
+
+  /**
+   * The end is the last stable offset, so an open transaction holds it back.
+   * For a time it gives the first record from then on, or -1.
+   */
+  offset(topic: string, partition: number, which: "start" | "end" | number): Promise<number> {
+    const timestamp =
+      typeof which === "number" ? Math.max(0, Math.floor(which)) : which === "end" ? LATEST : EARLIEST;
+    const topics = [{ topic, partitions: [{ partition, timestamp }] }];
     return this.atLeader(topic, partition, "Read", async (broker) => {
       const { responses } = await broker.listOffsets({ isolationLevel: READ_COMMITTED, topics });
       return Number(responses[0]?.partitions[0]?.offset);

@@ -2,7 +2,8 @@
 import type { Consumer } from "kafkajs";
 import { backoff, Notifier, pause } from "../../io/waiting.js";
 import { messageOf } from "../../ledger/errors.js";
-import type { Logger, Membership } from "../backend.js";
+import type { Membership } from "../backend.js";
+import type { Logger } from "../logger.js";
 import { createKafka } from "./connection.js";
 import type { KafkaSettings } from "./settings.js";
 

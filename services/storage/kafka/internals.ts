@@ -1,4 +1,4 @@
-// The only file that reaches into kafkajs. Its public API cannot read a range without joining a group,
+// With partitioner.ts, the only file that reaches into kafkajs. Its public API cannot read a range without joining a group,
 // resets an out-of-range offset in silence, and retries sends in ways that reorder them.
 import { createRequire } from "node:module";
 import type { ISocketFactory, Kafka } from "kafkajs";
@@ -23,6 +23,9 @@ export interface Broker {
   connectionPool: { send(exchange: Exchange): Promise<unknown> };
   /** Picks the newest version of a request that both sides have. */
   lookupRequest(apiKey: number | undefined, versions: unknown): (fields: object) => Exchange;
+  deleteRecords(request: {
+    topics: { topic: string; partitions: { partition: number; offset: string }[] }[];
+  }): Promise<unknown>;
   listOffsets(request: {
     isolationLevel: number;
     topics: { topic: string; partitions: { partition: number; timestamp: number }[] }[];
@@ -172,10 +175,6 @@ export async function sendFetch(
   const response = { decode: decodeFetch, parse: (reply: FetchReply) => reply };
   return (await broker.connectionPool.send({ request, response, requestTimeout })) as FetchReply;
 }
-
-export const murmur2 = require("kafkajs/src/producer/partitioners/default/murmur2") as (
-  key: string,
-) => number;
 
 interface RequestQueue {
   pending: unknown[];

@@ -3,30 +3,28 @@ import { LedgerError } from "../../ledger/errors.js";
 import type { EventOf, LogEvent } from "../../ledger/events.js";
 import type { Range } from "../../ledger/ranges.js";
 import { checkEvent } from "../../ledger/validate.js";
-import type { Logger } from "../backend.js";
 import type { Batch, Decoded, Feed, Follower, Log, Outgoing, RawRecord } from "../log.js";
+import type { Logger } from "../logger.js";
+import { homeOf } from "../partitioner.js";
 import type { AvroCodec } from "./codec.js";
 import { KafkaConnection, kafkaErrorType } from "./connection.js";
-import { readFeed } from "./feeds.js";
-import { murmur2 } from "./internals.js";
+import type { EventsTopic } from "./events-topic.js";
+import { readFeed, writeFeed } from "./feeds.js";
 import { Tail } from "./tail.js";
-import { patiently, readRange } from "./topic-reader.js";
-import { topicName } from "./topics.js";
+import { patiently } from "./topic-reader.js";
 
-const FEED_BATCH_BYTES = 512 * 1024;
 const REMEMBERED_RUNS = 10_000;
 /** A broker that is starting may deny a topic for a moment. */
 const DELETED_AFTER_MS = 10_000;
 
 /** The partition's first `ledger.created`. */
 export async function findCreation(
-  connection: KafkaConnection,
+  topic: EventsTopic,
   codec: AvroCodec,
   partition: number,
 ): Promise<EventOf<"ledger.created"> | undefined> {
-  const topic = topicName(connection.settings, "events");
-  const to = await patiently(() => connection.offset(topic, partition, "end"));
-  for await (const { records } of readRange(connection, { topic, partition, from: 0, to }, 1)) {
+  const to = await patiently(() => topic.connection.offset(topic.name, partition, "end"));
+  for await (const { records } of topic.readKept({ partition, from: 0, to }, 1)) {
     const keyless = records.filter((record) => record.key === null);
     for (const { value } of await codec.decode(partition, keyless)) {
       const { event } = checkEvent(value, "log");
@@ -40,6 +38,7 @@ export async function findCreation(
 
 export class KafkaLog implements Log {
   private readonly topic: string;
+  private readonly connection: KafkaConnection;
   private readonly homes = new Map<string, number>();
   private tail: Tail | undefined;
   private checking: Promise<void> | undefined;
@@ -47,18 +46,19 @@ export class KafkaLog implements Log {
 
   constructor(
     readonly created: Log["created"],
-    private readonly connection: KafkaConnection,
+    private readonly events: EventsTopic,
     private readonly codec: AvroCodec,
     private readonly logger: Logger,
   ) {
-    this.topic = topicName(connection.settings, "events");
+    this.topic = events.name;
+    this.connection = events.connection;
   }
 
   partitionOf(run: string): number {
     let partition = this.homes.get(run);
     if (partition === undefined) {
       if (this.homes.size >= REMEMBERED_RUNS) this.homes.clear();
-      partition = (murmur2(run) & 0x7fffffff) % this.created.partitions;
+      partition = homeOf(run, this.created.partitions);
       this.homes.set(run, partition);
     }
     return partition;
@@ -83,7 +83,10 @@ export class KafkaLog implements Log {
 
   peek(partition: number, offset: number): Promise<RawRecord | undefined> {
     return this.connection.fetch(this.topic, new Map([[partition, offset]]), { maxBytes: 1 }).then(
-      ({ batches }) => batches.get(partition)?.records.find((record) => record.offset === offset),
+      ({ batches }) =>
+        this.events
+          .asLogged(partition, batches.get(partition)?.records ?? [])
+          .find((record) => record.offset === offset),
       () => undefined,
     );
   }
@@ -96,46 +99,33 @@ export class KafkaLog implements Log {
     return patiently(() => this.connection.offset(this.topic, partition, "end"));
   }
 
-  async *read(
+  read(
     partition: number,
     from: number,
     to: number,
     keys?: ReadonlySet<string | null>,
     within?: readonly Range[],
-  ): AsyncGenerator<Batch> {
-    for await (const { records, next } of readRange(this.connection, {
-      topic: this.topic,
-      partition,
-      from,
-      to,
-      within,
-    })) {
-      yield { records: keys ? records.filter((record) => keys.has(record.key)) : records, next };
-    }
+  ): AsyncIterable<Batch> {
+    return this.events.read(this.created.ledger, { partition, from, to, keys, within });
   }
 
   follow(partition: number, from: number, follower: Follower): () => void {
     // On a connection of its own, since a long poll would hold up every other read.
     const { settings } = this.connection;
     this.tail ??= new Tail(new KafkaConnection(settings), this.topic, () => this.checkIntact(), this.logger);
-    return this.tail.follow(partition, from, follower);
+    return this.events.follow(this.created.ledger, this.tail, { partition, from }, follower);
   }
 
-  async publish(feed: Feed, entries: { key: string; text: string }[]): Promise<void> {
-    const topic = topicName(this.connection.settings, feed);
-    let messages: Outgoing[] = [];
-    let size = 0;
-    for (const [index, { key, text }] of entries.entries()) {
-      messages.push({ key, bytes: Buffer.from(text) });
-      size += Buffer.byteLength(text) + key.length;
-      if (size < FEED_BATCH_BYTES && index < entries.length - 1) continue;
-      await patiently(() => this.connection.produce(topic, 0, messages));
-      [messages, size] = [[], 0];
-    }
+  publish(feed: Feed, entries: { key: string; text: string }[]): Promise<void> {
+    return writeFeed(this.connection, feed, entries);
   }
 
   published(feed: Feed): Promise<Map<string, string>> {
     return readFeed(this.connection, feed);
+  }
+
+  secret(): Promise<string | undefined> {
+    return this.codec.secret();
   }
 
   checkIntact(): Promise<void> {
@@ -146,7 +136,7 @@ export class KafkaLog implements Log {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.tail?.close(), this.connection.close()]);
+    await Promise.all([this.tail?.close(), this.events.close()]);
   }
 
   private async check(): Promise<void> {
@@ -157,18 +147,18 @@ export class KafkaLog implements Log {
       const leaders = await connection.leaders(topic, true);
       this.unknownSince = undefined;
       if (leaders.size < partitions.length) throw halt("was recreated, with fewer partitions");
-      const starts = await Promise.all(
-        partitions.map((partition) => connection.offset(topic, partition, "start")),
-      );
-      const cut = starts.findIndex((start) => start > 0);
-      if (cut >= 0)
-        throw halt(`has lost records to retention: partition ${cut} starts at offset ${starts[cut]}`);
+      const starts = await Promise.all(partitions.map((partition) => this.events.start(partition)));
+      for (const [partition, start] of starts.entries())
+        if (start > 0 && !(await this.events.mayBeArchived(this.created.ledger, partition, start)))
+          throw halt(`has lost records to retention: partition ${partition} starts at offset ${start}`);
+      // A topic that was recreated would start at 0.
+      if ((starts[0] ?? 0) > 0) return;
     } catch (error) {
       if (kafkaErrorType(error) !== "UNKNOWN_TOPIC_OR_PARTITION") throw error;
       this.unknownSince ??= Date.now();
       throw Date.now() - this.unknownSince > DELETED_AFTER_MS ? halt("was deleted") : error;
     }
-    const first = await findCreation(connection, this.codec, 0);
+    const first = await findCreation(this.events, this.codec, 0);
     if (first?.ledger !== this.created.ledger)
       throw halt(`was recreated: it no longer holds ledger ${this.created.ledger}`);
   }

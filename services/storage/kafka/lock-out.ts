@@ -9,10 +9,25 @@ import type { AvroCodec } from "./codec.js";
 import type { SchemaRecord } from "./schema-record.js";
 import type { KafkaSettings } from "./settings.js";
 import { patiently } from "./topic-reader.js";
-import { setTopicConfig, topicName } from "./topics.js";
+import { setTopicConfigs, topicName } from "./topics.js";
 
 const NOTE =
   "This ledger has moved past format 1. This entry is compressed with zstd so that release 1 stops here.";
+
+export async function putZstdNote(settings: KafkaSettings, record: SchemaRecord): Promise<void> {
+  // The broker compresses what it stores as the topic says, whatever the producer sent.
+  await patiently(() => setTopicConfigs(settings, "schemas", { "compression.type": "zstd" }));
+  // A topic's new setting takes a moment to reach its leader.
+  await patiently(async () => {
+    await record.append([{ note: NOTE }]);
+    if (record.hasZstd) return;
+    const topic = topicName(settings, "schemas");
+    throw new LedgerError(
+      "unavailable",
+      `Kafka does not compress ${topic} with zstd, so release 1 could still read it`,
+    );
+  });
+}
 
 export class LockOut {
   constructor(
@@ -31,22 +46,7 @@ export class LockOut {
   }
 
   async putInPlace(): Promise<void> {
-    if (!(await this.isInPlace())) {
-      // The broker compresses what it stores as the topic says, whatever the producer sent.
-      await patiently(() => setTopicConfig(this.settings, "schemas", "compression.type", "zstd"));
-      await patiently(() => this.appendNote());
-    }
+    if (!(await this.isInPlace())) await putZstdNote(this.settings, this.record);
     await patiently(() => this.codec.registerFormatAdoption());
-  }
-
-  /** A topic's new setting takes a moment to reach its leader. */
-  private async appendNote(): Promise<void> {
-    await this.record.append([{ note: NOTE }]);
-    if (this.isSeen) return;
-    const topic = topicName(this.settings, "schemas");
-    throw new LedgerError(
-      "unavailable",
-      `Kafka does not compress ${topic} with zstd, so release 1 could still read it`,
-    );
   }
 }

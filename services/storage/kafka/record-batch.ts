@@ -40,7 +40,7 @@ export function encodeBatch(records: Outgoing[], now: number): Buffer {
     for (; rest > 0x7f; rest >>>= 7) buffer[position++] = (rest & 0x7f) | 0x80;
     buffer[position++] = rest;
   };
-  for (const [index, { key, bytes }] of records.entries()) {
+  for (const [index, { key, bytes, isTombstone }] of records.entries()) {
     const keySize = keySizes[index] as number;
     const sizes = varintSize(index) + varintSize(keySize) + varintSize(bytes.length);
     varint(3 + sizes + Math.max(0, keySize) + bytes.length);
@@ -49,7 +49,7 @@ export function encodeBatch(records: Outgoing[], now: number): Buffer {
     varint(index);
     varint(keySize);
     if (key !== null) position += buffer.write(key, position);
-    varint(bytes.length);
+    varint(isTombstone ? -1 : bytes.length);
     buffer.set(bytes, position);
     position += bytes.length;
     // No headers.

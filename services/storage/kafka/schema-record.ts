@@ -1,7 +1,7 @@
 // The ledger's own record of what each schema id means, in a topic of one partition. It only grows, and the
 // first entry that fits a record decides it, so a record reads the same for ever, whatever the registry says later.
 import { isObject } from "../../ledger/format/canonical.js";
-import type { Decoded, RawRecord } from "../log.js";
+import type { Decoded, Log, RawRecord } from "../log.js";
 import { compileReader, MalformedAvro } from "./avro-reader.js";
 import { FRAME_BYTES, typeOfSchema } from "./avro-schemas.js";
 import type { KafkaConnection } from "./connection.js";
@@ -23,6 +23,26 @@ export interface Dismissal {
 /** For people who read the topic. It decides nothing. */
 interface Note {
   note: string;
+}
+
+/** Once records leave the topic, this says which ledger it holds and where they went. The first stands. */
+export interface ArchiveNote {
+  archive: string;
+  /** The server that the archiver was given, if it is not Amazon's. */
+  endpoint?: string | undefined;
+  created: Log["created"];
+}
+
+/** Before these offsets, each partition's records are rows from a backup. It counts only as the first entry of all. */
+export interface RestoreNote {
+  restored: number[];
+  /** Tells one backup from another, so that a restore can be resumed. */
+  backup: string;
+}
+
+/** The first stands. */
+interface SecretNote {
+  secret: string;
 }
 
 interface Reader {
@@ -48,6 +68,9 @@ function readerFor(text: string): Reader {
 export class SchemaRecord {
   /** Whether what has been read holds a batch that stops release 1. See lock-out.ts. */
   hasZstd = false;
+  archived: ArchiveNote | undefined;
+  restore: RestoreNote | undefined;
+  secret: string | undefined;
   private readonly entries = new Map<number, Entry[]>();
   private offset = 0;
   private refreshing: Promise<unknown> = Promise.resolve();
@@ -99,7 +122,7 @@ export class SchemaRecord {
         from: this.offset,
         to,
       })) {
-        for (const { bytes } of records) this.remember(bytes.toString());
+        for (const { bytes, offset } of records) this.remember(bytes.toString(), offset);
         this.offset = next;
         this.hasZstd ||= hasZstd;
       }
@@ -108,7 +131,9 @@ export class SchemaRecord {
     return refreshed;
   }
 
-  async append(entries: (Meaning | Dismissal | Note)[]): Promise<void> {
+  async append(
+    entries: (Meaning | Dismissal | Note | ArchiveNote | RestoreNote | SecretNote)[],
+  ): Promise<void> {
     for (let start = 0; start < entries.length; start += 100) {
       const messages = entries
         .slice(start, start + 100)
@@ -119,9 +144,13 @@ export class SchemaRecord {
   }
 
   /** Takes an entry into this process only. One that makes no sense decides nothing. */
-  remember(json: string): void {
+  remember(json: string, offset?: number): void {
     try {
-      const entry: Meaning | Dismissal = JSON.parse(json);
+      const entry: Meaning | Dismissal | ArchiveNote | RestoreNote | SecretNote = JSON.parse(json);
+      if ("archive" in entry) this.archived ??= entry;
+      if ("restored" in entry && offset === 0) this.restore = entry;
+      if ("secret" in entry) this.secret ??= String(entry.secret);
+      if (!("id" in entry)) return;
       if ("schema" in entry && this.has(entry)) return;
       const known = this.entries.get(entry.id) ?? [];
       known.push("schema" in entry ? { ...entry, ...readerFor(entry.schema) } : entry);

@@ -30,4 +30,6 @@ export interface KafkaSettings {
     | OAuthBearer
     | undefined;
   registry: RegistrySettings;
+  /** A folder or `s3://bucket/prefix`. */
+  archive?: string | undefined;
 }

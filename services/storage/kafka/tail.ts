@@ -2,8 +2,8 @@
 
 import { backoff, Notifier, pause } from "../../io/waiting.js";
 import { hasCode, messageOf } from "../../ledger/errors.js";
-import type { Logger } from "../backend.js";
 import type { Batch, Follower } from "../log.js";
+import type { Logger } from "../logger.js";
 import { type KafkaConnection, kafkaErrorType } from "./connection.js";
 import { checkHeld } from "./topic-reader.js";
 

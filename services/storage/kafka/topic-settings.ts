@@ -5,6 +5,9 @@ export const REPLICAS = 3;
 /** Avro can be longer than the JSON on which the limit for an event is measured. */
 const MESSAGE_BYTES = 2 * 1024 * 1024;
 
+/** A `segment.ms` that nobody else would choose, so that one which a crash left behind can be told. */
+export const ROLLING_MS = "1001";
+
 /** The values that keep the log whole. */
 const REQUIRED = {
   "retention.ms": "-1",
@@ -38,10 +41,11 @@ export function wantedSettings(isLog: boolean, replicas: number): Record<string,
 }
 
 /** Why a topic of the log could lose records. A setting that the broker does not report is not held against it. */
-export function faultsOf(configs: Map<string, string>): string[] {
+export function faultsOf(configs: Map<string, string>, isArchived = false): string[] {
   return Object.entries(REQUIRED).flatMap(([name, needed]) => {
     const value = configs.get(name) ?? needed;
-    return value === needed ? [] : `has ${name}=${value} and needs ${needed}`;
+    if (value === needed || (isArchived && name === "retention.ms")) return [];
+    return `has ${name}=${value} and needs ${needed}${name === "retention.ms" ? ", unless it holds the events and --archive is given" : ""}`;
   });
 }
 
@@ -57,5 +61,7 @@ export function risksOf(configs: Map<string, string>, { replicas, brokers }: Top
       `has min.insync.replicas=${inSync} and should have 2, or one broker's loss can take acknowledged events`,
     Number(messageBytes) < MESSAGE_BYTES &&
       `has max.message.bytes=${messageBytes} and should have ${MESSAGE_BYTES}, or the largest events are refused`,
+    configs.get("segment.ms") === ROLLING_MS &&
+      `has segment.ms=${ROLLING_MS}, which an erasure sets for a moment; if it stays, start the archiver`,
   ].filter((risk) => risk !== false);
 }

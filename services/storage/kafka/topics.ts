@@ -1,7 +1,7 @@
 import kafkajs from "kafkajs";
-import { LedgerError } from "../../ledger/errors.js";
+import { LedgerError, messageOf } from "../../ledger/errors.js";
 import { type NewTopic, type Refusal, withAdmin } from "./admin.js";
-import { createKafka, kafkaAt, kafkaFailure } from "./connection.js";
+import { createKafka, kafkaAt, kafkaErrorType, kafkaFailure } from "./connection.js";
 import type { KafkaSettings } from "./settings.js";
 import { DISPENSABLE, faultsOf, REPLICAS, risksOf, wantedSettings } from "./topic-settings.js";
 
@@ -10,6 +10,8 @@ export type TopicKind = "events" | "schemas" | "violations" | "checkpoints" | "s
 
 /** The topics from which everything else follows. */
 export const LOG_TOPICS: TopicKind[] = ["events", "schemas"];
+
+const REFUSALS = ["POLICY_VIOLATION", "INVALID_CONFIG", "INVALID_REQUEST"];
 
 export function topicName({ prefix }: KafkaSettings, kind: TopicKind): string {
   return `${prefix}.${kind}`;
@@ -72,13 +74,17 @@ export function createTopics(settings: KafkaSettings, kinds: TopicKind[]): Promi
 }
 
 /** Rejects if the log could lose records, and otherwise resolves with what is only a risk. */
-export function checkTopicSettings(settings: KafkaSettings): Promise<string[]> {
+export function checkTopicSettings(settings: KafkaSettings, hasArchive: boolean): Promise<string[]> {
   return withAdmin(settings, async (admin) => {
     const faults: string[] = [];
     const risks: string[] = [];
     for (const topic of LOG_TOPICS.map((kind) => topicName(settings, kind))) {
       const configs = await admin.configs(topic);
-      faults.push(...faultsOf(configs).map((fault) => `${topic} ${fault}`));
+      faults.push(
+        ...faultsOf(configs, hasArchive && topic === topicName(settings, "events")).map(
+          (fault) => `${topic} ${fault}`,
+        ),
+      );
       risks.push(
         ...risksOf(configs, await admin.describe(topic)).map((risk) => `the topic ${topic} ${risk}`),
       );
@@ -88,25 +94,35 @@ export function checkTopicSettings(settings: KafkaSettings): Promise<string[]> {
   });
 }
 
-export async function setTopicConfig(
+/** An undefined value removes the topic's own setting. Resolves with the own settings that it had. */
+export async function setTopicConfigs(
   settings: KafkaSettings,
   kind: TopicKind,
-  name: string,
-  value: string,
-): Promise<void> {
+  changes: Record<string, string | undefined>,
+): Promise<Record<string, string | undefined>> {
   const topic = { type: kafkajs.ConfigResourceTypes.TOPIC, name: topicName(settings, kind) };
   const admin = createKafka(settings).admin();
   try {
     await admin.connect();
     const { resources } = await admin.describeConfigs({ includeSynonyms: false, resources: [topic] });
     // kafkajs has only the request that replaces all of a topic's settings, so the others are sent again.
-    const others = (resources[0]?.configEntries ?? [])
-      .filter((it) => it.configSource === kafkajs.ConfigSource.TOPIC_CONFIG && it.configName !== name)
-      .map((it) => ({ name: it.configName, value: it.configValue }));
-    const configEntries = [...others, { name, value }];
+    const own = Object.fromEntries(
+      (resources[0]?.configEntries ?? [])
+        .filter((it) => it.configSource === kafkajs.ConfigSource.TOPIC_CONFIG)
+        .map((it) => [it.configName, it.configValue]),
+    );
+    const configEntries = Object.entries({ ...own, ...changes }).flatMap(([name, value]) =>
+      value === undefined ? [] : { name, value },
+    );
     await admin.alterConfigs({ validateOnly: false, resources: [{ ...topic, configEntries }] });
+    return own;
   } catch (error) {
-    throw kafkaFailure(settings, error, `AlterConfigs on the topic ${topic.name}`);
+    if (!REFUSALS.includes(kafkaErrorType(error) ?? ""))
+      throw kafkaFailure(settings, error, `AlterConfigs on the topic ${topic.name}`);
+    throw new LedgerError(
+      "invalid-setting",
+      `${kafkaAt(settings)} refused to change ${topic.name}: ${messageOf(error)}`,
+    );
   } finally {
     await admin.disconnect().catch(() => {});
   }

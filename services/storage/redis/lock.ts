@@ -14,7 +14,7 @@ async function take(link: RedisLink, key: string): Promise<() => Promise<void>> 
   const deadline = Date.now() + WAIT_MS;
   while (!(await link.use((client) => client.set(key, token, "PX", LEASE_MS, "NX")))) {
     if (Date.now() > deadline)
-      throw new LedgerError("unavailable", "another process is still setting a ledger up");
+      throw new LedgerError("unavailable", `another process still holds the lock ${key}`);
     await pause(100);
   }
   const holdFor = (ms: number): Promise<unknown> => link.script("hold", [key], [token, ms]).catch(() => {});
@@ -23,6 +23,19 @@ async function take(link: RedisLink, key: string): Promise<() => Promise<void>> 
     clearInterval(renewal);
     await holdFor(0);
   };
+}
+
+export async function whileHolding<Result>(
+  link: RedisLink,
+  key: string,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const release = await take(link, key);
+  try {
+    return await work();
+  } finally {
+    await release();
+  }
 }
 
 /**

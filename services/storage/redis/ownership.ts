@@ -15,7 +15,7 @@ import {
 } from "../state.js";
 import { Commands, discard } from "./commands.js";
 import { packChunk, readJournal } from "./journal.js";
-import { channelOf, type Keys, offerName } from "./keys.js";
+import { channelOf, type Keys, offerName, parseOfferName } from "./keys.js";
 import type { RedisLink, Word } from "./link.js";
 import type { ScriptName } from "./scripts.js";
 
@@ -119,9 +119,10 @@ export class RedisOwnership implements StoredOwnership {
     return this.service === "projector" ? readJournal(this.link, this.keys, run) : [];
   }
 
-  async commit({ offset, ready, snapshot, runs, handoffs }: Change): Promise<void> {
+  async commit({ offset, ready, snapshot, erased = [], runs, handoffs }: Change): Promise<void> {
     const commands = new Commands();
     const progress = this.keys.progress(this.service);
+    if (erased.length > 0) await this.erase(commands, erased);
     this.writeRuns(commands, runs);
     for (const handoff of handoffs) this.writeHandoff(commands, handoff);
     for (const { run, fault } of runs) {
@@ -199,6 +200,31 @@ export class RedisOwnership implements StoredOwnership {
       commands.add("PUBLISH", channelOf(keys.prefix, { run }), keys.partition);
     }
     commands.add("HSET", keys.quarantine(service), run, JSON.stringify(setAside));
+  }
+
+  private async erase(commands: Commands, runs: string[]): Promise<void> {
+    const { keys, service } = this;
+    for (const key of [keys.stubs(service), keys.pending(service), keys.quarantine(service)])
+      commands.addMany(["HDEL", key], runs);
+    if (service !== "projector") return;
+    commands.addMany(["HDEL", keys.sizes], runs);
+    commands.addMany(["SREM", keys.approvals], runs);
+    for (const key of [keys.active, keys.due]) commands.addMany(["ZREM", key], runs);
+    const names = new Set(runs);
+    // Work stays listed after its run has gone idle, when no status names it.
+    const work = await this.link.use((client) => client.zrange(keys.work, 0, "-1"));
+    commands.addMany(
+      ["ZREM", keys.work],
+      work.filter((offer) => names.has(parseOfferName(offer).run)),
+    );
+    const statuses = await Promise.all(runs.map((run) => this.statuses(run)));
+    for (const [index, run] of runs.entries()) {
+      const handoffs = statuses[index] ?? [];
+      for (const [offer, status] of handoffs)
+        if (status.state === "offered") this.withdraw(commands, offer, status);
+      this.removeHandoffs(commands, run, handoffs);
+      commands.add("UNLINK", keys.journal(run));
+    }
   }
 
   private writeRuns(commands: Commands, runs: RunChange[]): void {

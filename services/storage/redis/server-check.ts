@@ -1,7 +1,8 @@
 // What the ledger asks of a Redis server.
 import { pause } from "../../io/waiting.js";
 import { LedgerError } from "../../ledger/errors.js";
-import type { Access, Logger } from "../backend.js";
+import type { Access } from "../backend.js";
+import type { Logger } from "../logger.js";
 import { isFromReplica } from "./client.js";
 import type { RedisLink } from "./link.js";
 

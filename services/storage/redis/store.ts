@@ -56,6 +56,12 @@ export class RedisStore implements StateStore {
     if ((await Promise.all(marks)).flat().includes(true)) await pause(LEAVING_MS);
   }
 
+  async offsetOf(service: ServiceName, partition: number): Promise<number | undefined> {
+    const progress = this.keys(partition).progress(service);
+    const [ledger, offset] = await this.link.use((client) => client.hmget(progress, "ledger", "offset"));
+    return ledger?.startsWith(this.ledger) ? Number(offset ?? 0) : undefined;
+  }
+
   async locate(partition: number, runs: string[]): ReturnType<StateStore["locate"]> {
     const keys = this.keys(partition);
     const names = [keys.progress("projector"), keys.stubs("projector"), keys.active];

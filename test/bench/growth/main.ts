@@ -5,7 +5,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command, Option } from "commander";
-import { schemasByType } from "../../../services/ledger/events.js";
+import { isOrderType, schemasByType } from "../../../services/ledger/events.js";
 import { WRITING_ROUTES } from "./probes.js";
 import { SHAPES } from "./shapes.js";
 import type { Message } from "./trial.js";
@@ -53,7 +53,10 @@ function untried(results: Result[]): string[] {
   // A ledger is created once, and every other type must be what some shape grows by.
   const grows = (type: string, { small, large }: Result): boolean =>
     large.types[type] >= (type === "ledger.created" ? 1 : 5 * small.types[type]);
-  const types = [...schemasByType.keys()].filter((type) => !results.some((it) => grows(type, it)));
+  // Holds and erasures are no writer's events. `npm run bench -- --only retention` grows by warrants.
+  const types = [...schemasByType.keys()].filter(
+    (type) => !isOrderType(type) && !results.some((it) => grows(type, it)),
+  );
   const tried = new Set([...WRITING_ROUTES, ...results.flatMap(({ large }) => large.answered)]);
   const routes = results[0]?.large.routes.filter((id) => !tried.has(id)) ?? [];
   return [

@@ -8,7 +8,7 @@ import { canonicalSha256Hex } from "../../../dist/services/ledger/format/canonic
 import { MerkleTree } from "../../../dist/services/ledger/format/merkle.js";
 import { ownSchemas } from "../../../dist/services/storage/kafka/avro-schemas.js";
 // Gives the baselines the same relief from kafkajs's idle timer.
-import { murmur2 } from "../../../dist/services/storage/kafka/internals.js";
+import { homeOf } from "../../../dist/services/storage/partitioner.js";
 import { step as toolStep } from "../tools-workload.mjs";
 import { interleaved } from "../workload.mjs";
 
@@ -58,7 +58,7 @@ export async function produce({ where, runs, tools }) {
     const end = types.get(event.type).encode(event, slab, 5);
     const value = slab.subarray(0, end).fill(0, 0, 5);
     slab = slab.subarray(end);
-    if (!homes.has(event.run)) homes.set(event.run, (murmur2(event.run) & 0x7fffffff) % PARTITIONS);
+    if (!homes.has(event.run)) homes.set(event.run, homeOf(event.run, PARTITIONS));
     const partition = homes.get(event.run);
     const lane = lanes[partition];
     lane.messages.push({ key: event.run, value, partition });

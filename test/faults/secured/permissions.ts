@@ -14,6 +14,7 @@ import { startRedis } from "./redis-servers.js";
 import { asUser, created, EXAMPLE, grant, plain } from "./world.js";
 
 const PREFIX = "least";
+const UNTRIED = ["Create", "Delete", "AlterConfigs"];
 const PATIENCE = { timeout: 30_000, interval: 200 };
 
 function tableInManual(secondHeading) {
@@ -46,7 +47,9 @@ test.concurrent("each role does its work with what the manual grants it", async 
   const redis = await startRedis(context);
   const open = await created(plain(PREFIX, { redis: redis.url, partitions: 2 }));
   const keys = scratch();
-  const as = (role) => asUser(role, PREFIX, { redis: redis.url.replace("//", `//${role}:s3cret@`), keys });
+  const archive = scratch();
+  const as = (role) =>
+    asUser(role, PREFIX, { redis: redis.url.replace("//", `//${role}:s3cret@`), keys, archive });
   for (const role of ROLES) {
     await grant(role, kafkaGrants(role));
     await redis.admin.acl("SETUSER", role, "on", ">s3cret", ...redisRules(role));
@@ -78,6 +81,9 @@ test.concurrent("each role does its work with what the manual grants it", async 
   await expect.poll(() => liveViolations(as("reader")), PATIENCE).toHaveLength(1);
   expect(await (await fetch(`${services[2].url}/v1/violations`)).text()).toContain("unreadable-event");
 
+  const erased = await handoff(["erase", "--run", "k", "--why", "test", "--json"], { where: as("archiver") });
+  expect(erased, erased.stdout).toMatchObject({ status: 0, stdout: expect.not.stringContaining("may not") });
+
   for (const role of ROLES) {
     const findings = await examine(as(role), [role]);
     expect(withStatus("failure", findings), role).toEqual([]);
@@ -85,7 +91,9 @@ test.concurrent("each role does its work with what the manual grants it", async 
       const [, operations, type, name] = /^(.*) on the (topic|group) (.*)/.exec(message) ?? [];
       return operations?.split(", ").map((operation) => [type.toUpperCase(), name, operation]) ?? [];
     });
-    expect(checked, role).toEqual(kafkaGrants(role).filter(([, , operation]) => operation !== "Create"));
+    expect(checked, role).toEqual(
+      kafkaGrants(role).filter(([, , operation]) => !UNTRIED.includes(operation)),
+    );
   }
   for (const { stderr } of await Promise.all(services.map((service) => service.stop())))
     expect(stderr).not.toMatch(/refused access|restarting|s3cret|Skipping/);

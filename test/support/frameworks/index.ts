@@ -14,8 +14,7 @@ export const [SMALL, MEDIUM, LARGE] = ["haiku-4-5", "sonnet-4-6", "opus-4-7"].ma
 );
 
 /** A fresh run in the ledger that `store` holds. */
-export function runIn(ledger, store) {
-  const id = `run-${randomUUID()}`;
+export function runIn(ledger, store, id = `run-${randomUUID()}`) {
   const audit = () => withBackend(store, "read", ({ log }) => auditLog(log, { run: id }));
   /** Every record of the run, repeats too. */
   const events = (type = undefined) =>

@@ -1,7 +1,6 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { importPaths } from "../../../services/importers/index.js";
 import { sha256Hex } from "../../../services/ledger/format/canonical.js";
 import { handoff } from "../../support/cli.js";
 import { contextOf, denialOf, host, playRecording, RECORDED_WITH } from "./support.js";
@@ -41,10 +40,10 @@ test("a repeated call gets the same answer, and logs nothing", () => {
 });
 
 test("the turns are the importer's, with their models and usage", async () => {
-  const { runs } = await importPaths([join(claude.folder, "logs")]);
+  const imported = await claude.imported(join(claude.folder, "logs"));
   const byId = (events) => Object.fromEntries(ofType(events, "turn").map((turn) => [turn.id, turn]));
-  expect(Object.keys(byId(log)).sort()).toEqual(Object.keys(byId(runs[0].events)).sort());
-  expect(byId(log)).toMatchObject(JSON.parse(JSON.stringify(byId(runs[0].events))));
+  expect(Object.keys(byId(log)).sort()).toEqual(Object.keys(byId(imported)).sort());
+  expect(byId(log)).toMatchObject(JSON.parse(JSON.stringify(byId(imported))));
   expect(log.find(({ model }) => model)).toMatchObject({
     model: "anthropic/claude-haiku-4-5",
     usage: { inputTokens: 120, outputTokens: 30 },

@@ -1,6 +1,5 @@
 // The two branches of a rewind reach the hook in different reads.
 import { expect, test } from "vitest";
-import { importPaths } from "../../../services/importers/index.js";
 import { claudeRecord } from "../../support/misread-logs.js";
 import { host } from "./support.js";
 
@@ -21,8 +20,8 @@ function session() {
     const log = await claude.log();
     const retractions = (events) => events.filter(({ type }) => type === "retraction");
     // An import of the same log has nothing to add.
-    const { runs } = await importPaths([claude.transcript]);
-    expect(retractions(log).map(({ id }) => id)).toEqual(retractions(runs[0].events).map(({ id }) => id));
+    const imported = await claude.imported(claude.transcript);
+    expect(retractions(log).map(({ id }) => id)).toEqual(retractions(imported).map(({ id }) => id));
     const ids = retractions(log).flatMap(({ targets }) => targets);
     return log.filter(({ id }) => ids.includes(id)).map(({ parts }) => parts[0].text);
   };

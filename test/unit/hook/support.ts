@@ -6,6 +6,8 @@ import { answerCall } from "../../../services/claude-code/answer.js";
 import { readCall } from "../../../services/claude-code/call.js";
 import { replayPartition } from "../../../services/engine/replay.js";
 import { scopedRanges } from "../../../services/engine/scoped-scan.js";
+import { importPaths } from "../../../services/importers/index.js";
+import { underKeyedIds } from "../../../services/ledger/keyed-ids.js";
 import { withBackend } from "../../../services/runtime/open-backend.js";
 import { fileWith, root, scratch } from "../../support/cli.js";
 import { parseLines } from "../../support/scenarios.js";
@@ -96,6 +98,11 @@ export function host({ terms = undefined, ...given } = {}) {
         }
         return lines.filter(({ run }) => run);
       }),
+    /** The events that an import of these logs would give the ledger. */
+    async imported(path) {
+      const secret = await withBackend(options, "read", ({ log }) => log.secret());
+      return underKeyedIds(secret, (await importPaths([path])).runs[0].events, () => false);
+    },
     audit: (where = options) => withBackend(where, "read", ({ log }) => auditLog(log, {})),
   };
   return self;

@@ -28,5 +28,8 @@ export interface Context {
   parent: ToolScope | undefined;
 }
 
+/** It goes into every id that stems from text which can be redacted, so that no guess can be checked against the id. */
+export const pepperOf = ({ options: { ledger } }: Context): string[] => (ledger.idKey ? [ledger.idKey] : []);
+
 export const callerKey = ({ parent, name }: Context, callId: string): string =>
   JSON.stringify([parent?.callKey, name, callId]);

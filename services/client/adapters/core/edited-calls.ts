@@ -1,8 +1,9 @@
 // A person may change a call before approving it. The log must have the call that ran.
+
 import { canonicalJson } from "../../../ledger/format/canonical.js";
 import { maskedPart } from "../../../ledger/secrets.js";
 import { fitParts } from "../../../message-formats/fit.js";
-import { type Context, callerKey } from "./context.js";
+import { type Context, callerKey, pepperOf } from "./context.js";
 import { type Call, callsIn } from "./dialect.js";
 import { turnEvents } from "./events.js";
 import { idOf, keyIn, wholeOf } from "./ids.js";
@@ -25,7 +26,7 @@ async function replaceCall(context: Context, caller: Caller, call: Call): Promis
   if (isSame(logged, fitted) || isSame(logged, maskedPart(fitted))) return { actor, reply: reply.id, call };
 
   const parts = reply.parts.map((part) => (part === logged ? call : part));
-  const id = idOf(keyIn(reply.id), reply.id, call);
+  const id = idOf(keyIn(reply.id), reply.id, call, ...pepperOf(context));
   const targets = marks.filter((mark) => wholeOf(mark.id) === reply.id);
   await options.ledger.append([
     ...retractions(run.id, { targets, why: "A call was changed before it ran." }),

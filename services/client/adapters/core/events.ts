@@ -44,7 +44,7 @@ export function turnEvents(
  * In the log a summary stands for every turn before it, but a framework's leaves out the messages that it kept.
  * So those are quoted in it, all but the user's, which every envelope carries.
  */
-export function summaryEvent(run: string, summary: Line, lines: Line[]): NewEvent {
+export function summaryEvent(run: string, summary: Line, lines: Line[], pepper: string[]): NewEvent {
   const turns = lines.filter(({ role }) => role === "assistant" || role === "tool");
   const quoted = renderConversation(
     turns.map(({ id, actor, role, parts }) => ({ type: "turn", id, actor, role, parts }) as Item),
@@ -53,7 +53,7 @@ export function summaryEvent(run: string, summary: Line, lines: Line[]): NewEven
     "\n\n",
   );
   const actor = turns.at(-1)?.actor ?? summary.actor;
-  return { type: "summary", run, id: idOf(summary.key, actor, text), actor, text };
+  return { type: "summary", run, id: idOf(summary.key, actor, text, ...pepper), actor, text };
 }
 
 const STOPPED = otherPart("stopped", "The stream ended before the reply did.");

@@ -62,7 +62,9 @@ export async function logFreshLines(context: Context, scene: Scene, isPartial: b
         format,
       );
     }),
-    ...fresh.filter(({ role }) => role === "summary").map((summary) => summaryEvent(run.id, summary, lines)),
+    ...fresh
+      .filter(({ role }) => role === "summary")
+      .map((summary) => summaryEvent(run.id, summary, lines, log.pepper)),
     ...memory.unloggedArtifacts.values(),
   ].filter(({ id = "" }) => !known.has(id));
   if (events.length > 0) await options.ledger.append(events);

@@ -43,9 +43,9 @@ export const isNew = (line: Line): boolean => line.seq === Infinity;
 const isSpeech = ({ parts }: Said): boolean => textIn(parts).trim() !== "" || callsIn(parts).length > 0;
 
 /** Frameworks parse arguments and drop reasoning, so only the first message's text and first call count. */
-export function replyKey(thread: string, messages: Said[]): string {
+export function replyKey({ name, pepper }: Pick<Thread, "name" | "pepper">, messages: Said[]): string {
   const { parts = [] } = messages.find(isSpeech) ?? {};
-  return keyOf(thread, textIn(parts).replace(/\s/g, ""), callsIn(parts)[0]?.callId);
+  return keyOf(name, textIn(parts).replace(/\s/g, ""), callsIn(parts)[0]?.callId, ...pepper);
 }
 
 /** Two replies in a row are told apart by the log. What has no speech, such as reasoning, goes with what follows. */
@@ -68,13 +68,13 @@ function grouped(history: Said[], startsReply: (said: Said) => boolean): Group[]
 
 function inputKey(
   { role, parts }: Said,
-  thread: string,
+  { name, pepper }: Thread,
   after: Line | undefined,
   seen: Map<string, number>,
 ): string {
   const result = resultIn(parts);
   if (role === "tool" && result) return callKeyOf(after?.id, result.callId);
-  const key = keyOf(thread, role === "summary" ? undefined : after?.id, role, parts);
+  const key = keyOf(name, role === "summary" ? undefined : after?.id, role, parts, ...pepper);
   // Two messages alike are two messages.
   seen.set(key, (seen.get(key) ?? 0) + 1);
   return keyOf(key, seen.get(key));
@@ -100,10 +100,10 @@ export function lineUp(history: Said[], log: Thread, speakers: Speakers, splitsR
   const isKnown = (key: string): boolean => log.everUnder(key) !== undefined || authorOf(key) !== undefined;
   const turns = grouped(
     history,
-    (said) => !splitsReplies || (isSpeech(said) && isKnown(replyKey(log.name, [said]))),
+    (said) => !splitsReplies || (isSpeech(said) && isKnown(replyKey(log, [said]))),
   ).map((turn) => {
     const role = turn[0]?.role ?? "user";
-    const key = role === "assistant" ? replyKey(log.name, turn) : undefined;
+    const key = role === "assistant" ? replyKey(log, turn) : undefined;
     return { role, parts: turn.flatMap((it) => it.parts), places: turn.flatMap((it) => it.places), key };
   });
 
@@ -132,7 +132,7 @@ export function lineUp(history: Said[], log: Thread, speakers: Speakers, splitsR
   let after: Line | undefined;
   for (const [index, turn] of turns.entries()) {
     const { role, parts, places } = turn;
-    const key = turn.key ?? inputKey(turn, log.name, after, seen);
+    const key = turn.key ?? inputKey(turn, log, after, seen);
     const keyed = role === "assistant" ? undefined : log.under(key);
     const mark =
       marks.get(turn) ??
@@ -141,7 +141,7 @@ export function lineUp(history: Said[], log: Thread, speakers: Speakers, splitsR
     const author = role === "assistant" ? (authorOf(key) ?? log.everUnder(key)?.actor) : undefined;
     const speaker = author ?? after?.actor ?? log.replies.at(-1)?.actor ?? agent;
     const actor = mark?.actor ?? (role === "user" ? user : speaker);
-    const id = mark?.id ?? log.unused(idOf(key, actor, parts, lines.at(-1)?.id));
+    const id = mark?.id ?? log.unused(idOf(key, actor, parts, lines.at(-1)?.id, ...log.pepper));
     const seq = mark?.seq ?? (index > lastReply || role === "summary" ? Infinity : undefined);
     lines.push({ role, parts, places, key: mark ? keyIn(mark.id) : key, id, actor, mark, seq, after });
     if (role === "assistant") after = lines.at(-1);

@@ -1,4 +1,5 @@
 // The tools that an adapter gives a model. Their descriptions are paid for in every call, so they are short.
+
 import { z } from "zod";
 import { hasCode, LedgerError } from "../../../ledger/errors.js";
 import type { JsonObject } from "../../../ledger/format/canonical.js";
@@ -6,7 +7,7 @@ import { asObject } from "../../../message-formats/json.js";
 import { FETCH_TOOL_NAME, RECORD_TOOLS, type RecordTool } from "../../record-tools.js";
 import { listFetchable, renderFetched } from "../../render/fetchable.js";
 import type { Item } from "../../render/items.js";
-import { type Context, type ToolScope, toolScope } from "./context.js";
+import { type Context, pepperOf, type ToolScope, toolScope } from "./context.js";
 import { idOf, keyOf } from "./ids.js";
 import { logOnce } from "./log-once.js";
 import { DOWN } from "./outage.js";
@@ -43,7 +44,7 @@ async function record(context: Context, scope: ToolScope, tool: RecordTool, inpu
   const { data: fields, error } = tool.input.safeParse(given);
   if (error) return `Not recorded:\n${z.prettifyError(error)}`;
   const { run, actor, callKey } = scope;
-  const id = idOf(keyOf(callKey, "record"), fields);
+  const id = idOf(keyOf(callKey, "record"), fields, ...pepperOf(context));
   try {
     const logged = await context.outage.attempt(() =>
       logOnce(context, actor, [{ ...fields, run, actor, id }]),

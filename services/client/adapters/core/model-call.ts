@@ -9,7 +9,7 @@ import type { Agent } from "../../agent.js";
 import type { Rendering } from "../../render/index.js";
 import type { Won } from "../../workspaces.js";
 import { AgentPosition, type Due } from "./agent-position.js";
-import { type Context, callerKey } from "./context.js";
+import { type Context, callerKey, pepperOf } from "./context.js";
 import { Delivery, historyKept } from "./delivery.js";
 import { callsIn, type Dialect, type Reply, type Said } from "./dialect.js";
 import { type Turn, turnEvents } from "./events.js";
@@ -91,9 +91,19 @@ export class ModelCall<Message> {
     const { format } = options.ledger;
     const usage = format >= 2 ? counts : totalsOf(counts);
     const actor = this.agent.name;
-    const key = replyKey(this.thread, said);
+    const pepper = pepperOf(context);
+    const key = replyKey({ name: this.thread, pepper }, said);
     const parts = [...said.flatMap((it) => it.parts), ...(scene || isObserving(options) ? [] : [UNFILTERED])];
-    const named = idOf(key, actor, parts, model, usage, scene?.lines.at(-1)?.id, scene?.position.held?.id);
+    const named = idOf(
+      key,
+      actor,
+      parts,
+      model,
+      usage,
+      scene?.lines.at(-1)?.id,
+      scene?.position.held?.id,
+      ...pepper,
+    );
     const id = scene?.log.unused(named) ?? named;
     const turn: Turn = { id, actor, role: "assistant", parts, model, usage };
     const isLogged =
@@ -191,7 +201,7 @@ export class ModelCall<Message> {
   private linedUp({ marks }: Trail): Pick<Scene, "lines" | "log"> {
     const { options, memory, parent } = this.context;
     const user = parent?.actor ?? options.user ?? "user";
-    const log = new Thread(this.thread, marks, user);
+    const log = new Thread(this.thread, marks, user, pepperOf(this.context));
     const authorOf = (key: string) => memory.unloggedReplies.get(key)?.actor;
     const speakers = { agent: this.agent.name, user, authorOf };
     const lines = lineUp(this.history, log, speakers, this.dialect.splitsReplies);

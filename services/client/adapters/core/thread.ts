@@ -20,6 +20,7 @@ export class Thread {
     readonly name: string,
     marks: Mark[],
     user: string,
+    readonly pepper: string[] = [],
   ) {
     const whole = marks.filter(({ id }) => !isLaterPiece(id));
     for (const mark of whole) {

@@ -6,7 +6,7 @@ import type { JsonObject } from "../../../ledger/format/canonical.js";
 import { callPart } from "../../../message-formats/parts.js";
 import { callDigest } from "../../../queries/trail.js";
 import { argumentsOf, asksOf } from "./asks.js";
-import { type Context, callerKey, type ToolScope } from "./context.js";
+import { type Context, callerKey, pepperOf, type ToolScope } from "./context.js";
 import { type Call, plain } from "./dialect.js";
 import { withCallAsRun } from "./edited-calls.js";
 import { turnEvents } from "./events.js";
@@ -119,13 +119,17 @@ export class ToolCall {
     const { actor, callKey } = this.scope;
     const made = failed ? undefined : entryFor(options.artifacts, this.use.tool)?.(this.input, output);
     const artifacts = [made ?? []].flat().map((fields) => {
-      const id = idOf(keyOf(callKey, "artifact"), fields);
+      const id = idOf(keyOf(callKey, "artifact"), fields, ...pepperOf(this.context));
       return { ...fields, type: "artifact" as const, run: run.id, id, actor };
     });
     // Without its call in the log, a result waits for the history to bring both.
     const result =
       parts && this.caller.reply
-        ? turnEvents(run.id, { id: idOf(callKey, parts), actor, role: "tool", parts }, options.ledger.format)
+        ? turnEvents(
+            run.id,
+            { id: idOf(callKey, parts, ...pepperOf(this.context)), actor, role: "tool", parts },
+            options.ledger.format,
+          )
         : [];
     if (result.length + artifacts.length === 0) return;
     const derives = options.ledger.format >= 2 && result.length > 0;
