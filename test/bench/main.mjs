@@ -25,9 +25,22 @@ const TARGETS = {
   rebuild: ["<=", 1.5],
   waiting: ["<=", 0.1],
   redisChat: ["<=", 1],
+  archiveBytes: ["<=", 0.6],
+  archiveRead: ["<=", 1.3],
+  retention: ["<=", 1.3],
 };
 const REPEATED = ["pipeline", "latency", "session", "loaded", "temporal", "neighbours", "embedded"];
-const MEASURES = [...REPEATED, "tools", "rebuild", "waiting", "redisChat", "memory", "extras"];
+const MEASURES = [
+  ...REPEATED,
+  "tools",
+  "rebuild",
+  "waiting",
+  "redisChat",
+  "memory",
+  "extras",
+  "archive",
+  "retention",
+];
 
 function someMeasures(text) {
   const names = text.split(",");
@@ -40,13 +53,17 @@ const options = new Command("npm run bench --")
   .option("--peers", "also install and measure Kafka Streams, RedisSession, Temporal and LangGraph")
   .option("--only <measures>", `some of ${MEASURES}`, someMeasures, MEASURES)
   .option("--rounds <n>", "rounds to take the median of", Number, 3)
-  .option("--minutes <n>", "start no further round that would end later than this", Number, 20)
+  .option("--minutes <n>", "start no further round that would end later than this", Number, 25)
   .option("--runs <n>", "interleaved runs", Number, 1000)
   .parse()
   .opts();
 
 if (!hasTranscripts) console.error(NOT_COMPARABLE);
-const measures = { ...(await import("./measures.mjs")), ...(await import("./fleet-measures.mjs")) };
+const measures = {
+  ...(await import("./measures.mjs")),
+  ...(await import("./fleet-measures.mjs")),
+  ...(await import("./archive-measures.mjs")),
+};
 const { Rig } = await import("./rig.mjs");
 const peers = options.peers ? await (await import("./peers/index.mjs")).installPeers() : undefined;
 
@@ -115,7 +132,11 @@ function printTable({ ratios = {}, ...raw }) {
 }
 
 const folder = mkdtempSync(join(tmpdir(), "handoff-bench-"));
-const stack = RUNNING_STACK ?? (await startStack({ dir: folder, ports: "free", redisAppendOnly: false }));
+// By default a broker looks for files to delete every five minutes, which is longer than `retention` runs.
+const kafkaProperties = { "log.retention.check.interval.ms": "1000", "log.initial.task.delay.ms": "1000" };
+const stack =
+  RUNNING_STACK ??
+  (await startStack({ dir: folder, ports: "free", redisAppendOnly: false, kafkaProperties }));
 const rig = new Rig(stack, folder);
 const cleanUp = async () => {
   rig.close();

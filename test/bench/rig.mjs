@@ -44,7 +44,8 @@ export async function until(test, everyMs = 50) {
 export class Rig {
   children = new Set();
 
-  constructor({ ledger, redis, registry }, folder) {
+  constructor({ ledger, redis, registry, kafka }, folder) {
+    this.brokerFolder = kafka?.[0].dataDir;
     this.servers = { ledger, redis, registry };
     this.folder = folder;
     this.redis = new Redis(redis);
@@ -120,7 +121,7 @@ export class Rig {
     });
   }
 
-  /** Starts `handoff projector` or `handoff auditor`. It resolves when the service has joined its group. */
+  /** Starts a service. It resolves when the service has joined its group. */
   async start(name, where, env = {}) {
     const args = [...profiled(name), CLI, name, ...flagsOf(where)];
     const child = spawn(process.execPath, args, {
@@ -141,6 +142,7 @@ export class Rig {
     return {
       since: performance.now(),
       peakMb: () => Number(/VmHWM:\s*(\d+)/.exec(proc("status"))[1]) / 1024,
+      residentMb: () => Number(/VmRSS:\s*(\d+)/.exec(proc("status"))[1]) / 1024,
       cpuSeconds: () =>
         proc("stat")
           .split(" ")

@@ -147,3 +147,30 @@ export async function roundTrips({ where }) {
   }
   return { rate: Math.max(...rates), events };
 }
+
+/** The median time to read one of the first runs whole, in a process that has not read it before. */
+export async function archivedRuns({ where, runs }) {
+  const ledger = await openLedger(where);
+  const took = [];
+  for (let run = 0; run < runs; run += 1) {
+    const started = performance.now();
+    if (!(await ledger.envelope(`run-${run}`, "e49"))) throw new Error("an archived envelope is missing");
+    if (run >= runs / 3) took.push(performance.now() - started);
+  }
+  return percentiles(took).p50;
+}
+
+/** Runs of 200 events that hand off once and finish. */
+export async function steadyRuns({ where, perSecond, seconds }) {
+  const ledger = await openLedger(where);
+  const started = performance.now();
+  for (let number = 0; number < perSecond * seconds; number += 1) {
+    await sleep(Math.max(0, started + (1000 * number) / perSecond - performance.now()));
+    const run = await ledger.startRun({ run: `run-${number}`, objective: "Fix the issue" });
+    await ledger.append(times(EVENTS - 5, (at) => turnOf(number, at)));
+    await run.agent("strong").accept(await run.agent("cheap").handoff({ to: "strong", shape: "downshift" }));
+    await run.agent("user").finish({ outcome: "success" });
+  }
+  await ledger.close();
+  return null;
+}
