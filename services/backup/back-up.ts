@@ -53,12 +53,13 @@ async function write(backend: Backend, store: FolderStore, progress: Progress): 
     await store.put(`${feed}.json`, bytes);
     return sha256Hex(bytes);
   };
+  const secret = await log.secret();
   const manifest: Manifest = {
     backup: 1,
     takenAt: new Date().toISOString(),
     created: { type, ledger, format, partitions: count },
     isLockedOut: backend.isRelease1LockedOut(),
-    secret: await log.secret(),
+    secret: secret === undefined ? undefined : { value: secret, sha256: sha256Hex(secret) },
     partitions,
     feeds: {
       checkpoints: await putFeed("checkpoints", signed),
@@ -74,7 +75,7 @@ async function write(backend: Backend, store: FolderStore, progress: Progress): 
 export async function backUp(backend: Backend, out: string, progress: Progress): Promise<Manifest> {
   const refuse = (error: unknown) =>
     Promise.reject(new LedgerError("invalid-input", `${out}: cannot be written: ${messageOf(error)}`));
-  const made = await mkdir(out, { recursive: true }).catch(refuse);
+  const made = await mkdir(out, { recursive: true, mode: 0o700 }).catch(refuse);
   if ((await readdir(out).catch(refuse)).length > 0)
     throw new LedgerError("invalid-input", `${out}: the folder is not empty`);
   try {

@@ -18,8 +18,8 @@ export const manifestSchema = z.object({
   }),
   /** Whether it was upgraded, so that release 1 must refuse it. */
   isLockedOut: z.boolean(),
-  /** What its ids are keyed with. */
-  secret: text.optional(),
+  /** What its ids are keyed with. No checkpoint covers it, and a damaged one would make imports log all again. */
+  secret: z.object({ value: text, sha256: text }).optional(),
   /** By partition. Its root is in hex. */
   partitions: z.array(z.object({ end: count, size: count, root: text })),
   /** The SHA-256 of each feed's file. */

@@ -6,7 +6,7 @@ import { PartitionTree } from "../evidence/partition-tree.js";
 import { readText } from "../io/text-file.js";
 import { requireKnownFormat } from "../ledger/control.js";
 import { hasCode, LedgerError } from "../ledger/errors.js";
-import { digestOf } from "../ledger/format/canonical.js";
+import { digestOf, sha256Hex } from "../ledger/format/canonical.js";
 import { describeProblem, problemsIn } from "../ledger/problems.js";
 import { Archive } from "../storage/archive/archive.js";
 import { FolderStore } from "../storage/archive/folder-store.js";
@@ -30,6 +30,8 @@ async function readManifest(folder: string): Promise<Manifest> {
   if (problem) throw new LedgerError("invalid-input", `${file}:1: ${describeProblem(problem)}`);
   const manifest = manifestSchema.parse(value);
   requireKnownFormat(manifest.created.format);
+  if (manifest.secret && sha256Hex(manifest.secret.value) !== manifest.secret.sha256)
+    throw new LedgerError("invalid-input", `${file}:1: field "secret" does not match its hash`);
   if (manifest.partitions.length === manifest.created.partitions) return manifest;
   throw new LedgerError(
     "invalid-input",
@@ -78,7 +80,7 @@ async function open(folder: string): Promise<Restorable & { records: number }> {
     created,
     ends,
     isLockedOut,
-    secret,
+    secret: secret?.value,
     isPlain,
     feeds,
     read,

@@ -103,7 +103,10 @@ class BundleWriter {
     if (run !== undefined && !this.foundRun && !isSelection)
       throw new LedgerError("not-found", `there is no run ${quote(run)}`);
     if (isSelection && !this.foundRun)
-      throw new LedgerError("not-found", "no run has that label or a record in that period");
+      throw new LedgerError(
+        "not-found",
+        `no run ${label === undefined ? "" : "with that label "}has a record${hasWindow(this.order) ? " in that period" : ""}`,
+      );
     const manifest = {
       bundle: isSelection ? 2 : 1,
       ledger: this.log.created.ledger,

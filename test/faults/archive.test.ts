@@ -19,6 +19,7 @@ import {
   markedRun,
   storedRecords,
 } from "../support/custody.js";
+import { copyOf } from "../support/evidence.js";
 import { appendRaw, liveViolations, prefixOf, startService, withRedis } from "../support/ledgers.js";
 import { sendInTransaction } from "./foreign-producer.js";
 
@@ -28,6 +29,8 @@ const PROMPT = {
   "log.initial.task.delay.ms": "300",
   "log.segment.delete.delay.ms": "100",
   "log.cleaner.backoff.ms": "300",
+  // Each search reads every file, and an index is otherwise laid out at 10 MB.
+  "log.index.size.max.bytes": "65536",
 };
 
 let [stack, s3] = [];
@@ -225,9 +228,11 @@ test.concurrent("verify names a segment that was edited, removed or swapped, and
     .toBe(before.length + 2);
   await serve.stop();
   await command(where, "verify");
-  expect((await command({ ...where, archive: scratch() }, "replay", { status: 2 })).stderr).toContain(
-    "neither in Kafka nor in the archive",
-  );
+  for (const words of ["verify", "erase --run a --why x", "archiver --port 0"])
+    expect((await command({ ...where, archive: scratch() }, words, { status: 2 })).stderr).toContain(
+      `its archive is ${archive}`,
+    );
+  await command({ ...where, archive: copyOf(archive) }, "verify");
 
   const [first, second] = [0, 1].map((it) =>
     join(archive, `${it}/segments`, readdirSync(join(archive, `${it}/segments`))[0]),

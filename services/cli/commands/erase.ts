@@ -83,7 +83,10 @@ async function eraseIn(backend: Backend, choice: Choice, options: Options): Prom
       ? { obstacles: [] }
       : await carryOut(backend, await unfinishedPlans(backend), choice, options);
     const earlier = obstacles.length > 0 ? `; an earlier erasure is unfinished: ${obstacles[0]}` : "";
-    throw new LedgerError("not-found", `no run has the label ${quote(options.label ?? "")}${earlier}`);
+    throw new LedgerError(
+      "not-found",
+      `no run has the label ${quote(options.label ?? "")}, or all that had it are erased${earlier}`,
+    );
   }
   const { obstacles, remaining } = dryRun
     ? { obstacles: [], remaining: [] }

@@ -20,6 +20,9 @@ function describe({ id, run, label, by, why, since, runs, missing }: ListedHold)
 
 export async function add(options: OrderOptions): Promise<void> {
   const choice = requireChoice(options);
+  // A label that no run has yet may be held, so nothing else would catch this slip.
+  if (/^\s|\s=|=\s|\s$/.test(options.label ?? ""))
+    warn("--label has a space before or after its name or value, and must match exactly");
   const keys = new KeyFolder(options);
   await withExisting(options, async (backend) => {
     await requirePrincipal(backend, keys, options.by, "a hold");

@@ -16,6 +16,7 @@ export class EventsTopic {
   /** By partition, as last seen. A start never moves back. */
   private readonly starts = new Map<number, number>();
   private opened: Promise<Archive> | undefined;
+  private wasMoved = false;
 
   constructor(
     readonly connection: KafkaConnection,
@@ -46,7 +47,9 @@ export class EventsTopic {
     }
     if (address === undefined) return undefined;
     this.opened ??= openObjectStore(address).then((store) => new Archive(store, ledger));
-    return this.opened;
+    const archive = await this.opened;
+    await this.refuseSecond(archive);
+    return archive;
   }
 
   async start(partition: number): Promise<number> {
@@ -159,6 +162,22 @@ export class EventsTopic {
         () => {},
       ),
     ]);
+  }
+
+  /** An archive may be moved. With two, each would lack what Kafka gave up to the other, and keep what that erased. */
+  private async refuseSecond({ store }: Archive): Promise<void> {
+    const { archived } = this.record;
+    if (!archived || this.wasMoved) return;
+    const endpoint = store.address.startsWith("s3://") ? s3Endpoint() : undefined;
+    if (archived.archive === store.address && archived.endpoint === endpoint) return;
+    for (let partition = 0; partition < archived.created.partitions && !this.wasMoved; partition += 1)
+      this.wasMoved = (await store.list(`${partition}/heads`)).length > 0;
+    if (this.wasMoved) return;
+    const own = archived.endpoint ? `${archived.archive}, at ${archived.endpoint}` : archived.archive;
+    throw new LedgerError(
+      "invalid-setting",
+      `--archive (HANDOFF_ARCHIVE) names ${store.address}, which holds nothing of this ledger: its archive is ${own}`,
+    );
   }
 
   private async wasTrimmed(

@@ -64,6 +64,8 @@ export class KafkaUpkeep {
     if (!record.archived) await record.refresh();
     const endpoint = archive.startsWith("s3://") ? s3Endpoint() : undefined;
     if (!record.archived) await record.append([{ archive, endpoint, created: this.created }]);
+    // It refuses this archive if another was announced first.
+    await this.archive();
   }
 
   async trim(partition: number, before: number): Promise<void> {

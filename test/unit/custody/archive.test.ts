@@ -148,6 +148,12 @@ describe("a backup", () => {
       (it) => edit(join(it, "backup.json"), '"backup": 1', '"backup": 9'),
       /backup.json:1: field "backup"/,
     ],
+    [
+      "a damaged secret",
+      (it) =>
+        edit(join(it, "backup.json"), '"takenAt"', '"secret": { "value": "a", "sha256": "b" }, "takenAt"'),
+      /field "secret" does not match/,
+    ],
     ["no manifest", (it) => rmSync(join(it, "backup.json")), /writes that file last/],
   ])("with %s is refused", async (_, damage, expected) => {
     const copy = copyOf(out);
