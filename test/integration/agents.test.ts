@@ -42,7 +42,10 @@ describe.each(CONNECTIONS)("agents on the %s ledger", (kind) => {
     const claim = "The door code is 4471";
     const target = await lead.finding({ claim, provenance: "assumed" });
     const copy = await lead.summary({ text: `So: ${claim}.` });
-    const ban = await user.constraint({ text: "Keep it shut", forbids: { action: "open" } });
+    const ban = await user.constraint({
+      text: "Keep it shut",
+      forbids: { action: "open", resource: "door" },
+    });
     const { handoff } = await lead.handoff({ to: "guard", shape: "pipeline" });
     const why = "Private";
     await expect(lead.redact({ target, why })).rejects.toMatchObject({ code: "forbidden" });

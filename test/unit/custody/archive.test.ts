@@ -150,9 +150,8 @@ describe("a backup", () => {
     ],
     [
       "a damaged secret",
-      (it) =>
-        edit(join(it, "backup.json"), '"takenAt"', '"secret": { "value": "a", "sha256": "b" }, "takenAt"'),
-      /field "secret" does not match/,
+      (it) => edit(join(it, "backup.json"), '"value": "', '"value": "0'),
+      /"secret" does not match/,
     ],
     ["no manifest", (it) => rmSync(join(it, "backup.json")), /writes that file last/],
   ])("with %s is refused", async (_, damage, expected) => {
