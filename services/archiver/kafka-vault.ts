@@ -265,9 +265,7 @@ export class KafkaVault implements Vault {
   private async closeSegment(): Promise<void> {
     const { partition, setup } = this;
     const { log } = setup.backend;
-    const head = await this.head();
-    const notes = notesOf(head);
-    const { closing, floor = 0 } = notes;
+    const { closing, floor = 0 } = notesOf(await this.head());
     if (!closing) return;
     if (closing.upTo !== undefined) {
       if (!(await this.secure(closing.upTo))) return;
@@ -289,7 +287,11 @@ export class KafkaVault implements Vault {
     const next = isRolled
       ? { since, upTo: await log.end(partition) }
       : { since, notBefore: since + (await this.segmentMs()) };
-    await this.commit(head, [], { ...notes, closing: next });
+    // A roll takes seconds, in which two archivers would otherwise overtake each other every time.
+    const latest = await this.head("afresh");
+    const now = notesOf(latest);
+    if (now.closing?.since === since && now.closing.upTo === undefined)
+      await this.commit(latest, [], { ...now, closing: next });
   }
 
   private async trim(wanted: number): Promise<void> {

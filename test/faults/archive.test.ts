@@ -45,7 +45,7 @@ beforeAll(async () => {
 });
 afterAll(async () => {
   for (const name of Object.keys(s3?.env ?? {})) delete process.env[name];
-  await stack?.stop();
+  await Promise.all([stack?.stop(), s3?.server.stop("SIGKILL")]);
 });
 
 function ledgerNamed(name, more = {}) {
@@ -103,7 +103,7 @@ test.concurrent("an archiver that is killed after each step loses no record, and
 }) => {
   const [mark, where] = ["zq7killed", ledgerNamed("killed", { archive: scratch() })];
   const run = `run-${mark}`;
-  await Promise.all(["projector", "auditor"].map((name) => startService(name, where)));
+  const services = await Promise.all(["projector", "auditor"].map((name) => startService(name, where)));
   await command(where, [
     "publish",
     fileWith([...interleave(markedRun(mark), markedRun("bystander")), ...filler("fill", 260)]),
@@ -148,6 +148,7 @@ test.concurrent("an archiver that is killed after each step loses no record, and
   await command(where, "verify");
   const configs = await withBackend(where, "read", ({ upkeep }) => upkeep.configs("events"));
   expect(configs.get("segment.ms")).toBe("604800000");
+  await Promise.all(services.map((service) => service.stop()));
 });
 
 test.concurrent("a ledger moves from a folder to Kafka and back with the same lines and proofs, and goes on working", async ({
@@ -322,7 +323,10 @@ describe.concurrent("on S3", () => {
     expect((await command({ ...where, archive: "" }, "projector", { status: 2 })).stderr).toContain(
       "--archive",
     );
-    const [serve] = await Promise.all([startService("serve", where), startService("archiver", where)]);
+    const [serve, archiver] = await Promise.all([
+      startService("serve", where),
+      startService("archiver", where),
+    ]);
     const marks = ["zq7first", "zq7second", "zq7third"];
     await command(where, ["publish", fileWith(interleave(...marks.map((mark) => markedRun(mark))))]);
     let [isWriting, written] = [true, 0];
@@ -335,9 +339,8 @@ describe.concurrent("on S3", () => {
     const erase = (mark, ...more) =>
       start(["erase", "--run", `run-${mark}`, "--why", "x", ...more], { where }).done;
     // Each command is an archiver too, and no group keeps it off the services' partitions.
-    expect(
-      (await Promise.all(marks.slice(0, 2).map((mark) => erase(mark)))).map(({ status }) => status),
-    ).toEqual([0, 0]);
+    for (const { status, stdout, stderr } of await Promise.all(marks.slice(0, 2).map((mark) => erase(mark))))
+      expect(status, stdout + stderr + serve.stderr.slice(-2000)).toBe(0);
 
     await s3.server.stop("SIGKILL");
     await sleep(1000);
@@ -364,5 +367,6 @@ describe.concurrent("on S3", () => {
     expect(records.filter(({ key }) => key?.startsWith("steady-"))).toHaveLength(4 * written);
     for (const mark of marks) expect(await objectsHolding(where, 2, mark)).toEqual([]);
     await command(where, "verify");
+    await Promise.all([serve.stop(), archiver.stop()]);
   });
 });

@@ -82,7 +82,10 @@ test.concurrent("each role does its work with what the manual grants it", async 
   expect(await (await fetch(`${services[2].url}/v1/violations`)).text()).toContain("unreadable-event");
 
   const erased = await handoff(["erase", "--run", "k", "--why", "test", "--json"], { where: as("archiver") });
-  expect(erased, erased.stdout).toMatchObject({ status: 0, stdout: expect.not.stringContaining("may not") });
+  expect(erased, erased.stdout + erased.stderr).toMatchObject({
+    status: 0,
+    stdout: expect.not.stringContaining("may not"),
+  });
 
   for (const role of ROLES) {
     const findings = await examine(as(role), [role]);
@@ -117,7 +120,7 @@ test.concurrent("a missing permission is named", async ({ expect }) => {
   await created(plain("closed"));
   const where = asUser("stranger", "closed");
   const stderrOf = async (...words) => (await handoff(words, { where })).stderr;
-  expect(await stderrOf("audit")).toMatch(/refused access: .* needs Read on the topic closed.events\n$/);
+  expect(await stderrOf("audit")).toMatch(/refused access: .* needs Read on the topic closed.schemas\n$/);
   await grant("stranger", [
     ["TOPIC", "closed.events", "Read"],
     ["TOPIC", "closed.schemas", "Read"],

@@ -27,6 +27,7 @@ const USERS = [
   "gateway",
   "projector",
   "auditor",
+  "archiver",
   "stranger",
   "limited",
   "queued",
