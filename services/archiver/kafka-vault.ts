@@ -21,6 +21,8 @@ const [ENOUGH_RECORDS, ROUTINE_MS] = [10_000, 60_000];
 const COMMIT_RECORDS = 200_000;
 /** The default of `log.retention.check.interval.ms`, which a topic's owner may not be allowed to read. */
 const BROKER_CHECK_MS = 300_000;
+/** Another archiver may upload what has just been erased, and die before it finds that it has lost the race. */
+const SECOND_SWEEP_MS = 300_000;
 
 interface Notes {
   tree?: TreeProgress;
@@ -50,6 +52,9 @@ export class KafkaVault implements Vault {
   private topicRetentionMs = Infinity;
   /** What a crash or a lost race may have left is deleted after the next commit. */
   private mayHaveOrphans = true;
+  /** Until its commit. A lost upload may hold what another has erased, so it does not wait for the next one. */
+  private hasUploaded = false;
+  private sweepAt = Infinity;
   private readonly unreached = new Map<string, Remainder>();
 
   constructor(
@@ -106,9 +111,11 @@ export class KafkaVault implements Vault {
         );
       newest = outdated.at(-1) ?? newest;
       const next = stored.map((row) => fresh.get(row.offset) ?? row);
+      this.hasUploaded ||= fresh.size > 0;
       if (fresh.size > 0) changed.push(await storeSegment(archive, head, next, [old.from, old.to]));
     }
     this.mayHaveOrphans = true;
+    if (isOrdered) this.sweepAt = Date.now() + SECOND_SWEEP_MS;
     const isClosed =
       newest.offset < (notes.closedBefore ?? 0) || (!isOrdered && (await this.hasRolledPast(newest)));
     await this.commit(head, changed, {
@@ -149,6 +156,11 @@ export class KafkaVault implements Vault {
   async maintain(policy: Policy | undefined): Promise<boolean> {
     const { partition, setup } = this;
     const { upkeep, backend } = setup;
+    if (this.hasUploaded || Date.now() >= this.sweepAt) {
+      await setup.archive.catalog(partition).sweep();
+      this.hasUploaded = false;
+      if (Date.now() >= this.sweepAt) this.sweepAt = Infinity;
+    }
     const logMs = keptMs(policy ?? {}, "log");
     const isRoutine =
       Date.now() - this.routineAt >= Math.min(ROUTINE_MS, logMs / 4, this.topicRetentionMs / 10);
@@ -202,7 +214,7 @@ export class KafkaVault implements Vault {
     else if (last && changed[0]?.from === last.from)
       for (const kind of ["segments", "indexes"] as const)
         await archive.store.delete(catalog.pathOf(kind, last.name));
-    [this.known, this.mayHaveOrphans] = [committed, false];
+    [this.known, this.mayHaveOrphans, this.hasUploaded] = [committed, false, false];
     await archive.head(this.partition);
   }
 
@@ -235,6 +247,7 @@ export class KafkaVault implements Vault {
       .sort((a, b) => a - b);
     const size = sizes.find((it) => it - tree.size >= COMMIT_RECORDS) ?? sizes.at(-1);
     if (size === undefined) return;
+    this.hasUploaded = true;
     const segments = await this.unlessOvertaken(head, copyOn({ log, archive, head, tree, end, size }));
     if (tree.contradiction || tree.proven !== size) {
       const why = tree.contradiction ?? tree.shortfall;

@@ -365,7 +365,9 @@ describe.concurrent("on S3", () => {
     await writing;
     const records = await storedRecords(where);
     expect(records.filter(({ key }) => key?.startsWith("steady-"))).toHaveLength(4 * written);
-    for (const mark of marks) expect(await objectsHolding(where, 2, mark)).toEqual([]);
+    // A service may be in the middle of losing a race.
+    for (const mark of marks)
+      await expect.poll(() => objectsHolding(where, 2, mark), { timeout: 20_000, interval: 500 }).toEqual([]);
     await command(where, "verify");
     await Promise.all([serve.stop(), archiver.stop()]);
   });
