@@ -2,7 +2,6 @@
 import { pause } from "../io/waiting.js";
 import { hasCode } from "../ledger/errors.js";
 import type { Keyring } from "../ledger/format/signature.js";
-import { formatOf } from "../ledger/format/versions.js";
 import { LEDGER_ACTOR } from "../ledger/names.js";
 import type { Backend } from "../storage/backend.js";
 import { controlOf } from "./erase.js";
@@ -17,7 +16,7 @@ export async function removeTextAtOnce(backend: Backend, keys: Keyring, run: str
   if (upkeep.kind !== "embedded") return false;
   const partition = log.partitionOf(run);
   const { control, end } = await controlOf(backend, partition);
-  if (formatOf(control.inForce?.policy ?? {}) < 2) return false;
+  if (control.format < 2) return false;
   const vault = new FolderVault(upkeep, log, partition);
   try {
     const place = { log, state, partition, control, keys, vault, by: LEDGER_ACTOR };

@@ -7,7 +7,6 @@ import { runTag } from "../ledger/custody.js";
 import { foldRecord, warrantIn } from "../ledger/fold.js";
 import { isObject } from "../ledger/format/canonical.js";
 import type { Keyring } from "../ledger/format/signature.js";
-import { formatOf } from "../ledger/format/versions.js";
 import { continuedId, LEDGER_ACTOR } from "../ledger/names.js";
 import { keptMs } from "../ledger/retention.js";
 import type { Backend } from "../storage/backend.js";
@@ -111,7 +110,7 @@ export class Custodian {
 
   /** Release 1 may share a ledger of format 1, and could not read what has shrunk. */
   private get canShrink(): boolean {
-    return formatOf(this.control.inForce?.policy ?? {}) >= 2;
+    return this.control.format >= 2;
   }
 
   private async load(): Promise<void> {

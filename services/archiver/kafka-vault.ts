@@ -164,10 +164,7 @@ export class KafkaVault implements Vault {
     const logMs = keptMs(policy ?? {}, "log");
     const isRoutine =
       Date.now() - this.routineAt >= Math.min(ROUTINE_MS, logMs / 4, this.topicRetentionMs / 10);
-    if (isRoutine) {
-      const retention = Number((await upkeep.configs("events")).get("retention.ms"));
-      this.topicRetentionMs = retention > 0 ? retention : Infinity;
-    }
+    if (isRoutine) this.topicRetentionMs = await upkeep.retentionMs();
     let head = await this.head(isRoutine ? "afresh" : undefined);
     const waiting = (await backend.log.end(partition)) - reachOf(head);
     if (waiting >= (isRoutine || reachOf(head) === 0 ? 1 : ENOUGH_RECORDS)) await this.extend();

@@ -13,7 +13,7 @@ export const MOST_LISTED = 110_000;
 const MOST_FOUND = 1000;
 
 /** Past the limit, one of each code is kept. */
-export function foundIn(flags: Flag[]): WarrantedRun["found"] {
+function foundIn(flags: Flag[]): WarrantedRun["found"] {
   const firsts = new Map(flags.toReversed().map((flag) => [flag.code, flag]));
   return flags
     .filter((flag, index) => index < MOST_FOUND || firsts.get(flag.code) === flag)

@@ -8,7 +8,6 @@ import { foldRecord, warrantIn } from "../ledger/fold.js";
 import { isObject, type JsonObject } from "../ledger/format/canonical.js";
 import { isOutline } from "../ledger/format/hash.js";
 import { eventLeaf, type Position, unreadableLeaf } from "../ledger/format/leaf.js";
-import { formatOf } from "../ledger/format/versions.js";
 import type { IdentityTally } from "../ledger/identity.js";
 import { quote } from "../ledger/names.js";
 import { type Readable, readEvent, readingUnder, readOutline } from "../ledger/reading.js";
@@ -64,7 +63,7 @@ export class BundleFold {
       prove(this.leafOfUnreadable(value, position));
     } else {
       const read = value.redacted === undefined ? readEvent(value, "log") : readOutline(value);
-      const reading = readingUnder(formatOf(this.control.inForce?.policy ?? {}), read);
+      const reading = readingUnder(this.control.format, read);
       if (!reading.event) throw bad(`The line is not an event: ${reading.problem}`);
       prove(eventLeaf(this.partition, position, reading.hash, signatureOf(reading.event)));
       seq = this.fold(reading, position, number);

@@ -71,6 +71,10 @@ export class Control {
     return this.history.at(-1);
   }
 
+  get format(): number {
+    return formatOf(this.inForce?.policy ?? {});
+  }
+
   inForceAt(position: number): PolicyInForce | undefined {
     return this.history[this.state.adoptions.findLastIndex((adoption) => adoption.position <= position)];
   }

@@ -22,7 +22,7 @@ export class LogIndex {
   start(offset: number, stopped: AbortSignal, control: ControlState): void {
     // Nothing is known of the records that were passed under format 1.
     this.others = this.saved.others ?? (offset > 0 ? [[0, offset - 1]] : []);
-    this.format = formatOf(new Control(control).inForce?.policy ?? {});
+    this.format = new Control(control).format;
     this.publisher = new SnapshotPublisher(this.setup, offset, this.saved.published, stopped);
   }
 

@@ -33,7 +33,7 @@ function adoptedBy({ adopted }: Control): Adoption {
 }
 
 function lowestFormat(controls: Control[]): number {
-  return Math.min(...controls.map(({ inForce }) => formatOf(inForce?.policy ?? {})));
+  return Math.min(...controls.map(({ format }) => format));
 }
 
 /** `behind` lists the partitions that an interrupted change has not reached. */

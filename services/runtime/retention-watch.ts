@@ -35,8 +35,7 @@ export class RetentionWatch {
     let retentionMs = Infinity;
     while (!signal.aborted) {
       try {
-        const configured = Number((await upkeep.configs("events")).get("retention.ms"));
-        retentionMs = configured > 0 ? configured : Infinity;
+        retentionMs = await upkeep.retentionMs();
         if (retentionMs === Infinity) this.used.clear();
         else await this.look(upkeep, retentionMs);
       } catch {

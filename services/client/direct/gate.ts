@@ -6,7 +6,6 @@ import { type AuthorityBreach, deedOf, type Verdict } from "../../ledger/authori
 import { keysOf } from "../../ledger/control.js";
 import { LedgerError } from "../../ledger/errors.js";
 import type { EventOf, RunEvent } from "../../ledger/events.js";
-import { formatOf } from "../../ledger/format/versions.js";
 import { twinOf } from "../../ledger/gate-twins.js";
 import { type Grant, usesLeft } from "../../ledger/grants.js";
 import { quote } from "../../ledger/names.js";
@@ -106,7 +105,7 @@ function firstStop(state: RunState, actions: Action[]): Stop | undefined {
 
 /** Another process may get in first, and the mark keeps the loser from blame. A signed action cannot take it. */
 function asGated({ control }: RunState, writer: Writer, action: Action): Action {
-  const canBeMarked = formatOf(control.inForce?.policy ?? {}) >= 2 && action.signature === undefined;
+  const canBeMarked = control.format >= 2 && action.signature === undefined;
   return canBeMarked ? (writer.prepare({ ...action, gated: true }) as Action) : action;
 }
 

@@ -56,8 +56,7 @@ async function asLogged(
 ): Promise<Located[]> {
   const events = given.map(({ event }) => event);
   const start = run.start?.event ?? events.find((event) => event.type === "run.started");
-  const secret =
-    isTranscript(start) && formatOf(control.inForce?.policy ?? {}) >= 2 ? await log.secret() : undefined;
+  const secret = isTranscript(start) && control.format >= 2 ? await log.secret() : undefined;
   if (secret === undefined) return given;
   const keyed = underKeyedIds(secret, events, (id) => run.entries.has(id));
   return given.map(({ event, where }, at) => ({ event: keyed[at] ?? event, where }));

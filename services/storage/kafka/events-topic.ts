@@ -2,7 +2,7 @@
 import { backoff, pause } from "../../io/waiting.js";
 import { hasCode, LedgerError } from "../../ledger/errors.js";
 import { Archive, type ArchiveReading } from "../archive/archive.js";
-import { openObjectStore, s3Endpoint } from "../archive/open-store.js";
+import { endpointOf, openObjectStore } from "../archive/open-store.js";
 import type { Batch, Follower, RawRecord } from "../log.js";
 import { recordOfRow } from "../rows.js";
 import type { KafkaConnection } from "./connection.js";
@@ -28,8 +28,8 @@ export class EventsTopic {
   /** The archiver's own serves where none is given, unless this process would look for it on another server. */
   get address(): string | undefined {
     const { archived } = this.record;
-    const isSameServer = !archived?.archive.startsWith("s3://") || archived.endpoint === s3Endpoint();
-    return this.connection.settings.archive ?? (isSameServer ? archived?.archive : undefined);
+    const isSameServer = archived && archived.endpoint === endpointOf(archived.archive);
+    return this.connection.settings.archive ?? (isSameServer ? archived.archive : undefined);
   }
 
   get hasArchive(): boolean {
@@ -168,8 +168,7 @@ export class EventsTopic {
   private async refuseSecond({ store }: Archive): Promise<void> {
     const { archived } = this.record;
     if (!archived || this.wasMoved) return;
-    const endpoint = store.address.startsWith("s3://") ? s3Endpoint() : undefined;
-    if (archived.archive === store.address && archived.endpoint === endpoint) return;
+    if (archived.archive === store.address && archived.endpoint === endpointOf(store.address)) return;
     for (let partition = 0; partition < archived.created.partitions && !this.wasMoved; partition += 1)
       this.wasMoved = (await store.list(`${partition}/heads`)).length > 0;
     if (this.wasMoved) return;

@@ -2,7 +2,7 @@
 import { pause } from "../../io/waiting.js";
 import { hasCode } from "../../ledger/errors.js";
 import type { Archive } from "../archive/archive.js";
-import { s3Endpoint } from "../archive/open-store.js";
+import { endpointOf } from "../archive/open-store.js";
 import type { Log } from "../log.js";
 import { rewriteFiles } from "../redis/files.js";
 import type { RedisLink } from "../redis/link.js";
@@ -40,6 +40,12 @@ export class KafkaUpkeep {
     );
   }
 
+  /** How long the broker keeps events. */
+  async retentionMs(): Promise<number> {
+    const configured = Number((await this.configs("events")).get("retention.ms"));
+    return configured > 0 ? configured : Infinity;
+  }
+
   start(partition: number): Promise<number> {
     return patiently(() => this.events.start(partition));
   }
@@ -62,7 +68,7 @@ export class KafkaUpkeep {
   async announce(archive: string): Promise<void> {
     const { record } = this.events;
     if (!record.archived) await record.refresh();
-    const endpoint = archive.startsWith("s3://") ? s3Endpoint() : undefined;
+    const endpoint = endpointOf(archive);
     if (!record.archived) await record.append([{ archive, endpoint, created: this.created }]);
     // It refuses this archive if another was announced first.
     await this.archive();
