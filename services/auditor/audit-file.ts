@@ -48,6 +48,7 @@ export async function auditFile(
     if (isOfAnotherRun(source, scope)) continue;
     const read = readLine(source);
     const folded = fold.apply(source, read);
+    tally.noteTriage(folded);
     if (folded.kind !== "event") {
       isWindow ||= folded.kind === "control" && "window" in folded.event;
       tally.reach({ value: source.value, loggedAt: folded.record.loggedAt });

@@ -43,11 +43,13 @@ class Replayed extends AdvisedAudit {
 
   override other(step: OtherStep): void {
     this.tally.reach(step.record);
+    this.tally.noteTriage(step);
     super.other(step);
   }
 
   override event(step: Step): void {
     const isInWindow = this.tally.reach(step.record);
+    this.tally.noteTriage(step);
     super.event(step);
     this.sawRun = true;
     const { run, applied } = step;

@@ -23,6 +23,12 @@ export class HeldCharges {
     return [...this.held.values()];
   }
 
+  /** When the first of them will stand. */
+  get dueAt(): number | undefined {
+    const [first] = this.held.values();
+    return first && Date.parse(first.loggedAt ?? "") + HOLD_MS + 1;
+  }
+
   hold(violation: Violation): void {
     const key = keyOf(violation.run, violation.actor, twinOf(violation.event ?? ""));
     // Long ids can share a twin's, and one twin answers for one action.

@@ -35,6 +35,7 @@ const CONTROL_NAMES: Record<ControlRecord["type"], string> = {
   "hold.placed": "a hold",
   "hold.released": "a release",
   "erasure.ordered": "an erasure",
+  "record.triaged": "a triage",
 };
 
 type At = Pick<Entry, "position" | "loggedAt">;

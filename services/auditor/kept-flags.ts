@@ -32,7 +32,7 @@ export function flagOfErased(code: string, by: string, place: Place): ViolationO
   const family = isViolationCode(code) ? FAMILY_OF[code] : "advisory";
   const message = `It was found in a run that ${by === LEDGER_ACTOR ? "the ledger" : quote(by)} has since erased.`;
   const subject = { run: null, event: null, seq: null, actor: null };
-  return { code, family, ...subject, message, related: [], ...place } as ViolationOrAdvisory;
+  return { code, family, ...subject, message, related: [], ...place, state: "erased" } as ViolationOrAdvisory;
 }
 
 export function flagsOfErased(

@@ -1,5 +1,5 @@
 import { runTag, type Warrant } from "../ledger/custody.js";
-import type { Foldable } from "../ledger/fold.js";
+import type { Foldable, Folded } from "../ledger/fold.js";
 import { type Identity, jointIdentity } from "../ledger/identity.js";
 import { quote } from "../ledger/names.js";
 import type { Run } from "../ledger/run.js";
@@ -12,6 +12,7 @@ import {
   type Timer,
   timerFor,
 } from "../ledger/scope.js";
+import { Marks, markIn, type Triaged } from "../ledger/triage.js";
 import type { Place, Violation } from "../ledger/violation.js";
 import type { Advisory } from "./advisories/advisory.js";
 import { distinct, flagsOfErased } from "./kept-flags.js";
@@ -25,7 +26,8 @@ export interface AuditReport {
   gaps: string[];
   /** Whether the policies that the events were logged under asked for signatures. */
   identity: Identity;
-  violations: Violation[];
+  /** One with no `state` has never been triaged, and is open. */
+  violations: (Violation & Partial<Triaged>)[];
   advisories: Advisory[];
   /** What was asked for, where that was not everything. */
   scope?: ReturnType<typeof statedScope>;
@@ -83,10 +85,17 @@ export class Tally extends ScopeFilter {
   readonly gaps: string[] = [];
   readonly identities: (Identity | undefined)[] = [];
   private readonly flags: ViolationOrAdvisory[] = [];
+  private readonly marks = new Marks();
 
   readonly add = (flag: ViolationOrAdvisory): void => {
     if (this.has(flag)) this.flags.push(flag);
   };
+
+  /** For every step, in the window or not: a violation is reported with its state as of now. */
+  noteTriage(step: Folded): void {
+    const mark = markIn(step);
+    if (mark) this.marks.add(mark);
+  }
 
   /** For what a warrant says of an erased run. An audit of one run leaves out those of others. */
   noteWarrant(warrant: Warrant, ledger: string, placeOf: (offset: number) => Place): void {
@@ -103,7 +112,9 @@ export class Tally extends ScopeFilter {
       complete: gaps.length === 0,
       gaps,
       identity: jointIdentity(this.identities),
-      violations: flags.filter((flag) => flag.family !== "advisory"),
+      violations: flags
+        .filter((flag) => flag.family !== "advisory")
+        .map((flag) => ("state" in flag ? flag : { ...flag, ...this.marks.on(flag) })),
       advisories: flags.filter((flag) => flag.family === "advisory"),
       ...((scope.run !== undefined || hasWindow(scope)) && { scope: statedScope(scope) }),
     };

@@ -120,12 +120,11 @@ export function startAuditor(backend: Backend, settings: AuditorSettings): Runne
     });
     return reading;
   };
-  return new Runner(backend, "auditor", settings, {
-    service: (partition, saved) =>
-      new Auditor(partition, backend.log, settings, { saved: saved as Saved | undefined, published }),
-    resume: (stored, partition) =>
-      resumeSigned(
-        stored,
+  return new Runner(backend.log, "auditor", settings, {
+    join: (assign) => backend.join("auditor", assign),
+    acquire: async (partition) => ({
+      ownership: await resumeSigned(
+        await backend.state.acquire("auditor", partition),
         { signer: settings.signer, origin: originOf({ ...backend.log.created, partition }) },
         () =>
           settings.logger.warn(
@@ -133,5 +132,8 @@ export function startAuditor(backend: Backend, settings: AuditorSettings): Runne
             "the stored state is not signed by this key; auditing from the start",
           ),
       ),
+      service: (_, saved) =>
+        new Auditor(partition, backend.log, settings, { saved: saved as Saved | undefined, published }),
+    }),
   });
 }

@@ -4,6 +4,7 @@ import { addCustodyCommands } from "./custody-commands.js";
 import { addEvidenceCommands } from "./evidence-commands.js";
 import { addExperimentCommands } from "./experiment-commands.js";
 import { addHookCommands } from "./hook-commands.js";
+import { addQueryCommands } from "./query-commands.js";
 import { addReadingCommands } from "./reading-commands.js";
 import { addServiceCommands } from "./service-commands.js";
 import { addSupervisionCommands } from "./supervision-commands.js";
@@ -24,6 +25,10 @@ export function buildProgram(): Command {
     .option("--redis <url>", "Redis, for a Kafka ledger (HANDOFF_REDIS)")
     .option("--registry <url>", "the schema registry, for a Kafka ledger (HANDOFF_REGISTRY)")
     .option("--archive <where>", "a folder or s3://bucket/prefix, for a Kafka ledger (HANDOFF_ARCHIVE)")
+    .option(
+      "--index <where>",
+      "a SQLite file or postgres://… (HANDOFF_INDEX; default in the ledger's folder, or in HANDOFF_HOME)",
+    )
     .option("--kafka-sasl <login>", "mechanism:username:password, or oauthbearer (HANDOFF_KAFKA_SASL)")
     .option(
       "--kafka-token <source>",
@@ -52,6 +57,7 @@ export function buildProgram(): Command {
   addWritingCommands(program);
   addSupervisionCommands(program);
   addReadingCommands(program);
+  addQueryCommands(program);
   addEvidenceCommands(program);
   addCustodyCommands(program);
   addClaimCommands(program);

@@ -74,11 +74,24 @@ export function addReadingCommands(program: Command): void {
       "print the log as JSON Lines, or what another policy would have changed",
       "handoff replay --run my-run --since 2026-03-01",
       "handoff replay --policy stricter.yaml --diff",
+      "handoff replay --follow --cursor warehouse.cursor",
     ),
   )
     .option("--policy <file>", "with --diff: the policy to try")
     .option("--diff", "show the past envelopes that it would have changed")
     .option("--json", "with --diff: print each change as a line of JSON")
+    .addOption(
+      new Option(
+        "--follow",
+        "go on as the log grows, until stopped; each line has its partition and offset",
+      ).conflicts(["until", "diff"]),
+    )
+    .addOption(
+      new Option("--cursor <file>", "start where this file says, and keep it up to date").conflicts([
+        "until",
+        "diff",
+      ]),
+    )
     .action(lazily(async () => (await import("./commands/replay.js")).replay));
 
   withScopeOptions(

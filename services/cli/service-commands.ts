@@ -28,6 +28,8 @@ function addService(program: Command, name: string, description: string, service
       .option("--tokens <file>", "bearer tokens, needed beyond loopback (HANDOFF_TOKENS)")
       .option("--rate-limit <n>", "requests a second for each token (HANDOFF_RATE_LIMIT; default 5000)");
   }
+  if (services.includes("indexer"))
+    command.option("--webhooks <file>", "where to send alerts (HANDOFF_WEBHOOKS)");
   if (services.includes("auditor"))
     command.option("--checkpoints <dir>", "keep a copy of each signed checkpoint here (HANDOFF_CHECKPOINTS)");
 }
@@ -87,6 +89,7 @@ export function addServiceCommands(program: Command): void {
     "projector",
     "auditor",
     "archiver",
+    "indexer",
     "gateway",
   ]);
   addService(program, "projector", "seal handoffs and store their envelopes", ["projector"]);
@@ -97,6 +100,9 @@ export function addServiceCommands(program: Command): void {
     "archive signed records, apply retention, and remove what was redacted or erased",
     ["archiver"],
   );
+  addService(program, "indexer", "keep the index that queries and the console read, and send webhooks", [
+    "indexer",
+  ]);
   addService(program, "gateway", "serve the ledger over HTTP, for any language", ["gateway"]);
   addQuarantine(program);
   define(

@@ -36,9 +36,9 @@ export async function serveConsole({ where, port, signal, announce }: Console): 
   const { serve } = await import("../runtime/serve.js");
   const serveOn = (at: string | number): Promise<void> =>
     serve({
-      services: ["projector", "auditor", "gateway"],
+      services: ["projector", "auditor", "indexer", "gateway"],
       // An empty setting overrides the environment's, which is meant for a real ledger.
-      settings: { ...where, host: HOST, port: at, tokens: "", checkpoints: "" },
+      settings: { ...where, host: HOST, port: at, tokens: "", checkpoints: "", index: "", webhooks: "" },
       logger: SILENT,
       signal,
       onStarted: (bound) => announce(`http://${HOST}:${bound}/console/`),

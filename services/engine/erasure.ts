@@ -60,15 +60,15 @@ export async function erasureOf(
   open: ReadonlyMap<string, { spans: Range[] }>,
 ): Promise<Erasure> {
   const { warrant } = ordered;
-  const { runFrom } = ownership;
+  const stored = await ownership.runsFrom?.(warrant.runs.flatMap(offsetsOf));
   const uncommitted = new Map(Array.from(open, ([name, { spans }]) => [spans[0]?.[0], name]));
   const knownName = (entry: WarrantedRun): string | undefined =>
     offsetsOf(entry).reduce<string | undefined>(
-      (name, at) => name ?? uncommitted.get(at) ?? runFrom?.(at),
+      (name, at) => name ?? uncommitted.get(at) ?? stored?.get(at),
       undefined,
     );
   // A scan passes warrants whose runs were erased long ago, and should not read anything for those.
-  const entries = warrant.runs.filter((entry) => !runFrom || knownName(entry));
+  const entries = warrant.runs.filter((entry) => !stored || knownName(entry));
   const firsts = await firstRecordsOf(log, warrant, entries);
   const named = entries.flatMap((entry) => {
     const name = firsts.get(entry.first)?.key || knownName(entry);

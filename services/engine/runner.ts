@@ -2,10 +2,11 @@
 
 import { backoff, pause } from "../io/waiting.js";
 import { hasCode, LedgerError, messageOf } from "../ledger/errors.js";
-import type { Backend, Membership } from "../storage/backend.js";
+import type { Membership } from "../storage/backend.js";
+import type { Log } from "../storage/log.js";
 import type { Logger } from "../storage/logger.js";
 import { describeFault } from "../storage/quarantine.js";
-import { Fenced, type Ownership, type ServiceName, type StoredOwnership } from "../storage/state.js";
+import { Fenced, type Ownership, type ServiceName } from "../storage/state.js";
 import { RunMemory } from "./memory.js";
 import type { ServiceFactory } from "./service.js";
 import { PartitionWorker } from "./worker.js";
@@ -20,10 +21,13 @@ export interface RunnerSettings {
   memoryBytes: number;
 }
 
+export type RunnerName = ServiceName | "indexer";
+
 interface Work {
-  service: ServiceFactory;
-  /** For a service that does not take what is stored on trust. */
-  resume?(stored: StoredOwnership, partition: number): Promise<Ownership>;
+  /** `assign` gets this process's partitions whenever they may have changed. */
+  join(assign: (partitions: number[]) => void): Membership;
+  /** Fences the partition's last owner. */
+  acquire(partition: number): Promise<{ ownership: Ownership; service: ServiceFactory }>;
   close?(): void;
 }
 
@@ -38,6 +42,8 @@ interface Assignment {
 export class Runner {
   /** Resolves with the reason if going on would mean working from a log that has lost records. */
   readonly halted: Promise<LedgerError>;
+  /** Why a worker last had to be replaced. It quotes no event. */
+  lastFailure: string | undefined;
   private halt: (reason: LedgerError) => void = () => {};
   private readonly assignments = new Map<number, Assignment>();
   private readonly revoked = new Set<Promise<void>>();
@@ -48,8 +54,8 @@ export class Runner {
   private stopped = false;
 
   constructor(
-    private readonly backend: Backend,
-    readonly name: ServiceName,
+    private readonly log: Log,
+    readonly name: RunnerName,
     private readonly settings: RunnerSettings,
     private readonly work: Work,
   ) {
@@ -62,7 +68,7 @@ export class Runner {
       };
     });
     this.memory = new RunMemory(settings.memoryBytes);
-    this.membership = backend.join(name, (partitions) => this.assign(partitions));
+    this.membership = work.join((partitions) => this.assign(partitions));
     this.timer = setInterval(() => this.checkIn(), INTACT_CHECK_MS).unref();
   }
 
@@ -103,7 +109,7 @@ export class Runner {
   private checkIn(): void {
     if (this.assignments.size === 0) return;
     this.membership.reportProgress(this.offsets);
-    this.backend.log.checkIntact().catch((error) => hasCode(error, "halted") && this.halt(error));
+    this.log.checkIntact().catch((error) => hasCode(error, "halted") && this.halt(error));
   }
 
   private assign(partitions: number[]): void {
@@ -135,6 +141,7 @@ export class Runner {
         assignment.hasSetAside = false;
         assignment.worker = undefined;
         if (signal.aborted) return;
+        this.lastFailure = cause;
         if (hasCode(error, "halted")) return this.halt(error);
         this.settings.logger.warn({ service: this.name, partition, cause }, "restarting partition");
         // If another process took it, the group says so within this time, and the two do not fight over it.
@@ -144,11 +151,10 @@ export class Runner {
   }
 
   private async follow(partition: number, assignment: Assignment): Promise<void> {
-    const { log, state } = this.backend;
+    const { log } = this;
     await log.checkIntact();
     if (assignment.leaving.signal.aborted) return;
-    const stored = await state.acquire(this.name, partition);
-    const ownership = (await this.work.resume?.(stored, partition)) ?? stored;
+    const { ownership, service } = await this.work.acquire(partition);
     const readyAt = await log.end(partition);
     if (ownership.offset > readyAt) {
       // A leader that has just started reports an old end, so only a failed fetch proves the loss.
@@ -161,7 +167,7 @@ export class Runner {
       ownership,
       readyAt,
       memory: this.memory,
-      service: this.work.service,
+      service,
       idleMs: this.settings.idleMs,
       onSetAside: (run, fault) => {
         assignment.hasSetAside = true;

@@ -6,6 +6,7 @@ import { ERASED_KEY } from "../storage/rows.js";
 import type { Ownership } from "../storage/state.js";
 import { Host } from "./inquest.js";
 import { cacheBytes, RunMemory } from "./memory.js";
+import type { Resumption } from "./resumption.js";
 import type { PartitionService } from "./service.js";
 import { PartitionWorker } from "./worker.js";
 
@@ -29,7 +30,7 @@ function scratchOwnership(without: readonly string[]): Ownership {
         const found = spans.get(run);
         return found && { spans: found, retired: false };
       }),
-    runFrom: (offset) => byFirst.get(offset),
+    runsFrom: async () => byFirst,
     journal: async () => [],
     due: async () => [],
     retire: async () => [],
@@ -46,6 +47,24 @@ function scratchOwnership(without: readonly string[]): Ownership {
   };
 }
 
+/** Keeps nothing of runs, so that a reader that goes on for years does not grow. */
+function resumedOwnership({ offset, control, spansOf }: Resumption): Ownership {
+  let committed = offset;
+  const { runsFrom: _runsFrom, ...scratch } = scratchOwnership([]);
+  return {
+    ...scratch,
+    offset,
+    snapshot: JSON.stringify({ control }),
+    stubs: async (runs) =>
+      (await spansOf(runs, committed)).map((spans) =>
+        spans.length > 0 ? { spans, retired: false } : undefined,
+      ),
+    async commit(change) {
+      committed = change.offset;
+    },
+  };
+}
+
 function refuse(run: string, fault: Fault): never {
   throw tooLargeToRead(run, fault);
 }
@@ -53,12 +72,17 @@ function refuse(run: string, fault: Fault): never {
 /** Makes workers that store nothing and never decide. Those from one call share one bound on memory. */
 export function scratchWorkers(log: Log, text: PartitionService["text"]) {
   const shared = { log, readyAt: Infinity, memory: new RunMemory(cacheBytes(MEMORY_BYTES[text])) };
-  return (partition: number, service: PartitionService, without: readonly string[] = []): PartitionWorker =>
+  return (
+    partition: number,
+    service: PartitionService,
+    without: readonly string[] = [],
+    resumed?: Resumption,
+  ): PartitionWorker =>
     new PartitionWorker({
       ...shared,
       partition,
       host: new Host(),
-      ownership: scratchOwnership(without),
+      ownership: resumed ? resumedOwnership(resumed) : scratchOwnership(without),
       service: () => service,
       onSetAside: service.passOver?.bind(service) ?? refuse,
     });
@@ -88,27 +112,28 @@ async function* preparedAhead(worker: PartitionWorker, batches: AsyncIterable<Ba
   if (last) yield last;
 }
 
-/** Yields the offset reached after each batch, once all before it has gone to `service`. */
+/** Yields the offset reached after each batch, once all before it has gone to the worker's service. */
+export async function* scanOn(log: Log, range: ScanRange, worker: PartitionWorker): AsyncGenerator<number> {
+  const { partition, end, runs } = range;
+  const keys = runs && new Set([null, ...runs, ...(range.withErased ? [ERASED_KEY] : [])]);
+  const batches = log.read(partition, worker.offset, end, keys);
+  for await (const batch of log.turnSchema ? preparedAhead(worker, batches) : batches) {
+    await worker.process(batch);
+    await worker.settled();
+    range.reached?.(batch.next);
+    yield batch.next;
+  }
+}
+
+/** The same, from the first record. */
 export async function* scanPartition(
   log: Log,
   range: ScanRange,
   service: PartitionService,
 ): AsyncGenerator<number> {
-  const { partition, end, runs } = range;
-  const worker = scratchWorkers(log, service.text)(partition, service, range.without);
+  const worker = scratchWorkers(log, service.text)(range.partition, service, range.without);
   try {
-    const batches = log.read(
-      partition,
-      0,
-      end,
-      runs && new Set([null, ...runs, ...(range.withErased ? [ERASED_KEY] : [])]),
-    );
-    for await (const batch of log.turnSchema ? preparedAhead(worker, batches) : batches) {
-      await worker.process(batch);
-      await worker.settled();
-      range.reached?.(batch.next);
-      yield batch.next;
-    }
+    yield* scanOn(log, range, worker);
   } finally {
     await worker.stop();
   }

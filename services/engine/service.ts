@@ -29,6 +29,8 @@ export interface PartitionService {
   erased?(erasure: Erasure): void | Promise<void>;
   /** In order within a run. A run that is being reloaded falls behind the others. */
   event(step: Step): void;
+  /** Before a commit, for each run that changed, once the service has had all of its records. */
+  stage?(run: Run): void;
   /** Whether the run has work outstanding that no further record will prompt. */
   hasPending?(run: Run): boolean;
   /** When the run will have pending work though no record comes. It is stored, so the run need not stay in memory. */

@@ -10,12 +10,14 @@ import { type LogRecord, readRecords } from "./records.js";
 type Listing = [first: number, last: number, warrant: number];
 
 export class WarrantIndex {
-  readonly control = new Control();
   private listings: Listing[] = [];
   private isSorted = true;
 
   /** It holds only the runs that `wanted` picks. */
-  constructor(private readonly wanted: (warrant: Warrant, entry: WarrantedRun) => boolean = () => true) {}
+  constructor(
+    private readonly wanted: (warrant: Warrant, entry: WarrantedRun) => boolean = () => true,
+    readonly control = new Control(),
+  ) {}
 
   static async of(
     log: Log,

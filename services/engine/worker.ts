@@ -493,6 +493,8 @@ export class PartitionWorker {
 
   private takeChange(open: OpenRun): RunChange {
     const { id, run, reload, asideFrom } = open;
+    if (open.isWhole && this.service.stage)
+      this.blamed(this.pieceOf(open, "store", open.lastOffset), () => this.service.stage?.(run));
     const pendingFrom =
       asideFrom ?? reload?.pendingFrom ?? (this.service.hasPending?.(run) ? this.offset : undefined);
     if (asideFrom !== undefined) this.keepAside(id, asideFrom);

@@ -1,9 +1,9 @@
 // A route is described once. The server checks requests by that description, and the OpenAPI document is made from it.
 import { z } from "zod";
-import type { RunIndex } from "../catalog/run-index.js";
 import type { DirectConnection } from "../client/direct/connection.js";
 import type { Exchange } from "../client/exchange.js";
 import type { Access, Role } from "../client/http/access.js";
+import type { LedgerIndex } from "../indexer/ledger-index.js";
 import { LedgerError } from "../ledger/errors.js";
 import { name } from "../ledger/fields.js";
 import type { JsonObject } from "../ledger/format/canonical.js";
@@ -16,7 +16,7 @@ export interface RouteContext {
   connection: DirectConnection;
   exchange: Exchange;
   cursors: InboxCursors;
-  runs: RunIndex;
+  index: LedgerIndex;
   console: ConsoleSources;
 }
 

@@ -3,11 +3,11 @@ import type { AddressInfo } from "node:net";
 import rateLimit from "@fastify/rate-limit";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import { z } from "zod";
-import { RunIndex } from "../catalog/run-index.js";
 import { DirectConnection } from "../client/direct/connection.js";
 import { Exchange } from "../client/exchange.js";
 import { ANY_ACTOR, JSON_LINES, MAX_BODY_BYTES, requireRole, requireRun } from "../client/http/access.js";
 import { Writer } from "../client/writer.js";
+import type { LedgerIndex } from "../indexer/ledger-index.js";
 import { pause } from "../io/waiting.js";
 import { LedgerError } from "../ledger/errors.js";
 import type { JsonObject } from "../ledger/format/canonical.js";
@@ -27,6 +27,7 @@ import { auditRoutes } from "./routes/audit.js";
 import { draftRoutes } from "./routes/drafts.js";
 import { eventRoutes } from "./routes/events.js";
 import { handoffRoutes } from "./routes/handoffs.js";
+import { queryRoutes } from "./routes/query.js";
 import { receivingRoutes } from "./routes/receiving.js";
 import { subscriptionRoutes } from "./routes/subscriptions.js";
 import { supervisionRoutes } from "./routes/supervision.js";
@@ -41,6 +42,7 @@ const ROUTES = [
   ...supervisionRoutes,
   ...subscriptionRoutes,
   ...auditRoutes,
+  ...queryRoutes,
   ...draftRoutes,
   ...trailRoutes,
 ];
@@ -122,7 +124,7 @@ export class Gateway {
     return (app.server.address() as AddressInfo).port;
   }
 
-  attach(backend: Backend): void {
+  attach(backend: Backend, index: LedgerIndex): void {
     // It logs what it is given. In particular it signs nothing: a token must not stand in for a principal's key.
     const connection = new DirectConnection(backend, async () => {});
     const writer = new Writer(connection.log, { timeoutMs: SEND_TIMEOUT_MS, maskSecrets: false });
@@ -132,8 +134,8 @@ export class Gateway {
       connection,
       exchange,
       cursors: new InboxCursors(),
-      runs: new RunIndex(backend.log),
-      console: new ConsoleSources(backend),
+      index,
+      console: new ConsoleSources(backend, index),
     };
   }
 
@@ -165,7 +167,8 @@ export class Gateway {
     if (!caller) throw new LedgerError("unauthenticated", "the gateway needs a bearer token that it knows");
     if (route.roles) requireRole(caller, route.roles);
     const { run } = { ...(request.query as JsonObject), ...(request.params as JsonObject) };
-    if (typeof run === "string") requireRun(caller, run);
+    // A pattern is kept to the token's runs by its route.
+    if (typeof run === "string" && !(route.query?.text && run.includes("*"))) requireRun(caller, run);
     if (caller.runs && !route.path.includes("{run}") && !route.keepsToRuns)
       throw new LedgerError(
         "forbidden",

@@ -2,7 +2,7 @@
 import type { EventOf, Order } from "./events.js";
 import { sha256Hex } from "./format/canonical.js";
 import { LEDGER_ACTOR, quote } from "./names.js";
-import { isPrincipal, type Policy } from "./policy.js";
+import { isPerson, isPrincipal, type Policy } from "./policy.js";
 
 export type Warrant = EventOf<"erasure.ordered">;
 export type WarrantedRun = Warrant["runs"][number];
@@ -91,6 +91,10 @@ export class Custody {
   /** The signature has been checked. The same order at the same position may come again. */
   apply(order: Order, position: number, policy: Policy): OrderResult {
     if (order.type === "erasure.ordered") return this.erase(order, position, policy);
+    if (order.type === "record.triaged")
+      return isPerson(policy, order.by)
+        ? { status: "taken" }
+        : { status: "unauthorised", why: "only a person may" };
     if (!isPrincipal(policy, order.by)) return { status: "unauthorised", why: "only a principal may" };
     const { holds = [] } = this.state;
     if (order.type === "hold.placed") {

@@ -17,6 +17,7 @@ import {
   REASONS,
   SHAPES,
   since,
+  TRIAGE_STATES,
   text,
   time,
 } from "./fields.js";
@@ -57,6 +58,8 @@ const mark = since(2, z.literal(true));
 
 const withheldAs = <Reasons extends z.ZodEnum>(reason: Reasons) =>
   z.array(z.strictObject({ reason, seqs: ranges }));
+
+const triageFields = { violation: text.min(1), as: z.enum(TRIAGE_STATES), assignee: name.optional() };
 
 const runEvents = [
   event("run.started", {
@@ -209,6 +212,7 @@ const runEvents = [
     why: text.optional(),
   }),
   event("approval.denied", { approval: id, why: text }),
+  event("violation.triaged", { ...triageFields, why: text }),
   event("item.fetched", { handoff: id, item: id }),
   event("draft", { text }),
   event("review", {
@@ -289,6 +293,8 @@ const orders = [
     at: count.optional(),
   }),
   order("hold.released", { hold: name }),
+  /** For a violation that belongs to no run. See triage.ts. */
+  order("record.triaged", triageFields),
   order("erasure.ordered", {
     /** Its author had read the partition up to this offset. */
     seen: count,
@@ -336,7 +342,7 @@ export const isOrderType = (type: string): boolean => ORDER_TYPES.has(type);
 /** The format that brought a type, for those that format 1 lacks. */
 export const LATER_TYPES: ReadonlyMap<string, number> = new Map(
   [
-    ...["retraction", "approval.requested", "approval.denied"],
+    ...["retraction", "approval.requested", "approval.denied", "violation.triaged"],
     ...["handoff.renewed", "handoff.cancelled", "handoff.overdue", "handoff.expired"],
   ].map((type) => [type, 2]),
 );

@@ -13,6 +13,7 @@ export const SHAPES = [
   "continuation",
   "takeover",
 ] as const;
+export const TRIAGE_STATES = ["open", "acknowledged", "false-positive", "resolved"] as const;
 export const DIRECTIONS = ["escalation", "downshift", "lateral", "unknown"] as const;
 export const INTERFACES = ["raw", "compact-pre", "compact-suf", "typed", "observed", "traj-drop"] as const;
 /** In the order in which they are tried. */

@@ -241,6 +241,9 @@ export class Run {
         break;
       case "approval.denied":
         return { breach: this.approvals.deny(entry, event.approval, moment.policy) };
+      case "violation.triaged":
+        if (entry.byPerson) break;
+        return { breach: { code: "unauthorised-change", why: "only a person may triage", related: [] } };
     }
     return NO_EFFECT;
   }

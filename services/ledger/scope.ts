@@ -12,6 +12,25 @@ export interface Scope {
   clock?: (typeof CLOCKS)[number] | undefined;
 }
 
+const DAY_MS = 86_400_000;
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS };
+const ISO = /^(\d{4}-\d\d-\d\d)([T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d))?$/;
+
+export const TIME_FORMS =
+  'a date (2026-03-02), a time with its zone (2026-03-02T09:00:00Z), an age (90m, 12h, 7d) or "now"';
+
+/** A bare date is the whole of that day, in UTC. */
+export function parseTime(text: string, end: "since" | "until", now: number): number | undefined {
+  if (text === "now") return now;
+  const [, count, unit] = /^(\d{1,6})([smhd])$/.exec(text) ?? [];
+  if (unit) return now - Number(count) * (UNIT_MS[unit] ?? 0);
+  const [, date, clock] = ISO.exec(text) ?? [];
+  const time = Date.parse(text.replace(" ", "T"));
+  // Date.parse takes 30 February for a day in March.
+  if (!date || Number.isNaN(time) || !new Date(date).toISOString().startsWith(date)) return undefined;
+  return clock || end === "since" ? time : time + DAY_MS - 1;
+}
+
 export function hasWindow({ since, until }: Scope): boolean {
   return since !== undefined || until !== undefined;
 }

@@ -1,5 +1,6 @@
 import type { ProjectorSaved } from "../engine/progress.js";
 import { Runner, type RunnerSettings } from "../engine/runner.js";
+import type { ServiceFactory } from "../engine/service.js";
 import { keysOf } from "../ledger/control.js";
 import { LedgerError, messageOf } from "../ledger/errors.js";
 import { hashEvent } from "../ledger/format/hash.js";
@@ -44,24 +45,21 @@ export function startProjector(backend: Backend, settings: ProjectorSettings): R
       return holder.isMember && super.ready;
     }
   }
-  return new KeyedRunner(
-    { ...backend, join: (_service, assign) => holder.join(assign) },
-    "projector",
-    settings,
-    {
-      async resume(stored, partition) {
-        if (snapshots) await restore({ backend, snapshots, partition, logger }, stored);
-        return stored;
-      },
-      service: (partition, saved) =>
-        new Projector(
-          { send, applied, overdue: (count) => overdueWork?.(partition, count) },
-          snapshots &&
-            new LogIndex({ backend, snapshots, partition, logger }, saved as ProjectorSaved | undefined),
-          LATEST_KEPT[backend.kind],
-        ),
-      // What is dropped here is still pending, and the next owner decides it alike.
-      close: () => outcomes.abort(),
+  const service: ServiceFactory = (partition, saved) =>
+    new Projector(
+      { send, applied, overdue: (count) => overdueWork?.(partition, count) },
+      snapshots &&
+        new LogIndex({ backend, snapshots, partition, logger }, saved as ProjectorSaved | undefined),
+      LATEST_KEPT[backend.kind],
+    );
+  return new KeyedRunner(log, "projector", settings, {
+    join: (assign) => holder.join(assign),
+    async acquire(partition) {
+      const ownership = await backend.state.acquire("projector", partition);
+      if (snapshots) await restore({ backend, snapshots, partition, logger }, ownership);
+      return { ownership, service };
     },
-  );
+    // What is dropped here is still pending, and the next owner decides it alike.
+    close: () => outcomes.abort(),
+  });
 }

@@ -40,6 +40,8 @@ export function mainText(event: RunEvent): string {
     case "revocation":
     case "redaction":
       return event.target;
+    case "violation.triaged":
+      return `${event.violation}: ${event.as}`;
     case "retraction":
     case "approval.denied":
       // Under format 1 a record of this type may hold anything.

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { LedgerError, messageOf } from "../ledger/errors.js";
 import { type Keyring, type Signer, signerFor } from "../ledger/format/signature.js";
 import { quote } from "../ledger/names.js";
-import { badSetting, folderOf, type LedgerSettings, setting } from "./settings.js";
+import { badSetting, homeOf, type LedgerSettings, setting } from "./settings.js";
 
 export const CHECKPOINT_KEY = "checkpoints";
 
@@ -30,8 +30,7 @@ export class KeyFolder implements Keyring {
   private held = new Map<string, Signer>();
 
   constructor(settings: LedgerSettings) {
-    const home = folderOf(settings) ?? (process.env.HANDOFF_HOME || ".handoff");
-    this.path = setting(settings, "keys") ?? join(home, "keys");
+    this.path = setting(settings, "keys") ?? join(homeOf(settings), "keys");
   }
 
   list(): Signer[] {

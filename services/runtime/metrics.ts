@@ -1,17 +1,18 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import type { Archiver } from "../archiver/service.js";
-import type { Runner } from "../engine/runner.js";
+import type { Runner, RunnerName } from "../engine/runner.js";
 import type { Step } from "../engine/service.js";
+import type { Sender } from "../indexer/webhooks/sender.js";
 import { isOutcome } from "../ledger/events.js";
 import { LIMITS } from "../ledger/time-limits.js";
 import { FAMILY_OF, type Violation } from "../ledger/violation.js";
 import type { Backend, GroupName } from "../storage/backend.js";
-import type { ServiceName } from "../storage/state.js";
 import type { RetentionWatch } from "./retention-watch.js";
 
 interface Upkeep {
   archiver?: Archiver | undefined;
   watch?: RetentionWatch | undefined;
+  senders?: Sender[];
 }
 
 /** A scrape must answer during an outage too, which is when it is wanted most. */
@@ -25,7 +26,7 @@ function orNothing<Value>(value: Promise<Value>): Promise<Value | undefined> {
 export class Metrics {
   private readonly registry = new Registry();
   /** Counted apart from prom-client, whose labelled increment is too slow for every event. */
-  private readonly applied = { projector: 0, auditor: 0 };
+  private readonly applied = { projector: 0, auditor: 0, indexer: 0 };
   private readonly events = this.counter("events_total", "Events read, replays included", "service");
   private readonly seals = this.counter("seals_total", "Seals read from the log", "interface");
   private readonly refusals = this.counter("refusals_total", "Refusals read from the log", "code");
@@ -79,6 +80,12 @@ export class Metrics {
     "The share of the topic's retention.ms that the oldest record which is not archived has used",
     "partition",
   );
+  private readonly unsent = this.gauge(
+    "webhook_backlog",
+    "Alerts that an endpoint has yet to take",
+    "endpoint",
+    "host",
+  );
   private readonly inbox = this.gauge("inbox_depth", "Envelopes on offer", "partition");
   private readonly sealSeconds = new Histogram({
     name: "handoff_seal_latency_seconds",
@@ -98,7 +105,7 @@ export class Metrics {
     return this.registry.contentType;
   }
 
-  noteApplied(service: ServiceName, { event, applied, record }: Step): void {
+  noteApplied(service: RunnerName, { event, applied, record }: Step): void {
     this.applied[service] += 1;
     if (service !== "projector" || applied.status !== "taken") return;
     const expired = event.type === "handoff.expired" && applied.effect.changed?.[0];
@@ -126,7 +133,7 @@ export class Metrics {
   async scrape(
     backend: Backend | undefined,
     runners: Runner[],
-    { archiver, watch }: Upkeep = {},
+    { archiver, watch, senders = [] }: Upkeep = {},
   ): Promise<string> {
     for (const gauge of [
       this.lag,
@@ -147,20 +154,27 @@ export class Metrics {
       this.quarantined.set({ service }, runsSetAside);
       const [gauge, counts] =
         service === "auditor" ? [this.overdue, this.overdueRuns] : [this.overdueWork, this.overdueLimits];
-      for (const partition of offsets.keys()) gauge.set({ partition }, counts.get(partition) ?? 0);
+      for (const partition of service === "indexer" ? [] : offsets.keys())
+        gauge.set({ partition }, counts.get(partition) ?? 0);
       if (backend) readings.push(...Array.from(offsets, (at) => this.readPartition(backend, service, ...at)));
     }
     this.archiverFailing.set(archiver?.failing ?? 0);
     for (const at of archiver?.offsets ?? [])
       if (backend) readings.push(this.readPartition(backend, "archiver", ...at));
     for (const [partition, share] of watch?.used ?? []) this.retentionUsed.set({ partition }, share);
+    for (const sender of senders) {
+      const { id: endpoint, host } = sender.endpoint;
+      const note = (count: number | undefined): void =>
+        void (count !== undefined && this.unsent.set({ endpoint, host }, count));
+      readings.push(orNothing(sender.backlog()).then(note));
+    }
     await Promise.all(readings);
     return this.registry.metrics();
   }
 
   private async readPartition(
     backend: Backend,
-    service: GroupName,
+    service: GroupName | RunnerName,
     partition: number,
     offset: number,
   ): Promise<void> {

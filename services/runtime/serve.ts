@@ -4,6 +4,9 @@ import { isIPv6 } from "node:net";
 import type { Archiver } from "../archiver/service.js";
 import { startAuditor } from "../auditor/service.js";
 import type { Runner } from "../engine/runner.js";
+import type { LedgerIndex } from "../indexer/ledger-index.js";
+import { readEndpoints } from "../indexer/webhooks/endpoints.js";
+import { Sender } from "../indexer/webhooks/sender.js";
 import { backoff, pause } from "../io/waiting.js";
 import { LedgerError, messageOf } from "../ledger/errors.js";
 import { startProjector } from "../projector/start.js";
@@ -14,16 +17,17 @@ import { KeyFolder } from "./keys.js";
 import { Metrics } from "./metrics.js";
 import { type Listener, monitorPages, monitorServer } from "./monitor.js";
 import { openBackend } from "./open-backend.js";
+import { hasIndex, type IndexSettings, indexAddress, openIndex } from "./open-index.js";
 import { RetentionWatch } from "./retention-watch.js";
 import { runnerSettings, type ServiceSettings } from "./service-settings.js";
-import { type LedgerSettings, numberSetting, resolveTarget, setting } from "./settings.js";
+import { numberSetting, resolveTarget, setting } from "./settings.js";
 import { prepareSigning, warnOfAssertedIdentity } from "./signing.js";
 
-export type Service = GroupName | "gateway";
+export type Service = GroupName | "indexer" | "gateway";
 
 export interface Serving {
   services: Service[];
-  settings: LedgerSettings & ServiceSettings & GatewayServerSettings;
+  settings: IndexSettings & ServiceSettings & GatewayServerSettings;
   logger: Logger;
   signal: AbortSignal;
   /** With the port if it listens on one, and the gateway's URL if it runs one. */
@@ -80,6 +84,10 @@ export async function serve(serving: Serving): Promise<void> {
   const hasGateway = services.includes("gateway");
   const port = numberSetting(settings, "port", [0, 65535]) ?? (hasGateway ? DEFAULT_PORT : undefined);
   const host = setting(settings, "host") ?? "127.0.0.1";
+  const isIndexer = services.includes("indexer");
+  if (isIndexer || hasGateway) indexAddress(settings);
+  const webhooks = isIndexer ? setting(settings, "webhooks") : undefined;
+  const endpoints = webhooks === undefined ? [] : await readEndpoints(webhooks);
   const signing = services.includes("auditor") ? await prepareSigning(settings, logger) : undefined;
 
   const metrics = new Metrics();
@@ -87,11 +95,17 @@ export async function serve(serving: Serving): Promise<void> {
   let backend: Backend | undefined;
   let archiver: Archiver | undefined;
   let watch: RetentionWatch | undefined;
+  let index: LedgerIndex | undefined;
+  const senders: Sender[] = [];
   let started = false;
+  // Beside other services the indexer has no say in readiness or halting: handoffs and audits go on without it.
+  const isOnlyIndexer = isIndexer && services.length === 1;
+  const watched = (): Runner[] => (index?.runner && !isOnlyIndexer ? [...runners, index.runner] : runners);
   const pages = monitorPages({
     ready: () => started && !backend?.isReadOnly?.() && runners.every((runner) => runner.ready),
     remarks: () => [
-      ...runners.flatMap(({ name, runsSetAside }) =>
+      ...(index?.failure ? [index.failure] : []),
+      ...watched().flatMap(({ name, runsSetAside }) =>
         runsSetAside > 0 ? `runs set aside by the ${name}: ${runsSetAside}` : [],
       ),
       ...(archiver?.failing ? [`partitions on which the archiver fails: ${archiver.failing}`] : []),
@@ -101,7 +115,7 @@ export async function serve(serving: Serving): Promise<void> {
     ],
     metrics: async () => ({
       contentType: metrics.contentType,
-      text: await metrics.scrape(backend, runners, { archiver, watch }),
+      text: await metrics.scrape(backend, watched(), { archiver, watch, senders }),
     }),
   });
   const gateway = hasGateway ? await createGateway(settings, { host, pages, logger }) : undefined;
@@ -137,7 +151,20 @@ export async function serve(serving: Serving): Promise<void> {
         }),
       );
     }
-    gateway?.attach(backend);
+    if (isIndexer || gateway) {
+      index = await openIndex(settings, backend.log, {
+        ...common,
+        applied: (step) => metrics.noteApplied("indexer", step),
+      });
+      // A gateway builds none until it is asked, but one that exists must follow erasures.
+      const runner =
+        isIndexer || hasIndex(settings, backend.log)
+          ? index.keep(isIndexer ? "indexer" : "standby")
+          : undefined;
+      if (runner && isOnlyIndexer) runners.push(runner);
+      for (const endpoint of endpoints) senders.push(new Sender(index.store, endpoint, logger));
+      gateway?.attach(backend, index);
+    }
     started = true;
     logger.info({ services, ledger: backend.log.created.ledger, store: backend.kind }, "started");
     const gatewayUrl = gateway && `http://${isIPv6(host) ? `[${host}]` : host}:${bound}`;
@@ -152,7 +179,8 @@ export async function serve(serving: Serving): Promise<void> {
   } finally {
     await listener.close();
     watch?.stop();
-    await Promise.all([archiver?.stop(), ...runners.map((runner) => runner.stop())]);
+    await Promise.all([archiver, ...senders, ...(isOnlyIndexer ? [] : runners)].map((it) => it?.stop()));
+    await index?.close();
     await backend?.close();
     clearInterval(keepAlive);
     logger.info({ services }, "stopped");

@@ -6,6 +6,8 @@ import { numberSetting } from "./settings.js";
 export interface ServiceSettings {
   /** A folder that gets a copy of each checkpoint. */
   checkpoints?: string | undefined;
+  /** The file that says where alerts go. */
+  webhooks?: string | undefined;
   host?: string | undefined;
   port?: number | string | undefined;
   idleSeconds?: number | string | undefined;

@@ -259,6 +259,11 @@ export function folderOf(settings: LedgerSettings): string | undefined {
   return /^[a-z+]{2,}:\/\//i.test(ledger) ? undefined : ledger;
 }
 
+/** Where a process keeps what is its own: keys, and by default the index. */
+export function homeOf(settings: LedgerSettings): string {
+  return folderOf(settings) ?? (process.env.HANDOFF_HOME || ".handoff");
+}
+
 export function isGateway(settings: LedgerSettings): boolean {
   return /^https?:\/\//i.test(setting(settings, "ledger") ?? "");
 }

@@ -84,8 +84,8 @@ export interface Ownership extends Progress {
   /** The runs that are set aside now. */
   stillSetAside(): Promise<string[]>;
   stubs(runs: string[]): Promise<(Stub | undefined)[]>;
-  /** The run whose first record lies here. A store that cannot tell leaves that to the log. */
-  runFrom?(offset: number): string | undefined;
+  /** By offset, the runs whose first records lie there. A store that cannot tell leaves that to the log. */
+  runsFrom?(offsets: number[]): Promise<ReadonlyMap<number | undefined, string>>;
   /** Nothing if it is too large to be read at once. */
   journal(run: string): Promise<RawRecord[]>;
   /** All or nothing. The caller keeps it small. */

@@ -1,4 +1,4 @@
-// Guesses at what no rule can prove. Only `audit` runs it, so the auditor service pays nothing for it.
+// Guesses at what no rule can prove. The auditor service does not run it, and so pays nothing for it.
 import type { Entry } from "../../ledger/entry.js";
 import type { EventOf, RunEvent } from "../../ledger/events.js";
 import type { FoldedEvent } from "../../ledger/fold.js";

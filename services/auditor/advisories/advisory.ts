@@ -1,13 +1,15 @@
 import type { Place, Subject } from "../../ledger/violation.js";
 
-export type AdvisoryCode =
-  | "unbacked-approval"
-  | "unbacked-quote"
-  | "answered-for-person"
-  | "blocked-then-done"
-  | "going-in-circles"
-  | "checked-no-finding"
-  | "open-delegate";
+export const ADVISORY_CODES = [
+  "unbacked-approval",
+  "unbacked-quote",
+  "answered-for-person",
+  "blocked-then-done",
+  "going-in-circles",
+  "checked-no-finding",
+  "open-delegate",
+] as const;
+export type AdvisoryCode = (typeof ADVISORY_CODES)[number];
 
 /** A guess about an event. Like a violation's, its message never holds an event's free text. */
 export interface Suspicion {

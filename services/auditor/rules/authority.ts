@@ -17,6 +17,8 @@ function deed(event: RunEvent): string {
       return `tried to cancel ${quote(event.handoff)}`;
     case "approval.denied":
       return `tried to deny ${quote(event.approval)}`;
+    case "violation.triaged":
+      return `tried to triage ${quote(event.violation)}`;
     case "run.finished":
       return "tried to finish the run";
     default:

@@ -14,12 +14,13 @@ import { noSuchRun } from "../../queries/lookups.js";
 import { requirePrincipal, withExisting, withStandIns } from "../../runtime/custody.js";
 import { KeyFolder } from "../../runtime/keys.js";
 import { withBackend } from "../../runtime/open-backend.js";
+import { forgetErased, hasIndex, type IndexSettings, indexAddress } from "../../runtime/open-index.js";
 import type { Backend } from "../../storage/backend.js";
 import { asRefusal, type OrderOptions, requireChoice, warnIfRevealing } from "../choice.js";
 import { EXIT, plural, print, printable } from "../output.js";
 import { describeRemainders, statedRemainders, unreachableCopies } from "../reports/remainders.js";
 
-interface Options extends OrderOptions {
+interface Options extends OrderOptions, IndexSettings {
   dryRun?: boolean;
   timeout?: number;
 }
@@ -27,15 +28,16 @@ interface Options extends OrderOptions {
 const KEPT =
   "each record's position and leaf hash, and the warrant: who, why, when, a hash of each run's name, and the codes of what an audit found";
 
-async function storesOf({ upkeep }: Backend): Promise<string[]> {
+async function storesOf({ upkeep, log }: Backend, options: Options): Promise<string[]> {
+  const published = ["published violations", ...(hasIndex(options, log) ? ["the index"] : [])];
   if (upkeep.kind === "embedded")
-    return ["ledger.db, with its free pages and its write-ahead log", "published violations"];
+    return ["ledger.db, with its free pages and its write-ahead log", ...published];
   const archive = await upkeep.archive();
   return [
     `the topic ${upkeep.topic("events")}, for every consumer`,
     `the archive at ${archive?.store.address}`,
     "Redis",
-    "published violations",
+    ...published,
     "the projector's snapshots",
   ];
 }
@@ -67,7 +69,12 @@ async function carryOut(
   return withStandIns(backend, keys, async () => {
     const ordering = { by, why, keys, label: choice.label };
     for (const plan of plans) await orderErasure(backend, plan, ordering);
-    return seeThrough({ ...ordering, backend, vaultOf, patienceMs: timeout * 1000 }, plans);
+    const outcome = await seeThrough({ ...ordering, backend, vaultOf, patienceMs: timeout * 1000 }, plans);
+    const { obstacles, remaining } = await forgetErased(options, backend.log, timeout * 1000);
+    return {
+      obstacles: [...outcome.obstacles, ...obstacles],
+      remaining: [...outcome.remaining, ...remaining],
+    };
   });
 }
 
@@ -94,7 +101,7 @@ async function eraseIn(backend: Backend, choice: Choice, options: Options): Prom
   const all = plans.flatMap(({ runs }) => runs);
   const [runs, held] = [all.filter(({ hold }) => !hold), all.filter(({ hold }) => hold)];
   const isOrdered = runs.length > 0 || plans.some(({ isResumed }) => isResumed);
-  const stores = isOrdered ? await storesOf(backend) : [];
+  const stores = isOrdered ? await storesOf(backend, options) : [];
   const isDone = !dryRun && obstacles.length === 0;
   if (obstacles.length > 0)
     remaining.unshift({
@@ -143,6 +150,7 @@ async function eraseIn(backend: Backend, choice: Choice, options: Options): Prom
 
 export async function erase(options: Options): Promise<void> {
   const choice = requireChoice(options);
+  indexAddress(options);
   warnIfRevealing(options.why, [choice.label?.[1] ?? choice.run ?? ""].filter(Boolean));
   const work = (backend: Backend): Promise<void> => eraseIn(backend, choice, options);
   await (options.dryRun ? withBackend(options, "read", work) : withExisting(options, work)).catch(asRefusal);

@@ -15,16 +15,20 @@ interface ReplayOptions extends LedgerSettings, Scope, RunChoice {
   policy?: string;
   diff?: boolean;
   json?: boolean;
+  follow?: boolean;
+  cursor?: string;
 }
 
 /** Control records are in every window: they say what the rest was judged by, and that it is only a window. */
+const isInWindow = ({ record }: Replayed, scope: Scope, timeOf: Timer): boolean =>
+  (record.key === null && record.reading.event !== undefined) || inWindow(scope, timeOf(record));
+
 function linesInWindow(batch: Replayed[], scope: Scope, timeOf: Timer): string[] {
   const window = hasWindow(scope) ? statedScope({ ...scope, run: undefined }) : undefined;
-  return batch.flatMap(({ record, line }) => {
+  return batch.flatMap((replayed) => {
+    const { line } = replayed;
     if (line.type === "ledger.created" && window) return JSON.stringify({ ...line, window });
-    return (record.key === null && record.reading.event) || inWindow(scope, timeOf(record))
-      ? JSON.stringify(line)
-      : [];
+    return isInWindow(replayed, scope, timeOf) ? JSON.stringify(line) : [];
   });
 }
 
@@ -52,6 +56,11 @@ export async function replay(options: ReplayOptions): Promise<void> {
     throw new LedgerError("invalid-input", "--policy and --diff go together: replay --policy FILE --diff");
   }
   if (policy !== undefined) return (await import("./policy-diff.js")).printPolicyDiff(options, policy);
+  if (options.follow || options.cursor !== undefined) {
+    const [{ followReplay }, timeOf] = [await import("./replay-follow.js"), timerFor(options)];
+    const keeps = (replayed: Replayed): boolean => isInWindow(replayed, options, timeOf);
+    return withBackend(options, "read", (backend) => followReplay(backend, { ...options, keeps }));
+  }
   await withBackend(options, "read", (backend) =>
     withProgress("Replaying", async (progress) =>
       printLog(await logForRun(backend, options), options, progress),

@@ -2,6 +2,7 @@
 
 import type { AuditReport, ViolationOrAdvisory } from "../../auditor/report.js";
 import { IDENTITY_MEANS } from "../../ledger/identity.js";
+import type { Triaged } from "../../ledger/triage.js";
 import { printable } from "../output.js";
 import { describeCounts, placeOf } from "./text.js";
 
@@ -17,6 +18,8 @@ const COLUMNS = [
   "place",
   "message",
   "related",
+  "state",
+  "assignee",
 ] as const;
 
 type Row = Partial<Record<(typeof COLUMNS)[number], string | number | null>>;
@@ -27,7 +30,7 @@ type Row = Partial<Record<(typeof COLUMNS)[number], string | number | null>>;
  */
 const FORMULA_START = /(^|[;\t\n])(?=[^\S\t\n]*"*[=+\-@＝＋－＠])|^(?=[\t\n])/g;
 
-function cell(value: string | number | null | undefined): string {
+export function cell(value: string | number | null | undefined): string {
   if (typeof value !== "string") return String(value ?? "");
   const text = printable(value).replace(FORMULA_START, "$1'");
   return /^[\w.:-]*$/.test(text) ? text : `"${text.replaceAll('"', '""')}"`;
@@ -37,9 +40,15 @@ const line = (row: Row): string => COLUMNS.map((column) => cell(row[column])).jo
 
 export const CSV_HEADER = COLUMNS.join(",");
 
-export function csvRow(flag: ViolationOrAdvisory): string {
+export function csvRow(flag: ViolationOrAdvisory & Partial<Triaged>): string {
   const kind = flag.family === "advisory" ? "advisory" : "violation";
-  return line({ ...flag, kind, place: placeOf(flag), related: flag.related.join(" ") });
+  return line({
+    ...flag,
+    kind,
+    state: kind === "violation" ? (flag.state ?? "open") : null,
+    place: placeOf(flag),
+    related: flag.related.join(" "),
+  });
 }
 
 export function csvReport(report: AuditReport): string {

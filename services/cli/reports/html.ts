@@ -2,9 +2,10 @@
 
 import type { AuditReport, ViolationOrAdvisory } from "../../auditor/report.js";
 import { IDENTITY_MEANS } from "../../ledger/identity.js";
+import type { Triaged } from "../../ledger/triage.js";
 import { plural } from "../output.js";
 import { escaped, page } from "./markup.js";
-import { describeScope, placeOf } from "./text.js";
+import { describeScope, describeTriage, placeOf } from "./text.js";
 
 export interface Heading {
   /** Which ledger or file was audited. */
@@ -22,7 +23,7 @@ th:last-child { width: 40%; }
 small { display: block; }
 `;
 
-function row(flag: ViolationOrAdvisory): string {
+function row(flag: ViolationOrAdvisory & Partial<Triaged>): string {
   const cell = (main: string | null | undefined, detail: string): string =>
     `<td>${escaped(main ?? "–")}<small>${escaped(detail)}</small></td>`;
   const { code, family, run, event, actor, message, related, loggedAt } = flag;
@@ -32,7 +33,11 @@ function row(flag: ViolationOrAdvisory): string {
     cell(loggedAt?.replace("T", " ").replace(/\.\d+Z$/, ""), placeOf(flag)),
     cell(
       message,
-      [actor !== null && `Actor: ${actor}`, related.length > 0 && `Related: ${related.join(", ")}`]
+      [
+        actor !== null && `Actor: ${actor}`,
+        related.length > 0 && `Related: ${related.join(", ")}`,
+        describeTriage(flag),
+      ]
         .filter(Boolean)
         .join(" · "),
     ),

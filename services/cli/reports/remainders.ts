@@ -16,6 +16,7 @@ export function unreachableCopies(kind: Backend["kind"]): string[] {
   return [
     "envelopes that agents were given, what they sent to their models, and transcripts that were imported",
     "backups, bundles and replays that were made earlier; restoring such a backup brings the text back",
+    "an index that --index did not name, such as a gateway's own, until its indexer reads the warrant; and what webhooks and feeds have sent",
     "the services' own logs, which may name a run",
     kind === "kafka"
       ? "other consumers' and mirrors' copies of the topics, Redis's replicas' files, and older versions in a versioned bucket"

@@ -1,20 +1,29 @@
 import type { AuditReport, ViolationOrAdvisory } from "../../auditor/report.js";
 import { IDENTITY_MEANS } from "../../ledger/identity.js";
 import { quote } from "../../ledger/names.js";
+import type { Triaged } from "../../ledger/triage.js";
 import { listProblems, plural } from "../output.js";
 
 export function placeOf(flag: ViolationOrAdvisory): string {
   return "line" in flag ? `${flag.file}:${flag.line}` : `partition ${flag.partition}, offset ${flag.offset}`;
 }
 
-export function describeFlag(flag: ViolationOrAdvisory): string {
+/** Empty for a violation that nobody has triaged. */
+export function describeTriage({ state, assignee, triage }: Partial<Triaged>): string {
+  if (!triage) return "";
+  const assigned = assignee === undefined ? "" : `, and assigned to ${quote(assignee)}`;
+  return `Marked ${state} by ${quote(triage.by)}${assigned}: ${JSON.stringify(triage.why)}`;
+}
+
+export function describeFlag(flag: ViolationOrAdvisory & Partial<Triaged>): string {
   const { code, family, run, event, message } = flag;
   const subject = [
     run !== null && `run ${quote(run)}`,
     event !== null && `event ${quote(event)}`,
     placeOf(flag),
   ];
-  return `${family === "advisory" ? "advisory " : ""}${code}: ${subject.filter(Boolean).join(", ")}\n  ${message}`;
+  const head = `${family === "advisory" ? "advisory " : ""}${code}: ${subject.filter(Boolean).join(", ")}`;
+  return [head, message, describeTriage(flag)].filter(Boolean).join("\n  ");
 }
 
 /** Empty where everything was audited. */

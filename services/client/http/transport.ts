@@ -26,7 +26,7 @@ export interface GatewaySettings {
 }
 
 export interface Sending {
-  query?: Record<string, string | number | undefined>;
+  query?: Record<string, string | string[] | number | undefined>;
   /** Makes it a POST. A buffer is JSON Lines. */
   body?: object;
   signal?: AbortSignal;
@@ -92,7 +92,7 @@ export class Transport {
     const { url, token } = this.settings;
     const { query = {}, body, signal, busyMs = Number(query.waitMs ?? 0) } = sending;
     const pairs = Object.entries(query).flatMap(([key, value]) =>
-      value === undefined ? [] : path`${key}=${`${value}`}`,
+      [value ?? []].flat().map((it) => path`${key}=${`${it}`}`),
     );
     const headers: http.OutgoingHttpHeaders = token ? { authorization: `Bearer ${token}` } : {};
     if (body) headers["content-type"] = Buffer.isBuffer(body) ? JSON_LINES : "application/json";

@@ -1,19 +1,19 @@
 // Experiments' reports. They are worked out again only after one of their runs has changed.
 import { layOutPlot } from "../../analysis/qualify/plot.js";
-import { listExperiments } from "../../analysis/qualify/report.js";
 import type { ExperimentListing, Report } from "../../analysis/qualify/report-types.js";
 import { judgedArms, methodOf, remarksOn, sectionsOf, tablesOf } from "../../analysis/qualify/tables.js";
-import type { FleetIndex } from "../../catalog/fleet-index.js";
 import type {
   ExperimentDetail,
   ExperimentReport,
   ExperimentRow,
   Experiments,
 } from "../../console/answers.js";
+import { experimentsIn } from "../../indexer/query/experiments.js";
+import { runTotals } from "../../indexer/query/totals.js";
 import { Background, seldom } from "../../io/background.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { quote } from "../../ledger/names.js";
-import type { Log } from "../../storage/log.js";
+import type { LedgerIndex } from "../../indexer/ledger-index.js";
 
 function rowOf({ report, ...listing }: ExperimentListing): ExperimentRow {
   return { ...listing, verdict: report?.verdict ?? null };
@@ -35,14 +35,23 @@ function laidOut(report: Report): ExperimentReport {
 
 export class ExperimentReports {
   private listings: ExperimentListing[] = [];
-  private wanted = { runs: new Set<string>(), events: 0 };
+  /** How many events the runs of experiments have had, now and as of the listings. */
+  private wanted = 0;
   private asOf = 0;
   private readonly background = new Background(seldom(() => this.workOut()));
 
-  constructor(
-    private readonly log: Log,
-    private readonly fleetIndex: FleetIndex,
-  ) {}
+  constructor(private readonly sources: { index: LedgerIndex; runs?: string[] | undefined }) {}
+
+  /** What there is so far, and whether that is behind the log. */
+  async current(): Promise<{ listings: ExperimentListing[]; working: boolean }> {
+    const working = await this.refresh();
+    return { listings: this.listings, working };
+  }
+
+  async settled(): Promise<ExperimentListing[]> {
+    if (await this.refresh()) await this.background.finish();
+    return this.listings;
+  }
 
   async list(): Promise<Experiments> {
     return { working: await this.refresh(), rows: this.listings.map(rowOf) };
@@ -61,16 +70,16 @@ export class ExperimentReports {
 
   /** Whether the listings are behind the log. */
   private async refresh(): Promise<boolean> {
-    const { totals, reading } = await this.fleetIndex.look();
-    if (reading) return true;
-    this.wanted = totals.experiments;
-    if (this.wanted.events !== this.asOf) await this.background.advance();
-    return this.wanted.events !== this.asOf;
+    const { index } = this.sources;
+    const { done, total } = await index.nearly();
+    this.wanted = (await runTotals(index.store, undefined)).experimentEvents;
+    if (this.wanted !== this.asOf) await this.background.advance();
+    return this.wanted !== this.asOf || done < total;
   }
 
   private async workOut(): Promise<void> {
-    const { runs, events } = this.wanted;
-    this.listings = await listExperiments(this.log, [...runs]);
-    this.asOf = events;
+    const { wanted, sources } = this;
+    this.listings = await experimentsIn(sources.index.store, sources.runs);
+    this.asOf = wanted;
   }
 }

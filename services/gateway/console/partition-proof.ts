@@ -10,6 +10,7 @@ import { hasCode } from "../../ledger/errors.js";
 import { digestOf, sha256Hex } from "../../ledger/format/canonical.js";
 import type { Policy } from "../../ledger/policy.js";
 import type { Log } from "../../storage/log.js";
+import { Chains } from "./chains.js";
 import { largestOf, type Published } from "./published.js";
 
 /** Old records may be altered at any time, so hashing starts afresh after a rest this many times as long as it took. */
@@ -39,7 +40,7 @@ interface Proven {
   checkpoint: Checkpoint;
   progress: TreeProgress;
   control: ControlState;
-  chains: Map<string, string>;
+  chains: Chains;
   checkedAt: number;
 }
 
@@ -107,7 +108,7 @@ export class PartitionProof {
       from?.progress,
       from?.control,
     );
-    const extended = new Map<string, string>();
+    const extended = new Chains();
     const add = (record: LogRecord): void => {
       const leaf = tree.add(record);
       const { key, offset, reading } = record;
@@ -127,7 +128,8 @@ export class PartitionProof {
     }
     const fault = tree.contradiction ?? tree.shortfall ?? (await unwarranted(log, tree));
     if (fault) return fault.message;
-    if (from) for (const [run, chain] of extended) from.chains.set(run, chain);
+    if (from) from.chains.absorb(extended);
+    else this.proven?.chains.clear();
     const chains = from?.chains ?? extended;
     this.proven = { checkpoint, progress: tree.progress, control: tree.control.state, chains, checkedAt };
     return undefined;

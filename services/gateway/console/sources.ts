@@ -1,15 +1,15 @@
 // What the console's routes read from. None of it touches the ledger until someone opens a page.
 
 import { LRUCache } from "lru-cache";
-import { FleetIndex } from "../../catalog/fleet-index.js";
-import type { Integrity } from "../../console/answers.js";
+import type { IndexProgress, Integrity } from "../../console/answers.js";
 import { listQuarantine } from "../../engine/quarantine-list.js";
+import type { LedgerIndex } from "../../indexer/ledger-index.js";
 import { Background } from "../../io/background.js";
 import { pause } from "../../io/waiting.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { isUnderAny } from "../../ledger/names.js";
 import type { Backend } from "../../storage/backend.js";
-import { harmsEveryReader, type SetAside } from "../../storage/quarantine.js";
+import { type SetAside } from "../../storage/quarantine.js";
 import { ExperimentReports } from "./experiments.js";
 import { Proofs } from "./proofs.js";
 import { Published } from "./published.js";
@@ -30,12 +30,12 @@ export class ConsoleSources {
   readonly stories: Stories;
   readonly published: Published;
   readonly proofs: Proofs;
-  /** Made anew after a repair, since they may hold forged text. */
-  private indexes: { fleetIndex: FleetIndex; experiments: ExperimentReports };
+  /** Made anew after a repair, since they may rest on forged text. */
+  experiments: ExperimentReports;
   private readonly watch = new Background(() => this.checkAll());
   private readonly closing = new AbortController();
 
-  /** Each has an index of its own, so that no total or search can count another's runs. */
+  /** Apart, so that no experiment or alarm tells of another token's runs. */
   private readonly scoped = new LRUCache<string, ConsoleSources>({
     max: MOST_SCOPES,
     dispose: (sources) => sources.close(),
@@ -44,24 +44,25 @@ export class ConsoleSources {
   /** With `runs`, its lists hold only the runs whose names have one of those prefixes. */
   constructor(
     readonly backend: Backend,
+    readonly index: LedgerIndex,
     readonly runs?: string[],
   ) {
     const { log } = backend;
     const closed = this.closing.signal;
-    this.indexes = this.newIndexes();
+    this.experiments = new ExperimentReports(this);
     this.published = new Published(log, runs);
     this.proofs = new Proofs({ log, published: this.published, closed }, () => {
-      this.indexes = this.newIndexes();
+      this.experiments = new ExperimentReports(this);
+      // A gateway that may only read it leaves that to an operator, whom the repair's notice tells.
+      void index.store.drop().catch(() => {});
     });
     this.stories = new Stories(backend, this.proofs);
   }
 
-  get fleetIndex(): FleetIndex {
-    return this.indexes.fleetIndex;
-  }
-
-  get experiments(): ExperimentReports {
-    return this.indexes.experiments;
+  /** Undefined if the index is current. */
+  async reading(): Promise<IndexProgress> {
+    const lag = await this.index.nearly();
+    return lag.done < lag.total ? lag : undefined;
   }
 
   /** Every page asks, so the log is kept under watch for as long as one is open. */
@@ -79,7 +80,7 @@ export class ConsoleSources {
   of(runs: string[] | undefined): ConsoleSources {
     if (!runs) return this;
     const key = JSON.stringify(runs.toSorted());
-    const sources = this.scoped.get(key) ?? new ConsoleSources(this.backend, runs);
+    const sources = this.scoped.get(key) ?? new ConsoleSources(this.backend, this.index, runs);
     this.scoped.set(key, sources);
     return sources;
   }
@@ -89,22 +90,11 @@ export class ConsoleSources {
     this.closing.abort(new LedgerError("closed", "the gateway is stopping"));
   }
 
-  private newIndexes() {
-    const { log } = this.backend;
-    const fleetIndex = new FleetIndex(
-      log,
-      this.closing.signal,
-      async () => ((await this.setAside()) ?? []).filter(harmsEveryReader).map(({ run }) => run),
-      this.runs,
-    );
-    return { fleetIndex, experiments: new ExperimentReports(log, fleetIndex) };
-  }
-
   private async checkAll(): Promise<void> {
     const { backend, proofs, stories } = this;
-    // Someone is waiting for that reading, and hashing beside it would halve its speed.
+    // Someone is waiting for the index, and hashing beside it would halve its speed.
     for (const partition of await backend.log.partitions())
-      if (!this.fleetIndex.isOnFirstReading) await proofs.partition(partition).hashing.finish();
+      if (!this.index.isBuilding) await proofs.partition(partition).hashing.finish();
     // A run that cannot be read keeps its alarm.
     for (const run of [...proofs.misread]) await stories.read(run, () => {}).catch(() => {});
   }

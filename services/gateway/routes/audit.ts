@@ -1,8 +1,10 @@
 import { z } from "zod";
 import { inLogOrder } from "../../auditor/report.js";
 import { listQuarantine } from "../../engine/quarantine-list.js";
+import { runsByName } from "../../indexer/query/find.js";
 import { count, name, text } from "../../ledger/fields.js";
 import { isUnderAny } from "../../ledger/names.js";
+import { isoTime } from "../../ledger/scope.js";
 import { concernsRuns, type Violation } from "../../ledger/violation.js";
 import { CAUSES, describeFault, SERVICE_NAMES, STAGES } from "../../storage/quarantine.js";
 import { route } from "../route.js";
@@ -32,11 +34,18 @@ export const auditRoutes = [
       runs: z.array(z.looseObject({ run: text, records: count, firstAt: text, lastAt: text })),
       next,
     }),
-    async handle({ caller, runs, query: { after, limit } }) {
-      const rest = (await runs.after(after)).filter(({ run }) => isUnderAny(caller.runs, run));
-      const iso = (time: number): string => new Date(time).toISOString();
+    async handle({ caller, index, signal, query: { after, limit } }) {
+      await index.catchUp({ signal });
+      const rest = await runsByName(index.store, after, limit + 1, caller.runs);
       return {
-        runs: rest.slice(0, limit).map((it) => ({ ...it, firstAt: iso(it.firstAt), lastAt: iso(it.lastAt) })),
+        runs: rest
+          .slice(0, limit)
+          .map(({ run, records, firstAt, lastAt }) => ({
+            run,
+            records,
+            firstAt: isoTime(firstAt),
+            lastAt: isoTime(lastAt),
+          })),
         next: rest.length > limit ? rest[limit - 1]?.run : undefined,
       };
     },
