@@ -71,6 +71,7 @@ export function addServiceCommands(program: Command): void {
       "then serve the console on it until stopped (the default on a terminal; never if CI is set)",
     )
     .option("--no-serve", "exit after the story")
+    .option("--experiment", "give the console an experiment too, of 120 runs with made-up results")
     .option("--port <n>", "for the console (default 7421, or any free port if that is taken)")
     .action(lazily(async () => (await import("./commands/demo.js")).demo));
   define(

@@ -1,5 +1,6 @@
 // Every view's address, and moving between them without loading the page again.
 import { useEffect, useState } from "preact/hooks";
+import { enter, keep } from "./place.js";
 
 /** Where the console lives, which may be under a proxy's prefix. */
 export const HOME = new URL(".", import.meta.url).pathname;
@@ -28,9 +29,13 @@ function at(steps: string[], query: Query = {}): string {
 export const to = {
   fleet: (query?: Query) => at([], query),
   run: (run: string) => at(["runs", run]),
-  event: (run: string, event: string) => at(["runs", run], { event }),
+  event: (run: string, event: string | undefined) => at(["runs", run], { event }),
+  conversation: (run: string, event?: string) => at(["runs", run, "conversation"], { event }),
   handoff: (run: string, handoff: string) => at(["runs", run, "handoffs", handoff]),
   draft: (run: string, draft: string) => at(["runs", run, "drafts", draft]),
+  approvals: (query?: Query) => at(["approvals"], query),
+  work: (query?: Query) => at(["work"], query),
+  help: () => at(["help"]),
   violations: (query?: Query) => at(["violations"], query),
   violation: (key: string) => at(["violations", key]),
   drafts: () => at(["drafts"]),
@@ -52,18 +57,22 @@ export function withQuery(changes: Query): string {
 }
 
 export function go(address: string, how: "push" | "replace" = "push"): void {
-  history[`${how}State`](null, "", address);
+  const path = location.pathname;
+  if (how === "push") enter(address);
+  else history.replaceState(history.state, "", address);
+  if (location.pathname !== path) scrollTo(0, 0);
   dispatchEvent(new PopStateEvent("popstate"));
 }
 
 function followLink(click: MouseEvent): void {
-  const href = (click.target as Element).closest("a")?.getAttribute("href");
+  const link = (click.target as Element).closest("a");
+  const href = link?.getAttribute("href");
   const isPlain = click.button === 0 && !(click.metaKey || click.ctrlKey || click.shiftKey || click.altKey);
   if (!href?.startsWith(HOME) || !isPlain) return;
   click.preventDefault();
-  const path = location.pathname;
+  keep("link", href);
   go(href);
-  if (location.pathname !== path) scrollTo(0, 0);
+  if (link?.hasAttribute("data-top")) scrollTo(0, 0);
 }
 
 export function useAddress(): Address {

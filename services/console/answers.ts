@@ -1,13 +1,18 @@
 // What the gateway tells the pages. Both sides ship together, so none of this is promised to anyone else.
 
 import type { CheckedSentence, DraftCheck } from "../ledger/draft-check.js";
-import type { Advice } from "../ledger/events.js";
+import type { Advice, Part } from "../ledger/events.js";
 import type { Direction, Interface, Reason, Shape } from "../ledger/fields.js";
 import type { JsonObject } from "../ledger/format/canonical.js";
+import type { WorkEnd } from "../ledger/handoffs.js";
 import type { Rule } from "../ledger/policy.js";
+import type { Limit } from "../ledger/time-limits.js";
+import type { Validation } from "../ledger/work-state.js";
 
 export const RUN_FILTERS = ["all", "live", "finished", "violations"] as const;
 export const PAGE_SIZE = 25;
+/** On every answer, the ledger that gave it. On every write, the ledger that the page was read from. */
+export const LEDGER_HEADER = "handoff-ledger";
 
 export type RunStatus = "live" | "idle" | "imported" | "success" | "failure" | "abandoned";
 
@@ -99,9 +104,30 @@ export interface Arrow {
   refusal: { code: string; message: string } | undefined;
 }
 
-/** In an imported run, `at` is the transcript's own time, which an event may lack. */
-export type EventRow = Mention & {
-  at: number | undefined;
+/** A call, or a result under the name of its call. `tool` is absent where that call is redacted or not in the log. */
+export interface ToolUse {
+  kind: "call" | "result";
+  tool: string | undefined;
+  /** Of the call's arguments. */
+  gist: string;
+  /** The start of a result. */
+  text?: string;
+  isError?: boolean | undefined;
+}
+
+/** On a turn with calls or results, `gist` is only of what it says beside them. */
+export interface Line extends Mention {
+  uses?: ToolUse[];
+  /** The calls and results that `uses` has no room for. */
+  more?: { count: number; errors: number };
+}
+
+export type EventRow = Line & {
+  /** The time that the event states. */
+  time: number | undefined;
+  loggedAt: number | undefined;
+  /** Why it had no effect. */
+  moot?: string | undefined;
   /** What a turn mainly is: "call", "result" or "turn". For other events, their type. */
   kind: string;
   handoff?: string | undefined;
@@ -114,6 +140,9 @@ export interface Timeline {
   imported: boolean;
   /** `events` follow this `seq`. It is 0 after a redaction or a retraction, which changes what was sent before. */
   after: number;
+  /** Names its last event. */
+  tip: string | undefined;
+  waiting: { approvals: number; work: number };
   events: EventRow[];
   handoffs: Arrow[];
   /** `near` is the `seq` at which it happened, also for a record that took none. */
@@ -124,9 +153,120 @@ export interface EventDetail {
   subject: Mention;
   /** As `replay` prints it. */
   event: JsonObject;
+  parts: ShownPart[];
 }
 
-export type Item = Mention & { tokens: number; provenance?: string };
+export interface CallName {
+  /** The id of the turn that made it. */
+  turn: string;
+  tool: string;
+  gist: string;
+}
+
+export interface CallResult {
+  id: string;
+  seq: number;
+  /** Null if it is redacted. */
+  text: string | null;
+  isError?: boolean | undefined;
+}
+
+/** A result names its `call`. In a conversation, a call has its `results` and the `records` derived from it. */
+export type ShownPart = Part & { call?: CallName | undefined; results?: CallResult[]; records?: Mention[] };
+
+/** A turn, or another event with its words as one part. */
+export interface Message extends Mention {
+  role: string | undefined;
+  model: string | undefined;
+  /** The turn of whose abridged result this is a piece. */
+  continues: string | undefined;
+  parts: ShownPart[];
+}
+
+export interface ChangedFile {
+  uri: string;
+  /** "undone" is again as the run found it, and "recorded" is an artifact that does not say. */
+  change: string;
+  events: { id: string; actor: string }[];
+}
+
+export interface Changes {
+  files: ChangedFile[];
+  /** The calls that may have changed files which no artifact names. */
+  untraced: number;
+  validation: Validation;
+}
+
+export interface Conversation {
+  messages: Message[];
+  total: number;
+  page: number;
+  pages: number;
+  /** The message that holds the event which was asked for. */
+  sought: string | undefined;
+  agents: string[];
+  changes: Changes;
+}
+
+/** A grant or a constraint of the policy's own. */
+export interface Standing {
+  id: string;
+  type: "grant" | "constraint";
+  text: string;
+}
+
+/** Someone as whom the caller may write. */
+export interface Person {
+  actor: string;
+  isPrincipal: boolean;
+  /** The policy lists keys for them, and a gateway signs nothing. */
+  mustSign: boolean;
+}
+
+export interface ApprovalRow {
+  run: string;
+  id: string;
+  actor: string;
+  action: string;
+  resource: string;
+  /** As JSON. */
+  arguments: string | undefined;
+  to: string | undefined;
+  why: string | undefined;
+  loggedAt: string;
+  objective: string | undefined;
+}
+
+export interface Approvals {
+  found: Page<ApprovalRow>;
+}
+
+export interface Work {
+  /** Who waits for it. */
+  from: string;
+  to: string;
+  /** Absent while it is on offer. */
+  holder: string | undefined;
+  objective: string | undefined;
+  attempt: number;
+  attempts: number;
+  deadlines: { limit: Limit; at: string; isOverdue: boolean }[];
+}
+
+export interface WorkRow {
+  run: string;
+  handoff: string;
+  requestedAt: number;
+  work?: Work;
+  /** In place of `work`: why its run cannot be read. */
+  unreadable?: string;
+}
+
+export interface OpenWork {
+  found: Page<WorkRow>;
+}
+
+export type Item = Line & { tokens: number; provenance?: string };
 
 export type Checkpointed =
   | { state: "proven"; signer: string; checkedAt: number }
@@ -160,7 +300,10 @@ export interface HandoffDetail {
   done: string[];
   nextAction: string | undefined;
   note: string | undefined;
-  settlement: { id: string; actor: string; why?: string | undefined } | undefined;
+  settlement: { id: string; actor: string; accepted: boolean; why?: string | undefined } | undefined;
+  /** Set while somebody waits for it. */
+  work: Work | undefined;
+  end: WorkEnd | undefined;
   previous: string | undefined;
   next: string | undefined;
   /** The policy's rules in order, and the name of the one that applied. */
@@ -168,8 +311,7 @@ export interface HandoffDetail {
   budget: number | undefined;
   advice: Advice[];
   /** What the envelope shows from the policy. */
-  constraints: { id: string; text: string }[];
-  standing: { id: string; action: string; resource: string }[];
+  standing: Standing[];
   /** `note` says how the receiver's model did not get it whole. */
   delivered: (Item & { note?: string | undefined })[];
   withheld: (Item & { reason: Reason })[];
@@ -195,14 +337,18 @@ export interface ChainLink {
   resource: string;
   approval: boolean;
   state: string;
+  /** The revocation, the last use or the run's end. A grant that a new policy revoked has none. */
+  endedBy?: Mention | undefined;
+  /** Set where its own time had run out. */
+  expiresAt?: number;
 }
 
 export interface Named {
   id: string;
   /** Absent where the id names no event of the run. */
   event: Mention | undefined;
-  /** The text of the standing constraint that it names, if it does. */
-  standing?: string | undefined;
+  /** What it names in the policy, if anything. */
+  standing?: Standing | undefined;
 }
 
 export interface ViolationDetail {
@@ -212,6 +358,8 @@ export interface ViolationDetail {
   related: Named[];
   /** On an action or a grant. `chain` starts at its root. `cited` is what it named in place of a grant. */
   authority: { chain: ChainLink[]; cited: Named | undefined; objection: string } | undefined;
+  /** Two events under one id. `second` is absent once that id is redacted. */
+  conflict?: { first: JsonObject; second: JsonObject | undefined } | undefined;
   /** The envelope that the actor last held, or the handoff that the event belongs to. */
   handoff: string | undefined;
 }

@@ -1,6 +1,7 @@
-// Asks the gateway, with the token if there is one, and keeps a view's answer fresh.
+// Asks and tells the gateway, with the token if there is one, and keeps a view's answer fresh.
 import { useEffect, useState } from "preact/hooks";
 import { HOME, type Query, queryText } from "./address.js";
+import { LEDGER_HEADER } from "./answers.js";
 import { OVERRIDES, visible } from "./format.js";
 
 const TOKEN = "handoff-token";
@@ -9,6 +10,10 @@ const LIVE_MS = 2000;
 /** A page that is costly to answer waits this many times as long before it asks again. */
 const REST = 10;
 const LONGEST_MS = 15_000;
+/** A request is called slow after the first, and given up after the second. */
+const SLOW_MS = 5000;
+const HUNG_MS = 60_000;
+const WRITTEN = "handoff-written";
 
 export class Failure extends Error {
   constructor(
@@ -23,9 +28,11 @@ export class Failure extends Error {
   }
 
   get mayPass(): boolean {
-    return ["unreachable", "unavailable", "rate-limited", "timeout"].includes(this.code);
+    return ["slow", "unreachable", "unavailable", "rate-limited", "timeout"].includes(this.code);
   }
 }
+
+const SLOW = new Failure("slow", `the gateway has not answered for over ${SLOW_MS / 1000} seconds`);
 
 /** Kept for this tab alone, and never put in an address or a cookie. */
 export const token = {
@@ -38,18 +45,48 @@ export const token = {
 };
 
 /** Ids and names stay as they are, since addresses are made from them. */
-const PROSE = ["gist", "message", "objective", "objection", "claim"];
+const PROSE = ["gist", "message", "objective", "objection", "claim", "moot"];
 const legible = (key: string, value: unknown): unknown =>
   typeof value === "string" && PROSE.includes(key) ? visible(value) : value;
 
-export async function ask<Value>(topic: string, query: Query, signal: AbortSignal): Promise<Value> {
+/** The ledger that answered first. All that the page holds is of that one. */
+let ledger: string | undefined;
+
+async function request<Value>(path: string, signal: AbortSignal | undefined, body?: unknown): Promise<Value> {
+  const headers = new Headers();
   const bearer = token.get();
-  const headers: HeadersInit = bearer ? { authorization: `Bearer ${bearer}` } : {};
-  const response = await fetch(`${HOME}api/${topic}${queryText(query)}`, { headers, signal });
-  const text = await response.text();
-  const body = JSON.parse(text, text.search(OVERRIDES) < 0 ? undefined : legible);
-  if (!response.ok) throw new Failure(body.code, body.message);
-  return body;
+  if (bearer) headers.set("authorization", `Bearer ${bearer}`);
+  if (body) headers.set("content-type", "application/json");
+  if (body && ledger) headers.set(LEDGER_HEADER, ledger);
+  const response = await fetch(`${HOME}api/${path}`, {
+    headers,
+    signal: AbortSignal.any([AbortSignal.timeout(HUNG_MS), ...(signal ? [signal] : [])]),
+    ...(body !== undefined && { method: "POST", body: JSON.stringify(body) }),
+  });
+  const answering = response.headers.get(LEDGER_HEADER);
+  ledger ??= answering ?? undefined;
+  if (answering !== null && answering !== ledger)
+    throw new Failure("other-ledger", "this address now serves another ledger");
+  const text = response.status === 204 ? "null" : await response.text();
+  const answer = JSON.parse(text, text.search(OVERRIDES) < 0 ? undefined : legible);
+  if (!response.ok) throw new Failure(answer.code, answer.message);
+  return answer;
+}
+
+export function ask<Value>(topic: string, query: Query, signal: AbortSignal): Promise<Value> {
+  return request(topic + queryText(query), signal);
+}
+
+/** Writes, and has every live view ask again. It rejects only with a `Failure`, and is never tried twice. */
+export async function post<Value = null>(topic: string, body: Record<string, unknown>): Promise<Value> {
+  try {
+    return await request<Value>(topic, undefined, body);
+  } catch (error) {
+    if (error instanceof Failure) throw error;
+    throw new Failure("unreachable", "the gateway did not answer, so this may or may not have been logged");
+  } finally {
+    dispatchEvent(new Event(WRITTEN));
+  }
 }
 
 export interface Answer<Value> {
@@ -72,22 +109,32 @@ export function useAnswer<Value>(
 ): Answer<Value> {
   const [answer, setAnswer] = useState<Answer<Value>>({});
   useEffect(() => {
-    const leaving = new AbortController();
-    const { signal } = leaving;
+    let asking = new AbortController();
     let timer: ReturnType<typeof setTimeout> | undefined;
     let last: Value | undefined;
+    const stop = (): void => {
+      asking.abort();
+      clearTimeout(timer);
+    };
     const later = (ms: number): void => {
       timer = setTimeout(() => (document.hidden ? later(ms) : void refresh()), ms);
     };
     const refresh = async (): Promise<void> => {
+      stop();
+      asking = new AbortController();
+      const { signal } = asking;
       const started = Date.now();
+      timer = setTimeout(() => setAnswer(({ value }) => ({ value, failure: SLOW })), SLOW_MS);
       try {
-        last = await (load ? load(signal, last) : ask<Value>(topic, query, signal));
+        const value = await (load ? load(signal, last) : ask<Value>(topic, query, signal));
         if (signal.aborted) return;
-        setAnswer({ value: last });
-        if (live?.(last)) later(Math.min(LONGEST_MS, Math.max(LIVE_MS, REST * (Date.now() - started))));
+        clearTimeout(timer);
+        last = value;
+        setAnswer({ value });
+        if (live?.(value)) later(Math.min(LONGEST_MS, Math.max(LIVE_MS, REST * (Date.now() - started))));
       } catch (error) {
         if (signal.aborted) return;
+        clearTimeout(timer);
         const failure =
           error instanceof Failure ? error : new Failure("unreachable", "the gateway does not answer");
         setAnswer({ value: failure.mayPass ? last : undefined, failure });
@@ -95,9 +142,10 @@ export function useAnswer<Value>(
       }
     };
     void refresh();
+    if (live) addEventListener(WRITTEN, refresh);
     return () => {
-      leaving.abort();
-      clearTimeout(timer);
+      stop();
+      removeEventListener(WRITTEN, refresh);
     };
   }, [topic + queryText(query)]);
   return answer;

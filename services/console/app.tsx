@@ -1,10 +1,12 @@
 import type { ComponentChild } from "preact";
 import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
-import { type Address, HOME, to, useAddress } from "./address.js";
+import { type Address, go, HOME, to, useAddress } from "./address.js";
 import type { Integrity } from "./answers.js";
 import { ALWAYS, token, useAnswer } from "./api.js";
+import { OutcomeNotice } from "./parts/act.js";
 import { IntegrityNotice } from "./parts/integrity.js";
-import { Empty } from "./parts/states.js";
+import { useKeys } from "./parts/keys.js";
+import { Empty, OtherLedger } from "./parts/states.js";
 import { ThemeSwitch } from "./parts/theme.js";
 import { DraftView } from "./views/drafts/draft.js";
 import { DraftsView } from "./views/drafts/drafts.js";
@@ -12,26 +14,38 @@ import { ExperimentView } from "./views/experiments/experiment.js";
 import { ExperimentsView } from "./views/experiments/experiments.js";
 import { FleetView } from "./views/fleet/fleet.js";
 import { HandoffView } from "./views/handoff/handoff.js";
+import { HelpView } from "./views/help.js";
+import { ConversationView } from "./views/run/conversation.js";
 import { RunView } from "./views/run/run.js";
+import { ApprovalsView } from "./views/supervision/approvals.js";
+import { WorkView } from "./views/supervision/work.js";
 import { ViolationView } from "./views/violation.js";
 import { ViolationsView } from "./views/violations.js";
 
 const SECTIONS = {
   Fleet: to.fleet(),
+  Approvals: to.approvals(),
+  "Open work": to.work(),
   Violations: to.violations(),
   Drafts: to.drafts(),
   Experiments: to.experiments(),
+  Help: to.help(),
 };
 
 function viewAt({ steps, query }: Address): [keyof typeof SECTIONS | undefined, ComponentChild] {
   const [first, name, part, id, excess] = steps;
   if (first === undefined) return ["Fleet", <FleetView query={query} />];
   if (first === "runs" && name && !part) return ["Fleet", <RunView run={name} query={query} />];
+  if (first === "runs" && name && part === "conversation" && !id)
+    return ["Fleet", <ConversationView run={name} query={query} />];
   if (first === "runs" && name && id && !excess) {
-    if (part === "handoffs") return ["Fleet", <HandoffView run={name} handoff={id} format={query.format} />];
+    if (part === "handoffs") return ["Fleet", <HandoffView run={name} handoff={id} query={query} />];
     if (part === "drafts") return ["Drafts", <DraftView run={name} draft={id} />];
   }
-  if (first === "drafts") return ["Drafts", <DraftsView query={query} />];
+  if (first === "approvals" && !name) return ["Approvals", <ApprovalsView query={query} />];
+  if (first === "work" && !name) return ["Open work", <WorkView query={query} />];
+  if (first === "help" && !name) return ["Help", <HelpView />];
+  if (first === "drafts" && !name) return ["Drafts", <DraftsView query={query} />];
   if (first === "experiments" && !part)
     return ["Experiments", name ? <ExperimentView name={name} /> : <ExperimentsView />];
   if (first === "violations" && !part)
@@ -52,13 +66,15 @@ function Guarded({ children }: { children: ComponentChild }) {
 export function App() {
   const address = useAddress();
   const [section, view] = viewAt(address);
-  const { value: integrity } = useAnswer<Integrity>("integrity", {}, ALWAYS);
+  const { value: integrity, failure } = useAnswer<Integrity>("integrity", {}, ALWAYS);
+  useKeys({ "?": () => section === "Help" || go(to.help()) });
   const main = useRef<HTMLElement>(null);
   const page = JSON.stringify(address.steps);
   const opened = useRef(page);
   useEffect(() => {
     // As after a real page load, the keyboard goes on from the top of the new view.
-    if (opened.current !== page) main.current?.focus({ preventScroll: true });
+    if (opened.current !== page && !main.current?.contains(document.activeElement))
+      main.current?.focus({ preventScroll: true });
     opened.current = page;
   }, [page]);
   return (
@@ -88,8 +104,11 @@ export function App() {
       <main ref={main} tabIndex={-1}>
         {integrity && <IntegrityNotice integrity={integrity} />}
         {/* A view keeps what it has loaded, so after a repair it starts afresh. */}
-        <Guarded key={`${page} ${integrity?.repairs.count ?? 0}`}>{view}</Guarded>
+        <Guarded key={`${page} ${integrity?.repairs.count ?? 0}`}>
+          {failure?.code === "other-ledger" ? <OtherLedger /> : view}
+        </Guarded>
       </main>
+      <OutcomeNotice key={page} />
     </>
   );
 }

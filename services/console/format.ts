@@ -10,8 +10,13 @@ export const short = (value: number): string => (value < 10_000 ? whole : compac
 export const plural = (count: number, noun: string): string =>
   `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-export const percent = (part: number, all: number): string =>
-  `${all > 0 ? Math.round((100 * part) / all) : 0}%`;
+/** It never rounds to all or to nothing, which would deny that there is a rest. */
+export function percent(part: number, all: number): string {
+  if (part <= 0 || all <= 0) return "0%";
+  if (part >= all) return "100%";
+  const rounded = Math.min(99, Math.round((100 * part) / all));
+  return rounded === 0 ? "<1%" : `${rounded}%`;
+}
 
 export const moment = (time: number | string): string => absolute.format(new Date(time));
 
@@ -49,3 +54,10 @@ export const OVERRIDES = /[\u202a-\u202e\u2066-\u2069]/g;
 
 export const visible = (text: string): string =>
   text.replace(OVERRIDES, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
+
+/** For what a person must judge to the letter: every character that would not show is spelt out. */
+export const exact = (text: string): string =>
+  text.replace(
+    /(?![\n\t])[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]/gu,
+    (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`,
+  );

@@ -14,7 +14,8 @@ import type { JsonObject } from "../ledger/format/canonical.js";
 import type { Backend } from "../storage/backend.js";
 import type { Logger } from "../storage/logger.js";
 import { Lines, parseJson } from "./bodies.js";
-import { addConsolePages } from "./console/pages.js";
+import { guardConsole } from "./console/guard.js";
+import { addConsolePages, isNavigation, sendMissingPage } from "./console/pages.js";
 import { consoleRoutes } from "./console/routes.js";
 import { ConsoleSources } from "./console/sources.js";
 import { failureOf } from "./failures.js";
@@ -77,7 +78,8 @@ export class Gateway {
       routerOptions: { maxParamLength: MAX_HEADER_BYTES },
       exposeHeadRoutes: false,
       return503OnClosing: false,
-      frameworkErrors: (error, _request, reply) => this.fail(error, reply),
+      frameworkErrors: (error, request, reply) =>
+        isNavigation(request) ? sendMissingPage(request, reply) : this.fail(error, reply),
     });
   }
 
@@ -112,6 +114,7 @@ export class Gateway {
     });
     let document: JsonObject | undefined;
     app.get("/openapi.json", async () => (document ??= openApiDocument(ROUTES, tokens !== undefined)));
+    guardConsole(app, () => this.context?.connection.log.created.ledger);
     for (const route of [...ROUTES, ...consoleRoutes]) this.add(route);
     addConsolePages(app);
     await app.listen({ host, port });
@@ -216,7 +219,9 @@ export class Gateway {
     });
   }
 
-  private noRoute({ url }: FastifyRequest, reply: FastifyReply): FastifyReply {
+  private noRoute(request: FastifyRequest, reply: FastifyReply): FastifyReply {
+    if (isNavigation(request)) return sendMissingPage(request, reply);
+    const { url } = request;
     const allowed = (["GET", "POST"] as const)
       .filter((method) => this.app.findRoute({ method, url }))
       .join(", ");

@@ -110,6 +110,12 @@ export interface HandoffAddress {
   handoff: string;
 }
 
+export interface Requested {
+  run: string;
+  handoff: string;
+  requestedAt: number;
+}
+
 export interface Claim extends HandoffAddress {
   inbox: string;
   envelope: string;
@@ -158,6 +164,8 @@ export interface StateStore {
   awaitingApproval(partition: number): Promise<string[]>;
   /** How much work is open, and when the oldest was requested. */
   openWork(partition: number): Promise<{ count: number; oldestAt: number | undefined }>;
+  /** The open work, the oldest first: all of it, or the first `most`. It may lag as the projector does. */
+  oldestWork(partition: number, most?: number): Promise<Requested[]>;
   watch(topic: Topic, wake: (partition?: number) => void): Promise<() => void>;
   close(): Promise<void>;
 }

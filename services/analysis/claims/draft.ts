@@ -70,7 +70,7 @@ function withoutMarkup(text: string): string {
     .trim();
 }
 
-function outline(source: string): { blocks: Block[]; references: Map<string, string> } {
+export function outline(source: string): { blocks: Block[]; references: Map<string, string> } {
   const references = new Map<string, string>();
   const body = source
     .replace(/^\uFEFF/, "")

@@ -13,6 +13,12 @@ function gistOfPart(part: Part): string {
   return given.length > 0 ? `${textOfPart(part)}: ${given.join(", ")}` : textOfPart(part);
 }
 
+/** The start of a text, on one line. */
+export function gistOf(whole: string): string {
+  const text = whole.replace(/\s+/g, " ").trim();
+  return text.length > GIST_LENGTH ? `${text.slice(0, GIST_LENGTH - 1).toWellFormed()}…` : text;
+}
+
 /** A redaction holds for the past too, so it hides the gist whatever moment is explained. */
 export function mention(entry: Entry): Mention {
   const { id, seq, type, actor } = entry;
@@ -20,9 +26,7 @@ export function mention(entry: Entry): Mention {
   const known = { id, seq, type, actor, ...(entry.retraction && { retractedBy: entry.retraction.id }) };
   if (!event) return { ...known, gist: null };
   const whole = event.type === "turn" ? event.parts.map(gistOfPart).join(" ") : mainText(event);
-  const text = whole.replace(/\s+/g, " ").trim();
-  const gist = text.length > GIST_LENGTH ? `${text.slice(0, GIST_LENGTH - 1).toWellFormed()}…` : text;
-  return { ...known, gist };
+  return { ...known, gist: gistOf(whole) };
 }
 
 /** All that an event rests on, depth first, and each once. */

@@ -11,6 +11,7 @@ import { within } from "../../ledger/ranges.js";
 import type { Run } from "../../ledger/run.js";
 import { connect } from "../../runtime/open-ledger.js";
 import { DEMO_RUN, tellStory } from "../demo-story.js";
+import { awaitAnswers, leaveWaiting } from "../demo-waiting.js";
 import { plural, print } from "../output.js";
 import { serveConsole, withTemporaryLedger } from "../temporary-ledger.js";
 
@@ -88,7 +89,19 @@ async function describeStory({ backend }: DirectConnection, envelopes: Envelope[
   ].join("\n");
 }
 
-export async function demo({ serve, port }: { serve?: boolean; port?: string }): Promise<void> {
+interface Options {
+  serve?: boolean;
+  port?: string;
+  experiment?: boolean;
+}
+
+const INVITATION = [
+  "",
+  "Agents are waiting for you: answer one under Approvals, or cancel another's task under Open work.",
+  "The console shows this run and a few more. Ctrl-C stops it.",
+].join("\n");
+
+export async function demo({ serve, port, experiment }: Options): Promise<void> {
   const serves = !process.env.CI && (serve ?? process.stdout.isTTY);
   await withTemporaryLedger("demo", async (where, signal) => {
     const connection = await connect(where);
@@ -96,15 +109,25 @@ export async function demo({ serve, port }: { serve?: boolean; port?: string }):
       const ledger = new Ledger(connection, {});
       // First, so that the story itself heads the console's list.
       if (serves) {
-        await (await import("../demo-experiment.js")).runExperiment(ledger, connection.backend);
+        if (experiment)
+          await (await import("../demo-experiment.js")).runExperiment(ledger, connection.backend);
+        await leaveWaiting(ledger);
         await (await import("../demo-fleet.js")).tellOtherStories(ledger);
       }
       await print(await describeStory(connection, await tellStory(ledger)));
     } finally {
       await connection.close();
     }
-    const announce = (url: string) =>
-      print(`\nThe console shows this run and a few more. Ctrl-C stops it.\n  ${url}`);
-    if (serves) await serveConsole({ where, port, signal, announce });
+    if (!serves) return;
+    const stopping = new AbortController();
+    let answered: Promise<void> | undefined;
+    const announce = (url: string): Promise<void> => {
+      answered = awaitAnswers(where, stopping.signal);
+      // Its failure is reported when the demo stops.
+      answered.catch(() => {});
+      return print(`${INVITATION}\n  ${url}`);
+    };
+    await serveConsole({ where, port, signal, announce }).finally(() => stopping.abort());
+    await answered;
   });
 }

@@ -4,27 +4,14 @@ import { go, withQuery } from "../address.js";
 import { PAGE_SIZE, type Page } from "../answers.js";
 import { number } from "../format.js";
 import { Icon } from "./icon.js";
+import { useKeys } from "./keys.js";
 
 const TYPING_MS = 150;
-
-/** Calls `act` for a bare key that is pressed anywhere but in a field. */
-export function useKey(key: string, act: () => void): void {
-  useEffect(() => {
-    const pressed = (event: KeyboardEvent): void => {
-      if (event.key !== key || event.ctrlKey || event.metaKey || event.altKey) return;
-      if (event.target instanceof HTMLInputElement) return;
-      event.preventDefault();
-      act();
-    };
-    addEventListener("keydown", pressed);
-    return () => removeEventListener("keydown", pressed);
-  }, [key, act]);
-}
 
 export function Search({ label, value = "" }: { label: string; value: string | undefined }) {
   const field = useRef<HTMLInputElement>(null);
   const [typed, setTyped] = useState(value);
-  useKey("/", () => field.current?.focus());
+  useKeys({ "/": () => field.current?.focus() });
   useEffect(() => {
     if (document.activeElement !== field.current) setTyped(value);
   }, [value]);
@@ -43,6 +30,9 @@ export function Search({ label, value = "" }: { label: string; value: string | u
         placeholder={label}
         maxLength={200}
         value={typed}
+        onKeyDown={({ key, isComposing }) =>
+          !isComposing && ["Enter", "Escape"].includes(key) && field.current?.blur()
+        }
         onInput={(event) => setTyped(event.currentTarget.value)}
       />
       <kbd>/</kbd>

@@ -1,6 +1,5 @@
 // One event in full, fetched when it is wanted.
 import type { ComponentChild } from "preact";
-import type { Part } from "../../ledger/events.js";
 import { to } from "../address.js";
 import type { EventDetail } from "../answers.js";
 import { useAnswer } from "../api.js";
@@ -57,7 +56,7 @@ function Fields({ run, id }: Pick<Props, "run" | "id">) {
   const answer = useAnswer<EventDetail>("event", { run, event: id });
   return (
     <Loaded answer={answer}>
-      {({ event, subject }) => (
+      {({ event, subject, parts }) => (
         <>
           {subject.gist === null && <p class="muted">A principal redacted its text. This is what remains.</p>}
           {subject.retractedBy !== undefined && (
@@ -73,7 +72,7 @@ function Fields({ run, id }: Pick<Props, "run" | "id">) {
                 CITING.includes(field) ? links(run, value) : drawn(value),
               ])}
           />
-          {event.type === "turn" && subject.gist !== null && <TurnParts parts={event.parts as Part[]} />}
+          <TurnParts run={run} id={id} parts={parts} />
           <details>
             <summary>JSON</summary>
             <pre>{JSON.stringify(event, null, 2)}</pre>

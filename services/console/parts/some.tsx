@@ -1,18 +1,20 @@
 import type { ComponentChild } from "preact";
-import { useState } from "preact/hooks";
 import { number } from "../format.js";
+import { useKept } from "../place.js";
 
 const MORE = 200;
 
 interface Props<Row> {
   of: Row[];
   first: number;
+  /** Tells it from the page's other lists, so that Back can show as much of it again. */
+  name: string;
   children(row: Row): ComponentChild;
 }
 
 /** The start of a list that may be very long, and a button for more. */
-export function Some<Row>({ of: rows, first, children }: Props<Row>) {
-  const [shown, setShown] = useState(first);
+export function Some<Row>({ of: rows, first, name, children }: Props<Row>) {
+  const [shown, setShown] = useKept(`list ${name}`, first);
   const left = rows.length - shown;
   return (
     <>

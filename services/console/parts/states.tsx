@@ -65,14 +65,32 @@ function SignIn({ failure }: { failure: Failure }) {
   );
 }
 
+/** Nothing of the first ledger stays in sight, and nothing of the second is drawn into its page. */
+export function OtherLedger() {
+  return (
+    <div role="alert">
+      <Empty title="This address now serves another ledger">
+        What this page showed was of the earlier one.{" "}
+        <button type="button" onClick={() => location.reload()}>
+          Reload
+        </button>
+      </Empty>
+    </div>
+  );
+}
+
+const retrying = ({ code }: Failure): string => (code === "slow" ? "Still waiting…" : "Trying again…");
+
 function Failed({ failure }: { failure: Failure }) {
   if (failure.needsToken) return <SignIn failure={failure} />;
-  const title = failure.code === "not-found" ? "Not found" : "This could not be loaded";
+  if (failure.code === "other-ledger") return <OtherLedger />;
+  const title =
+    { "not-found": "Not found", slow: "This is taking long" }[failure.code] ?? "This could not be loaded";
   return (
     <div role="alert">
       <Empty title={title}>
         {sentence(failure.message)}{" "}
-        {failure.mayPass ? "Trying again…" : <a href={to.fleet()}>Go to the fleet</a>}
+        {failure.mayPass ? retrying(failure) : <a href={to.fleet()}>Go to the fleet</a>}
       </Empty>
     </div>
   );
@@ -94,7 +112,9 @@ export function Loaded<Value>({ answer: { value, failure }, children }: LoadedPr
   return (
     <>
       {failure && (
-        <Notice tone="warn">{sentence(failure.message)} This is what it last said. Trying again…</Notice>
+        <Notice tone="warn stale">
+          {sentence(failure.message)} This is what it last said. {retrying(failure)}
+        </Notice>
       )}
       {children(value)}
     </>

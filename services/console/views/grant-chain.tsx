@@ -2,12 +2,14 @@
 import type { ComponentChildren } from "preact";
 import { to } from "../address.js";
 import type { ChainLink, Mention, ViolationDetail } from "../answers.js";
-import { sentence } from "../format.js";
+import { moment, number, sentence } from "../format.js";
 import { Icon } from "../parts/icon.js";
 import { Card } from "../parts/layout.js";
 import { Badge, Gist } from "../parts/marks.js";
+import { useKept } from "../place.js";
 
-const MOST_LINKS = 12;
+/** A longer chain is folded. */
+const MOST_LINKS = 4;
 
 interface StepProps {
   /** The words on the arrow that leads to it. */
@@ -37,6 +39,12 @@ function Step({ via, broken, tone = "", label, href, children }: StepProps) {
   );
 }
 
+function endOf({ state, endedBy, expiresAt }: ChainLink): string | undefined {
+  if (endedBy) return `by ${endedBy.actor}, in ${endedBy.type.replace(".", " ")} #${endedBy.seq}`;
+  if (expiresAt !== undefined) return `at ${moment(expiresAt)}`;
+  return state === "revoked-grant" ? "by a change of the policy" : undefined;
+}
+
 function GrantStep({ run, link, via }: { run: string; link: ChainLink; via: string }) {
   const live = link.state === "live";
   return (
@@ -51,6 +59,7 @@ function GrantStep({ run, link, via }: { run: string; link: ChainLink; via: stri
         <code>{link.action}</code> on <code>{link.resource}</code>
       </span>
       <Badge tone={live ? "good" : "bad"}>{link.state.replace("-grant", "")}</Badge>
+      {!live && <span class="muted">{endOf(link)}</span>}
     </Step>
   );
 }
@@ -63,10 +72,22 @@ interface Props {
 
 export function GrantChain({ run, authority: { chain, cited, objection }, subject }: Props) {
   const [root] = chain;
-  const near = chain.slice(-MOST_LINKS);
-  const skipped = chain.length - near.length;
+  const [isWhole, setWhole] = useKept("chain", chain.length <= MOST_LINKS);
+  // The two ends and each link at which the state changes say all that the others would.
+  const shown = [...chain.entries()].filter(
+    ([at, { state }]) => isWhole || at === chain.length - 1 || state !== chain[at - 1]?.state,
+  );
+  const viaOf = (at: number, place: number): string => {
+    const skipped = at - 1 - (shown[place - 1]?.[0] ?? -1);
+    return at === 0 ? "granted" : skipped > 0 ? `${number(skipped)} more` : "delegated";
+  };
+  const unfold = chain.length > MOST_LINKS && (
+    <button type="button" onClick={() => setWhole(!isWhole)}>
+      {isWhole ? "Fold" : `Show all ${number(chain.length)} grants`}
+    </button>
+  );
   return (
-    <Card title="Grant chain" note="as it stood at the event">
+    <Card title="Grant chain" note="as it stood at the event" tools={unfold}>
       <ol class="chain">
         {root ? (
           <Step
@@ -81,13 +102,8 @@ export function GrantChain({ run, authority: { chain, cited, objection }, subjec
             <span>No principal stands behind this</span>
           </Step>
         )}
-        {near.map((link, index) => (
-          <GrantStep
-            key={link.id}
-            run={run}
-            link={link}
-            via={index > 0 ? "delegated" : skipped > 0 ? `${skipped} more` : "granted"}
-          />
+        {shown.map(([at, link], place) => (
+          <GrantStep key={at} run={run} link={link} via={viaOf(at, place)} />
         ))}
         {cited && (
           <Step
@@ -99,12 +115,12 @@ export function GrantChain({ run, authority: { chain, cited, objection }, subjec
                 ? `${cited.event.type} ${cited.id}`
                 : cited.standing === undefined
                   ? "Unknown id"
-                  : "Standing constraint"
+                  : `Standing ${cited.standing.type}`
             }
             href={cited.event && to.event(run, cited.id)}
           >
             <strong>{cited.event ? `by ${cited.event.actor}` : cited.id}</strong>
-            {cited.event && <Gist of={cited.event} />}
+            {cited.event ? <Gist of={cited.event} /> : <bdi>{cited.standing?.text}</bdi>}
           </Step>
         )}
         <Step

@@ -6,9 +6,11 @@ import { EventFields } from "../parts/event-fields.js";
 import { Card, Facts, Heading } from "../parts/layout.js";
 import { Badge, EventLink, StandingLine, toneOf } from "../parts/marks.js";
 import { Loaded } from "../parts/states.js";
+import { Conflict } from "./conflict.js";
 import { GrantChain } from "./grant-chain.js";
 
-function Events({ run, detail: { subject, related } }: { run: string; detail: ViolationDetail }) {
+function Events({ run, detail: { subject, related, authority } }: { run: string; detail: ViolationDetail }) {
+  const ends = new Map(authority?.chain.flatMap(({ endedBy }) => (endedBy ? [[endedBy.id, endedBy]] : [])));
   return (
     <Card title="Events">
       {subject && (
@@ -20,10 +22,14 @@ function Events({ run, detail: { subject, related } }: { run: string; detail: Vi
           </div>
         </>
       )}
+      {ends.size > 0 && <h3 class="reason">What ended the grant</h3>}
+      {Array.from(ends, ([id, event]) => (
+        <EventLink key={id} run={run} event={event} />
+      ))}
       {related.length > 0 && <h3 class="reason">Related</h3>}
       {related.map(({ id, event, standing }) =>
         standing !== undefined ? (
-          <StandingLine key={id} text={standing} />
+          <StandingLine key={id} of={standing} />
         ) : event ? (
           <EventLink key={id} run={run} event={event} />
         ) : (
@@ -59,6 +65,7 @@ function Violation({ detail }: { detail: ViolationDetail }) {
       {run !== null && authority && subject && (
         <GrantChain run={run} authority={authority} subject={subject} />
       )}
+      {detail.conflict && <Conflict {...detail.conflict} />}
       <div class="columns">
         {run !== null && (subject || related.length > 0) && <Events run={run} detail={detail} />}
         <Card title="Where">

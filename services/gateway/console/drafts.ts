@@ -1,4 +1,5 @@
 import { checkDraft } from "../../analysis/claims/check.js";
+import { outline } from "../../analysis/claims/draft.js";
 import { mention } from "../../analysis/explain/mention.js";
 import type { FleetIndex } from "../../catalog/fleet-index.js";
 import type { DraftDetail, Drafts } from "../../console/answers.js";
@@ -33,13 +34,34 @@ export async function draftsOf(
   };
 }
 
+const FILLER = /[\s>|]/;
+const bare = (words: string): string => words.split(FILLER).join("");
+const blank = (words: string): string => "\0".repeat(words.length);
+
+/** Front matter, fenced code and comments, which claim nothing but may repeat a sentence that does. */
+const UNREAD =
+  /(?<![^\uFEFF])---\r?\n(?=[\w-]+:)[\s\S]{0,4000}?\n---$|^ {0,3}(`{3,}(?=[^`\n]*$)|~{3,})[\s\S]*?(?:^ {0,3}\1|(?![\s\S]))|^ {0,3}<!--[\s\S]*?(?:-->|(?![\s\S]))/gm;
+
+/** A heading often says what the sentence below it does, so it is blanked, by the checker's own idea of one. */
+function withoutHeadings(whole: string, text: string): string {
+  const pieces: string[] = [];
+  let from = 0;
+  for (const block of outline(text).blocks) {
+    const sought = bare(block.text);
+    const at = whole.indexOf(sought, from);
+    if (at < 0) continue;
+    pieces.push(whole.slice(from, at), block.kind === "heading" ? blank(sought) : sought);
+    from = at + sought.length;
+  }
+  return pieces.join("") + whole.slice(from);
+}
+
 /** The checker gives sentences in order, with their white space and quotation marks (">") tidied. */
 export function located(text: string, sentences: CheckedSentence[]): DraftDetail["sentences"] {
-  const FILLER = /[\s>|]/;
+  const read = text.replace(UNREAD, blank);
   const places: number[] = [];
-  for (let at = 0; at < text.length; at += 1) if (!FILLER.test(text.charAt(at))) places.push(at);
-  const bare = (words: string): string => words.split(FILLER).join("");
-  const whole = bare(text);
+  for (let at = 0; at < read.length; at += 1) if (!FILLER.test(read.charAt(at))) places.push(at);
+  const whole = withoutHeadings(bare(read), text);
   let from = 0;
   return sentences.map((sentence) => {
     const sought = bare(sentence.text);

@@ -5,11 +5,13 @@ import { keysOf } from "../../ledger/control.js";
 import { envelopeDigest } from "../../ledger/envelope.js";
 import { type Handoff, sealOf } from "../../ledger/handoffs.js";
 import { LEDGER_ACTOR } from "../../ledger/names.js";
-import { standingConstraints } from "../../ledger/standing.js";
 import { firstOf } from "../../ledger/work.js";
-import { acceptanceOf, handoffIn } from "../../queries/lookups.js";
+import { acceptanceOf, handoffIn, statusOf } from "../../queries/lookups.js";
+import { lineOf } from "./lines.js";
+import { workOf } from "./open-work.js";
 import type { Proofs } from "./proofs.js";
 import { flagOf } from "./published.js";
+import { standingIn } from "./standing.js";
 import type { Story } from "./stories.js";
 import { arrowOf } from "./summaries.js";
 import { handoffNamedBy } from "./timeline.js";
@@ -50,6 +52,7 @@ export async function handoffOf(story: Story, id: string, proofs: Proofs): Promi
     const entry = entries[item.seq - 1];
     return {
       ...item,
+      ...(entry && lineOf(entry)),
       tokens: entry?.tokens(seal?.estimator) ?? 0,
       ...(entry?.type === "finding" && { provenance: entry.outline.provenance }),
     };
@@ -62,13 +65,14 @@ export async function handoffOf(story: Story, id: string, proofs: Proofs): Promi
     nextAction: firstOf(handoff).request.nextAction,
     note: firstOf(handoff).note,
     settlement,
+    work: workOf(run, handoff),
+    end: handoff.outcome && statusOf(run, handoff, handoff.outcome.event).end,
     previous: run.handoffs.all[index - 1]?.id,
     next: run.handoffs.all[index + 1]?.id,
     policy: { digest: inForce.digest, rules: inForce.policy.rules, chosen: seal?.rule },
     budget: seal?.budget,
     advice: seal?.advice ?? [],
-    constraints: standingConstraints(inForce.policy).filter(({ id }) => seal?.standing.includes(id)),
-    standing: inForce.policy.grants.filter((grant) => seal?.standing.includes(grant.id)),
+    standing: standingIn(inForce.policy).filter(({ id }) => seal?.standing.includes(id)),
     delivered: delivery?.delivered.map((item) => ({ ...weighed(item), note: notes.get(item.id) })) ?? [],
     withheld: delivery?.withheld.map(weighed) ?? [],
     proof: await proofOf(story, handoff, proofs),

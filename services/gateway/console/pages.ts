@@ -1,6 +1,6 @@
 // The console's files. They hold nothing of the ledger, so they need no token.
 import { readFile } from "node:fs/promises";
-import type { FastifyInstance } from "fastify";
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { bundledPath } from "../../io/bundled.js";
 import { LedgerError } from "../../ledger/errors.js";
 
@@ -10,7 +10,8 @@ const FILES = {
   "icon.svg": "image/svg+xml",
 };
 
-const VIEWS = ["", "runs/*", "violations", "violations/*", "drafts", "experiments", "experiments/*"];
+/** Each also stands for the addresses below it. */
+const VIEWS = ["runs", "approvals", "work", "violations", "drafts", "experiments", "help"];
 
 const POLICY = [
   "default-src 'none'",
@@ -29,13 +30,20 @@ const POLICY = [
 const HEADERS = {
   "content-security-policy": POLICY,
   "referrer-policy": "no-referrer",
+  "x-frame-options": "DENY",
   "cross-origin-opener-policy": "same-origin",
 };
 
-/** Its links are relative, so that it also works under a proxy's prefix. */
-function shell(url: string): string {
+/** The console's folder as seen from an address. Links are relative, so that they also work under a proxy's prefix. */
+function homeFrom(url: string): string {
   const [path = ""] = url.split("?");
-  const home = "../".repeat(path.split("/").length - 3);
+  const depth = path.split("/").length - 2;
+  return path.startsWith("/console/")
+    ? "../".repeat(depth - 1)
+    : `${"../".repeat(Math.max(0, depth))}console/`;
+}
+
+function page(home: string, content: string): string {
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -43,11 +51,35 @@ function shell(url: string): string {
 <title>Handoff Ledger</title>
 <link rel="icon" href="${home}icon.svg">
 <link rel="stylesheet" href="${home}main.css">
-<script type="module" src="${home}main.js"></script>
-<div id="app"></div>
-<noscript>The console needs JavaScript.</noscript>
+${content}
 </html>
 `;
+}
+
+const shell = (home: string): string =>
+  page(
+    home,
+    `<script type="module" src="${home}main.js"></script>
+<div id="app"></div>
+<noscript>The console needs JavaScript.</noscript>`,
+  );
+
+const missing = (home: string): string =>
+  page(
+    home,
+    `<main><div class="empty"><h2>There is no such page</h2><p><a href="./${home}">Go to the console</a></p></div></main>`,
+  );
+
+const sendPage = (reply: FastifyReply, html: string): FastifyReply =>
+  reply.headers(HEADERS).type("text/html; charset=utf-8").send(html);
+
+/** Whether a person opened the address in a browser. Programs keep their JSON errors. */
+export function isNavigation({ method, headers }: FastifyRequest): boolean {
+  return method === "GET" && headers.accept?.startsWith("text/html,application/xhtml+xml") === true;
+}
+
+export function sendMissingPage({ url }: FastifyRequest, reply: FastifyReply): FastifyReply {
+  return sendPage(reply.code(404), missing(homeFrom(url)));
 }
 
 function built(file: string): Promise<Buffer> {
@@ -58,11 +90,8 @@ function built(file: string): Promise<Buffer> {
 
 export function addConsolePages(app: FastifyInstance): void {
   for (const path of ["/", "/console"]) app.get(path, (_request, reply) => reply.redirect("console/"));
-  for (const view of VIEWS) {
-    app.get(`/console/${view}`, ({ url }, reply) =>
-      reply.headers(HEADERS).type("text/html; charset=utf-8").send(shell(url)),
-    );
-  }
+  for (const view of ["", ...VIEWS, ...VIEWS.map((it) => `${it}/*`)])
+    app.get(`/console/${view}`, ({ url }, reply) => sendPage(reply, shell(homeFrom(url))));
   for (const [file, type] of Object.entries(FILES)) {
     app.get(`/console/${file}`, async (_request, reply) => {
       const bytes = await built(file);

@@ -4,6 +4,7 @@ import { permissionFor } from "../../analysis/explain/permission.js";
 import { Advisor } from "../../auditor/advisories/advisor.js";
 import { Judge } from "../../auditor/judge.js";
 import type { ViolationOrAdvisory } from "../../auditor/report.js";
+import type { Standing } from "../../console/answers.js";
 import { leafOf } from "../../engine/leaves.js";
 import { type ReadOn, RunViews } from "../../engine/run-view.js";
 import type { Step } from "../../engine/service.js";
@@ -14,6 +15,7 @@ import { noSuchRun } from "../../queries/lookups.js";
 import type { Backend } from "../../storage/backend.js";
 import { extendChain, type RunProof } from "./partition-proof.js";
 import type { Proofs } from "./proofs.js";
+import { standingIn } from "./standing.js";
 
 const NONE_SIGNED: ReadonlySet<string> = new Set();
 /** Its link, its outline, and its row of a timeline as an object and as JSON. */
@@ -27,12 +29,15 @@ export class Story {
   readonly permissions = new Map<string, () => Permission | undefined>();
   /** By id, the policy under which each of those broke it. */
   readonly policies = new Map<string, Policy>();
+  /** By id, as the last of the run's policies to have each stated it. */
+  readonly standing = new Map<string, Standing>();
   /** The `seq` of the last event that may have changed how earlier ones are shown. */
   lastAmendment = 0;
   /** Set if a signed checkpoint covers just the records that were read, as far as it reaches. */
   proof: RunProof | undefined;
   /** The run's chain after each record that was read. */
   private readonly links: { offset: number; chain: string }[] = [];
+  private lastPolicy: Policy | undefined;
   private readonly judge: Judge;
   private readonly advisor: Advisor;
 
@@ -55,6 +60,8 @@ export class Story {
       offset: step.record.offset,
       chain: extendChain(this.links.at(-1)?.chain, leaf, policy),
     });
+    if (policy !== this.lastPolicy) for (const it of standingIn(policy)) this.standing.set(it.id, it);
+    this.lastPolicy = policy;
     this.judge.add(step);
     this.advisor.add(step);
     if (applied.status !== "taken") return;

@@ -1,10 +1,13 @@
 import { mention } from "../../analysis/explain/mention.js";
-import type { EventDetail, EventRow, Timeline } from "../../console/answers.js";
+import type { EventDetail, EventRow, Standing, Timeline } from "../../console/answers.js";
 import type { Entry } from "../../ledger/entry.js";
 import { OPERATOR } from "../../ledger/entry.js";
 import { LedgerError } from "../../ledger/errors.js";
-import { quote } from "../../ledger/names.js";
+import { LEDGER_ACTOR, quote } from "../../ledger/names.js";
 import type { Run } from "../../ledger/run.js";
+import { isOpenWork } from "../../queries/lookups.js";
+import { partsOf } from "./calls.js";
+import { lineOf, whyMoot } from "./lines.js";
 import { flagOf } from "./published.js";
 import type { Story } from "./stories.js";
 import { arrowOf, runStatus } from "./summaries.js";
@@ -14,22 +17,31 @@ export function handoffNamedBy({ id, type, outline }: Entry): string | undefined
   return type === "handoff.requested" ? id : outline.handoff;
 }
 
-const statedTime = ({ outline: { time } }: Entry): number | undefined =>
-  time ? Date.parse(time) : undefined;
+const statedTime = ({ actor, outline: { time } }: Entry): number | undefined =>
+  time && actor !== LEDGER_ACTOR ? Date.parse(time) : undefined;
 
-function kindOf({ type, outline: { parts = [] } }: Entry): string {
-  return parts.every(({ kind }) => kind === "call" || kind === "result") ? (parts[0]?.kind ?? type) : type;
+function kindOf({ type, hasCall, hasResult }: Entry): string {
+  return hasCall ? "call" : hasResult ? "result" : type;
 }
 
-export function timelineOf({ run, entries, flags, lastAmendment }: Story, known: number): Timeline {
-  const after = lastAmendment > known || known > run.seq ? 0 : known;
+/** `tip` is that of the answer which brought the page to `known` events. */
+export function timelineOf(
+  { run, entries, flags, lastAmendment }: Story,
+  known: number,
+  tip?: string,
+): Timeline {
+  // A ledger that was restored from a backup keeps its id, and may have gone on otherwise.
+  const isSame = known <= run.seq && (tip === undefined || tip === entries[known - 1]?.hash);
+  const after = isSame && lastAmendment <= known ? known : 0;
   const finish = entries[run.finishedAt - 1]?.eventFor(OPERATOR);
   const outcome = finish?.type === "run.finished" ? finish.outcome : undefined;
   const imported = run.start?.event.imported !== undefined;
   const rowOf = (entry: Entry): EventRow => ({
-    ...mention(entry),
+    ...lineOf(entry),
     kind: kindOf(entry),
-    at: imported ? statedTime(entry) : entry.loggedAt,
+    time: statedTime(entry),
+    loggedAt: entry.loggedAt,
+    moot: whyMoot(run, entry),
     handoff: handoffNamedBy(entry),
   });
   return {
@@ -38,6 +50,11 @@ export function timelineOf({ run, entries, flags, lastAmendment }: Story, known:
     status: runStatus({ outcome, imported, lastAt: run.time ?? 0 }, Date.now()),
     imported,
     after,
+    tip: entries.at(-1)?.hash,
+    waiting: {
+      approvals: run.approvals.waiting.length,
+      work: run.handoffs.all.filter((it) => isOpenWork(run, it)).length,
+    },
     events: entries.slice(after).map(rowOf),
     handoffs: run.handoffs.all.map((handoff) => arrowOf(run, handoff)),
     flags: flags.map(({ flag, near }) => ({ ...flagOf(flag), near })),
@@ -50,5 +67,15 @@ export function eventIn(run: Run, id: string): EventDetail {
   return {
     subject: mention(entry),
     event: entry.lineFor(OPERATOR),
+    parts: partsOf(entry),
   };
+}
+
+export function standingOf({ run, standing }: Story, id: string): Standing {
+  const found = standing.get(id);
+  if (found) return found;
+  throw new LedgerError(
+    "not-found",
+    `neither run ${quote(run.id)} nor its policy has anything named ${quote(id)}`,
+  );
 }

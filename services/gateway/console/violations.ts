@@ -1,12 +1,10 @@
 import { heldAt } from "../../analysis/explain/deliveries.js";
 import { mention } from "../../analysis/explain/mention.js";
-import type { Named, ViolationDetail, Violations } from "../../console/answers.js";
-import type { Entry } from "../../ledger/entry.js";
-import { OPERATOR } from "../../ledger/entry.js";
+import type { ViolationDetail, Violations } from "../../console/answers.js";
 import { hasCode, LedgerError } from "../../ledger/errors.js";
 import { isUnderAny, quote } from "../../ledger/names.js";
-import { standingConstraint } from "../../ledger/standing.js";
 import type { Log } from "../../storage/log.js";
+import { authorityOf, conflictAt, named } from "./evidence.js";
 import { pageOf, searchFor } from "./paging.js";
 import { FLAG_KEY, flagOf, type Published } from "./published.js";
 import type { ConsoleSources } from "./sources.js";
@@ -29,40 +27,26 @@ export async function violationsOf(
   };
 }
 
-/** What an id means to the event `by`. */
-function named({ run, policies }: Story, by: Entry | undefined, id: string): Named {
-  const entry = run.entries.get(id);
-  const policy = by && policies.get(by.id);
-  return { id, event: entry && mention(entry), standing: policy && standingConstraint(policy, id)?.text };
-}
-
-function authorityOf(story: Story, entry: Entry): ViolationDetail["authority"] {
-  const permission = story.permissions.get(entry.id)?.();
-  if (!permission?.objection) return undefined;
-  const event = entry.eventFor(OPERATOR);
-  // An offending grant heads its own chain, and is drawn as the deed.
-  const chain = permission.chain.slice(event?.type === "grant" ? 1 : 0).reverse();
-  const cited = event?.type === "grant" ? event.parent : entry.outline.under;
-  return {
-    chain,
-    cited: cited !== undefined && chain.length === 0 ? named(story, entry, cited) : undefined,
-    objection: permission.objection,
-  };
-}
-
-function inStory(story: Story, key: string, place: Place): ViolationDetail | undefined {
+async function inStory(
+  log: Log,
+  story: Story,
+  key: string,
+  place: Place,
+): Promise<ViolationDetail | undefined> {
   const { run, flags, entries } = story;
   const flag = flags.find((it) => flagOf(it.flag).key === key)?.flag;
   if (!flag) return undefined;
   const entry = flag.seq === null ? undefined : entries[flag.seq - 1];
   const own = entry && handoffNamedBy(entry);
   const held = entry && heldAt(run, entry.actor, entry.seq).at(-1)?.handoff;
+  const first = flag.code === "conflicting-event" ? run.entries.get(flag.event ?? "") : undefined;
   return {
     flag: flagOf(flag),
     place,
     subject: entry && mention(entry),
     related: flag.related.map((id) => named(story, entry, id)),
     authority: entry && flag.family === "authority" ? authorityOf(story, entry) : undefined,
+    conflict: first && (await conflictAt(log, place, first)),
     handoff: (own === undefined ? held : run.handoffs.get(own))?.id,
   };
 }
@@ -84,7 +68,7 @@ export async function violationOf(sources: ConsoleSources, key: string): Promise
     run &&
     isUnderAny(sources.runs, run) &&
     (await sources.stories
-      .read(run, (story) => inStory(story, key, place))
+      .read(run, (story) => inStory(sources.backend.log, story, key, place))
       .catch((error) => (hasCode(error, "not-found") ? undefined : Promise.reject(error))));
   if (judged) return judged;
   // An unreadable record, a policy or a rewritten history is part of no run's story.

@@ -17,7 +17,7 @@ import { draftOf } from "../schemas.js";
 const SET_BY_PATH = ["type", "run", "handoff"];
 const answered = z.looseObject({ id: text.describe("Of the grant or the denial") });
 
-async function answer(
+export async function answerRequest(
   call: Call<"run" | "approval">,
   actor: string,
   denial?: { why: string },
@@ -31,6 +31,12 @@ async function answer(
   await connection.views.read(run, (state) => requireSignature(state, event));
   await exchange.writer.send([event]);
   return { id: event.id };
+}
+
+export async function cancelWork(call: Call<"run" | "handoff">): Promise<{ cancelled: boolean }> {
+  const event = eventIn(call, { type: "handoff.cancelled", ...call.params });
+  await requireFormats(call.connection, [{ event, where: "not logged" }]);
+  return { cancelled: await call.connection.cancel(event, call.exchange.writer) };
 }
 
 export const supervisionRoutes = [
@@ -61,11 +67,7 @@ export const supervisionRoutes = [
     roles: ["produce"],
     events: draftOf("handoff.cancelled", ...SET_BY_PATH),
     answer: z.looseObject({ cancelled: z.boolean().describe("False if the work was over already") }),
-    async handle(call) {
-      const event = eventIn(call, { type: "handoff.cancelled", ...call.params });
-      await requireFormats(call.connection, [{ event, where: "not logged" }]);
-      return { cancelled: await call.connection.cancel(event, call.exchange.writer) };
-    },
+    handle: cancelWork,
   }),
   route({
     id: "requestApproval",
@@ -123,7 +125,7 @@ export const supervisionRoutes = [
     roles: ["produce"],
     body: z.strictObject({ actor: name }),
     answer: answered,
-    handle: (call) => answer(call, call.body.actor),
+    handle: (call) => answerRequest(call, call.body.actor),
   }),
   route({
     id: "deny",
@@ -133,6 +135,6 @@ export const supervisionRoutes = [
     roles: ["produce"],
     body: z.strictObject({ actor: name, why: text }),
     answer: answered,
-    handle: (call) => answer(call, call.body.actor, call.body),
+    handle: (call) => answerRequest(call, call.body.actor, call.body),
   }),
 ];

@@ -2,7 +2,15 @@ import { pause } from "../../io/waiting.js";
 import type { RunSize } from "../../ledger/run-size.js";
 import type { RawRecord } from "../log.js";
 import { quarantinedError, type SetAside } from "../quarantine.js";
-import type { Claim, HandoffAddress, ServiceName, StateStore, StoredOwnership, Topic } from "../state.js";
+import type {
+  Claim,
+  HandoffAddress,
+  Requested,
+  ServiceName,
+  StateStore,
+  StoredOwnership,
+  Topic,
+} from "../state.js";
 import type { Changes } from "./changes.js";
 import { blob, type Database } from "./database.js";
 import { EmbeddedOwnership, readProgress, readStub, runIsIn, serviceIn, topicName } from "./ownership.js";
@@ -159,6 +167,14 @@ export class EmbeddedStore implements StateStore {
     const sql = `SELECT count(*), min(requested_at) FROM open_work WHERE ${runIsIn(partition, this.partitions)}`;
     const [count = 0, oldestAt] = this.database.rows<[number, number | null]>(sql)[0] ?? [];
     return { count, oldestAt: oldestAt ?? undefined };
+  }
+
+  async oldestWork(partition: number, most = -1): Promise<Requested[]> {
+    if (!this.database.hasTable("open_work")) return [];
+    const sql = `SELECT run, handoff, requested_at FROM open_work WHERE ${runIsIn(partition, this.partitions)}
+      ORDER BY requested_at, run, handoff LIMIT ?`;
+    const rows = this.database.rows<[Buffer, Buffer, number]>(sql, most);
+    return rows.map(([run, handoff, requestedAt]) => ({ run: `${run}`, handoff: `${handoff}`, requestedAt }));
   }
 
   async watch(topic: Topic, wake: () => void): Promise<() => void> {

@@ -3,7 +3,15 @@ import type { RunSize } from "../../ledger/run-size.js";
 import type { RawRecord } from "../log.js";
 import { quarantinedError, SERVICE_NAMES, type SetAside } from "../quarantine.js";
 import type { Snapshots } from "../snapshots.js";
-import type { Claim, HandoffAddress, ServiceName, StateStore, StoredOwnership, Topic } from "../state.js";
+import type {
+  Claim,
+  HandoffAddress,
+  Requested,
+  ServiceName,
+  StateStore,
+  StoredOwnership,
+  Topic,
+} from "../state.js";
 import { readJournal } from "./journal.js";
 import { channelOf, encodeName, Keys, offerName, parseOfferName } from "./keys.js";
 import type { RedisLink } from "./link.js";
@@ -185,6 +193,16 @@ export class RedisStore implements StateStore {
       Promise.all([client.zcard(work), client.zrange(work, 0, "0", "WITHSCORES")]),
     );
     return { count, oldestAt: oldest === undefined ? undefined : Number(oldest) };
+  }
+
+  async oldestWork(partition: number, most?: number): Promise<Requested[]> {
+    const last = `${most === undefined ? -1 : most - 1}`;
+    const reply = await this.link.use((client) =>
+      client.zrange(this.keys(partition).work, 0, last, "WITHSCORES"),
+    );
+    return reply.flatMap((offer, at) =>
+      at % 2 === 0 ? { ...parseOfferName(offer), requestedAt: Number(reply[at + 1]) } : [],
+    );
   }
 
   watch(topic: Topic, wake: (partition?: number) => void): Promise<() => void> {

@@ -75,7 +75,7 @@ function Draft({ run, detail }: { run: string; detail: DraftDetail }) {
           </Card>
           <Card title="Reviews and publications" note={number(events.length)}>
             {events.length === 0 && <p class="body muted">Nobody has reviewed or published it.</p>}
-            <Some of={events} first={10}>
+            <Some of={events} first={10} name="events">
               {(event) => <EventLink key={event.id} run={run} event={event} />}
             </Some>
           </Card>
@@ -83,7 +83,7 @@ function Draft({ run, detail }: { run: string; detail: DraftDetail }) {
         <div class="stack">
           <Card title="Flagged" note={`${number(flagged.length)} of ${plural(sentences.length, "claim")}`}>
             {flagged.length === 0 && <p class="body muted">No sentence is flagged.</p>}
-            <Some of={[...flagged.entries()]} first={50}>
+            <Some of={[...flagged.entries()]} first={50} name="flagged">
               {([index, sentence]) => (
                 <div
                   key={index}
@@ -109,7 +109,7 @@ function Draft({ run, detail }: { run: string; detail: DraftDetail }) {
           </Card>
           {supported.length > 0 && (
             <Card title="Not flagged" note={plural(supported.length, "claim")}>
-              <Some of={[...supported.entries()]} first={10}>
+              <Some of={[...supported.entries()]} first={10} name="supported">
                 {([index, sentence]) => (
                   <div key={index} class="entry">
                     <span>{sentence.text}</span>

@@ -9,7 +9,7 @@ import { Empty, Loaded, StillReading } from "../../parts/states.js";
 
 /** Each row asks for its own check, so that a long draft holds up no other. */
 function Row({ row: { run, id, actor, at } }: { row: DraftRow }) {
-  const { value, failure } = useAnswer<DraftDetail>("draft", { run, draft: id });
+  const { value, failure } = useAnswer<DraftDetail>("draft", { run, draft: id }, ALWAYS);
   const flagged = value?.sentences.filter(({ flags }) => flags.length > 0).length ?? 0;
   return (
     <tr>

@@ -24,7 +24,8 @@ export function ExperimentsView() {
           {rows.length === 0 && !working && (
             <Empty title="No experiments yet">
               Declare a plan, and label its runs with <code>experiment</code>, <code>arm</code> and{" "}
-              <code>task</code>. <code>handoff qualify --help</code> says how.
+              <code>task</code>. <code>handoff qualify --help</code> says how, and{" "}
+              <code>handoff demo --experiment</code> shows one with made-up results.
             </Empty>
           )}
           {rows.length > 0 && (

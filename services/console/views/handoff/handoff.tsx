@@ -1,15 +1,17 @@
-import { to } from "../../address.js";
+import { type Address, to } from "../../address.js";
 import type { HandoffDetail } from "../../answers.js";
 import { ALWAYS, useAnswer } from "../../api.js";
-import { modelName, number, percent, plural, sentence } from "../../format.js";
+import { modelName, number, percent, plural, sentence, visible } from "../../format.js";
 import { Icon } from "../../parts/icon.js";
 import { Card, Facts, Heading, Tile } from "../../parts/layout.js";
 import { Bar, Status } from "../../parts/marks.js";
 import { Loaded, Notice } from "../../parts/states.js";
-import { Delivered, Withheld } from "./items.js";
+import { INTERFACES } from "../../terms.js";
+import { WorkFacts } from "../supervision/work.js";
+import { Items } from "./items.js";
 import { ModelTextCard } from "./model-text.js";
 import { ProofCard, verdictOn } from "./proof.js";
-import { INTERFACES, RuleCard } from "./rule.js";
+import { RuleCard } from "./rule.js";
 
 function Tiles({ detail: { arrow, budget, proof, policy, imported } }: { detail: HandoffDetail }) {
   const { seal, fromModel, toModel } = arrow;
@@ -42,22 +44,31 @@ function Tiles({ detail: { arrow, budget, proof, policy, imported } }: { detail:
 }
 
 function Brief({ run, detail }: { run: string; detail: HandoffDetail }) {
-  const { arrow, objective, done, nextAction, note, settlement, advice } = detail;
+  const { arrow, objective, done, nextAction, note, settlement, end, advice } = detail;
   return (
     <Card title="Brief and advice">
       <div class="body">
         <Facts
           of={[
             ["objective", objective],
-            ["shape", arrow.shape],
+            ["asked as", arrow.shape],
             ["done when", done.join("\n")],
             ["next action", nextAction],
             ["sender's note", note],
             [
-              detail.imported ? "taken over by" : `${arrow.state} by`,
+              detail.imported ? "taken over by" : `${settlement?.accepted ? "accepted" : "declined"} by`,
               settlement && <a href={to.event(run, settlement.id)}>{settlement.actor}</a>,
             ],
             ["because", settlement?.why],
+            [
+              "ended",
+              end && end.outcome !== "declined" && !detail.imported && (
+                <>
+                  <Status of={end.outcome} /> by <a href={to.event(run, end.event)}>{end.by}</a>
+                  {end.why && <bdi>: {visible(end.why)}</bdi>}
+                </>
+              ),
+            ],
             ["advice", arrow.seal && advice.length === 0 && <span class="muted">None</span>],
           ]}
         />
@@ -74,10 +85,10 @@ function Brief({ run, detail }: { run: string; detail: HandoffDetail }) {
 interface Props {
   run: string;
   handoff: string;
-  format: string | undefined;
+  query: Address["query"];
 }
 
-function Handoff({ run, handoff, format, detail }: Props & { detail: HandoffDetail }) {
+function Handoff({ run, handoff, query: { format, q }, detail }: Props & { detail: HandoffDetail }) {
   const { arrow, proof, previous, next, delivered } = detail;
   const step = (label: string, id: string | undefined) => (
     <a class="button" href={to.handoff(run, id ?? handoff)} aria-disabled={id === undefined}>
@@ -126,12 +137,14 @@ function Handoff({ run, handoff, format, detail }: Props & { detail: HandoffDeta
         </Notice>
       )}
       <Tiles detail={detail} />
-      {arrow.seal && (
-        <div class="columns">
-          <Delivered run={run} detail={detail} />
-          <Withheld run={run} detail={detail} />
-        </div>
+      {detail.work && (
+        <Card title="Open work" note={`${detail.work.from} waits for it`}>
+          <div class="body">
+            <WorkFacts run={run} handoff={handoff} work={detail.work} />
+          </div>
+        </Card>
       )}
+      {arrow.seal && <Items run={run} detail={detail} q={q} />}
       <div class="columns">
         <Brief run={run} detail={detail} />
         {arrow.seal && <RuleCard policy={detail.policy} />}

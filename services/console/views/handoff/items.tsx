@@ -1,42 +1,38 @@
 // What crossed, beside what did not and why.
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
-import type { Reason } from "../../../ledger/fields.js";
 import { to } from "../../address.js";
 import type { HandoffDetail, Item } from "../../answers.js";
 import { number, plural, sum } from "../../format.js";
+import { Search } from "../../parts/controls.js";
 import { EventFields } from "../../parts/event-fields.js";
 import { Card } from "../../parts/layout.js";
-import { Badge, Gist, Kind, StandingLine } from "../../parts/marks.js";
+import { Badge, Id, Kind, LineText, StandingLine } from "../../parts/marks.js";
+import { useMatches, wordsOf } from "../../parts/matches.js";
 import { Some } from "../../parts/some.js";
+import { Loaded } from "../../parts/states.js";
+import { useKept } from "../../place.js";
+import { REASONS } from "../../terms.js";
 
 const FIRST = 30;
-
-const REASONS: Record<Reason, string> = {
-  redacted: "A principal redacted it",
-  retracted: "Its author or a principal took it back",
-  "not-for-receiver": "Another's grant, or meant for another audience",
-  superseded: "Replaced, lifted, or no longer live",
-  "already-held": "The receiver has it already",
-  "out-of-focus": "Outside the focus that the sender asked for",
-  "other-thread": "From another agent's conversation",
-  summarised: "A delivered summary stands for it",
-  interface: "This interface leaves it out",
-  budget: "It did not fit the budget",
-};
 
 interface Props {
   run: string;
   detail: HandoffDetail;
+  /** The same, with only the items that a search found. */
+  found: Pick<HandoffDetail, "delivered" | "withheld" | "standing">;
 }
 
+const counted = (shown: number, all: number): string =>
+  `${shown < all ? `${number(shown)} of ` : ""}${plural(all, "item")}`;
+
 function ItemLine({ run, item, children }: { run: string; item: Item; children?: ComponentChildren }) {
-  const [open, setOpen] = useState(false);
+  const [open, setOpen] = useKept(`item ${item.id}`, false);
   return (
-    <details class="item" onToggle={(event) => setOpen(event.currentTarget.open)}>
+    <details class="item" open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary class="line">
         <Kind of={item.type} />
-        <Gist of={item} />
+        <Id of={item.id} />
+        <LineText of={item} />
         {item.provenance && <Badge>{item.provenance}</Badge>}
         {children}
         <bdi class="by">{item.actor}</bdi>
@@ -45,7 +41,8 @@ function ItemLine({ run, item, children }: { run: string; item: Item; children?:
         <div class="body">
           <EventFields run={run} id={item.id} redacted={item.gist === null} />
           <p class="muted">
-            About {plural(item.tokens, "token")}. <a href={to.event(run, item.id)}>Show in the run</a>
+            <code>{item.id}</code>, about {plural(item.tokens, "token")}.{" "}
+            <a href={to.event(run, item.id)}>Show in the run</a>
           </p>
         </div>
       )}
@@ -53,24 +50,20 @@ function ItemLine({ run, item, children }: { run: string; item: Item; children?:
   );
 }
 
-export function Delivered({ run, detail: { delivered, constraints, standing, imported } }: Props) {
-  const count = delivered.length + constraints.length + standing.length;
+function Delivered({ run, detail, found: { delivered, standing } }: Props) {
+  const { imported } = detail;
+  const count = detail.delivered.length + detail.standing.length;
   return (
-    <Card title={imported ? "Would have sent" : "Delivered"} note={plural(count, "item")} tone="delivered">
+    <Card
+      title={imported ? "Would have sent" : "Delivered"}
+      note={counted(delivered.length + standing.length, count)}
+      tone="delivered"
+    >
       {count === 0 && <p class="body muted">Only the objective{imported ? "" : " was delivered"}.</p>}
-      {constraints.map(({ id, text }) => (
-        <StandingLine key={id} text={text} />
+      {standing.map((it) => (
+        <StandingLine key={it.id} of={it} />
       ))}
-      {standing.map(({ id, action, resource }) => (
-        <div key={id} class="line">
-          <Kind of="grant" />
-          <span class="gist">
-            {action} on {resource}
-          </span>
-          <span class="by">policy</span>
-        </div>
-      ))}
-      <Some of={delivered} first={FIRST}>
+      <Some of={delivered} first={FIRST} name="delivered">
         {(item) => (
           <ItemLine key={item.id} run={run} item={item}>
             {item.note && <Badge tone="warn">{item.note}</Badge>}
@@ -81,15 +74,16 @@ export function Delivered({ run, detail: { delivered, constraints, standing, imp
   );
 }
 
-export function Withheld({ run, detail: { withheld, imported } }: Props) {
+function Withheld({ run, detail, found: { withheld } }: Props) {
+  const { imported } = detail;
   const reasons = [...new Set(withheld.map(({ reason }) => reason))];
   return (
     <Card
       title={imported ? "Would have withheld" : "Withheld"}
-      note={plural(withheld.length, "item")}
+      note={counted(withheld.length, detail.withheld.length)}
       tone="withheld"
     >
-      {withheld.length === 0 && <p class="body muted">Nothing{imported ? "" : " was withheld"}.</p>}
+      {detail.withheld.length === 0 && <p class="body muted">Nothing{imported ? "" : " was withheld"}.</p>}
       {reasons.map((reason) => {
         const items = withheld.filter((item) => item.reason === reason);
         return (
@@ -99,12 +93,42 @@ export function Withheld({ run, detail: { withheld, imported } }: Props) {
               <span class="gist">{REASONS[reason]}</span>
               <span class="by">{number(sum(items, (it) => it.tokens))} tokens</span>
             </h3>
-            <Some of={items} first={FIRST}>
+            <Some of={items} first={FIRST} name={reason}>
               {(item) => <ItemLine key={item.id} run={run} item={item} />}
             </Some>
           </section>
         );
       })}
     </Card>
+  );
+}
+
+export function Items({ run, detail, q }: Omit<Props, "found"> & { q: string | undefined }) {
+  const { value, failure } = useMatches(run, q);
+  const words = wordsOf(q);
+  return (
+    <>
+      <div class="tools">
+        <Search label="Search items" value={q} />
+      </div>
+      {/* The page itself says when the gateway is away. */}
+      <Loaded answer={{ value, failure: value ? undefined : failure }}>
+        {(matches) => {
+          const found = {
+            delivered: detail.delivered.filter(({ seq }) => matches(seq)),
+            withheld: detail.withheld.filter(({ seq }) => matches(seq)),
+            standing: detail.standing.filter(({ id, type, text }) =>
+              words.every((word) => `${id} ${type} ${text}`.toLowerCase().includes(word)),
+            ),
+          };
+          return (
+            <div class="columns">
+              <Delivered run={run} detail={detail} found={found} />
+              <Withheld run={run} detail={detail} found={found} />
+            </div>
+          );
+        }}
+      </Loaded>
+    </>
   );
 }

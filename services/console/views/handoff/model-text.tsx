@@ -1,8 +1,8 @@
 import type { ModelText } from "../../answers.js";
 import { useAnswer } from "../../api.js";
-import { visible } from "../../format.js";
 import { Choices } from "../../parts/controls.js";
 import { Card } from "../../parts/layout.js";
+import { LongText } from "../../parts/long-text.js";
 import { Loaded, Notice } from "../../parts/states.js";
 
 interface Props {
@@ -57,7 +57,9 @@ export function ModelTextCard({ run, handoff, format, redacted }: Props) {
           return (
             <div class="body">
               <Notice tone={tone}>{words}</Notice>
-              <pre class="model-text">{visible(text.text)}</pre>
+              <div class="model-text">
+                <LongText name="model" text={text.text} kind="document" />
+              </div>
             </div>
           );
         }}

@@ -1,20 +1,7 @@
-import type { Interface } from "../../../ledger/fields.js";
 import type { Rule } from "../../../ledger/policy.js";
 import type { HandoffDetail } from "../../answers.js";
 import { number, plural } from "../../format.js";
 import { Card, Facts } from "../../parts/layout.js";
-
-export const INTERFACES: Record<Interface, string> = {
-  raw: "The envelope carries the sender's whole trajectory, and the run's records.",
-  "compact-pre": "The envelope carries the sender's last summary, the turns after it, and the run's records.",
-  "compact-suf":
-    "The envelope carries the receiver's last summary, the turns after it, and the run's records.",
-  typed: "The envelope carries the run's records, and none of the sender's trajectory.",
-  observed:
-    "The envelope carries what was observed and what was ruled out, and none of the sender's guesses or trajectory.",
-  "traj-drop":
-    "The envelope carries the task, its constraints and the artifacts, and no findings or trajectory.",
-};
 
 const PHRASES: Record<string, string> = {
   has: "the sender logged",

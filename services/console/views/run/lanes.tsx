@@ -2,7 +2,9 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { go, to, withQuery } from "../../address.js";
 import type { EventRow } from "../../answers.js";
+import { type Shortcuts, useKeys } from "../../parts/keys.js";
 import { toneOf } from "../../parts/marks.js";
+import { keep, recall } from "../../place.js";
 import { colourOf, ROW_HEIGHT, Row } from "./row.js";
 import { arrowAt, type Story } from "./story.js";
 
@@ -10,6 +12,8 @@ import { arrowAt, type Story } from "./story.js";
 const BLOCK = 10;
 const RULER_STEPS = 200;
 const NAMED_LANE = 58;
+/** These keep their usual meaning where the focus is on something that they scroll or press. */
+const SCROLLING = /^(Arrow|Page|Home|End)/;
 
 interface Props {
   run: string;
@@ -19,12 +23,12 @@ interface Props {
   select(id: string | undefined): void;
 }
 
-function pageFor(run: string, story: Story, row: EventRow): string | undefined {
+function pageFor(run: string, story: Story, row: EventRow): string {
   const [flag] = story.flagsAt.get(row.seq) ?? [];
   const arrow = arrowAt(story, row);
   if (flag) return to.violation(flag.key);
   if (row.type === "draft") return to.draft(run, row.id);
-  return arrow && to.handoff(run, arrow.id);
+  return arrow ? to.handoff(run, arrow.id) : to.conversation(run, row.id);
 }
 
 /** Beside the scroll bar: where in the whole run the handoffs and flags lie. */
@@ -62,14 +66,20 @@ export function Lanes({ run, story, rows, selected, select }: Props) {
     measure();
     return () => observer.disconnect();
   }, []);
+  const left = useRef(recall<number>("lanes"));
   useLayoutEffect(() => {
     const element = list.current;
-    if (!element || index < 0) return;
+    if (!element || size.height === 0) return;
+    // Someone who comes back may have scrolled away from the selected event.
+    const was = left.current;
+    left.current = undefined;
+    if (was !== undefined) return element.scrollTo(0, was);
+    if (index < 0) return;
     const { scrollTop, clientHeight } = element;
     const top = index * ROW_HEIGHT;
     const nearest = Math.min(top, Math.max(scrollTop, top + ROW_HEIGHT - clientHeight));
     element.scrollTop = Math.abs(nearest - scrollTop) > ROW_HEIGHT ? top - clientHeight / 2 : nearest;
-  }, [index]);
+  }, [index, size.height]);
 
   const atEnd = useRef(false);
   useLayoutEffect(() => {
@@ -82,45 +92,53 @@ export function Lanes({ run, story, rows, selected, select }: Props) {
     if (!list.current) return;
     const { scrollTop, clientHeight } = list.current;
     atEnd.current = scrollTop > 0 && scrollTop + clientHeight >= rows.length * ROW_HEIGHT - 1;
+    keep("lanes", scrollTop);
     setBlock(Math.floor(scrollTop / ROW_HEIGHT / BLOCK));
   };
 
-  const onKeyDown = (event: KeyboardEvent): void => {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const move = (target: number) => () => select(rows[Math.max(0, Math.min(rows.length - 1, target))]?.id);
-    const seek = (step: 1 | -1, wanted: (row: EventRow) => boolean) => () => {
-      const found = rows[step > 0 ? "find" : "findLast"]((row, at) => (at - index) * step > 0 && wanted(row));
-      if (found) select(found.id);
-    };
-    const isHandoff = ({ type }: EventRow): boolean => type === "handoff.requested";
-    const isFlagged = ({ seq }: EventRow): boolean => story.flagsAt.has(seq);
-    const keys: Record<string, () => void> = {
-      ArrowDown: move(index + 1),
-      ArrowUp: move(index - 1),
-      j: move(index + 1),
-      k: move(index - 1),
-      PageDown: move(index + inSight - 1),
-      PageUp: move(index - inSight + 1),
-      Home: move(0),
-      End: move(Infinity),
-      h: seek(1, isHandoff),
-      H: seek(-1, isHandoff),
-      v: seek(1, isFlagged),
-      V: seek(-1, isFlagged),
-      Escape: () => select(undefined),
-      Enter() {
-        const page = rows[index] && pageFor(run, story, rows[index]);
-        if (!page) return;
-        go(withQuery({ event: selected }), "replace");
-        go(page);
-      },
-    };
-    if (!Object.hasOwn(keys, event.key)) return;
-    event.preventDefault();
-    keys[event.key]?.();
+  const move = (target: number) => () => select(rows[Math.max(0, Math.min(rows.length - 1, target))]?.id);
+  const seek = (step: 1 | -1, wanted: (row: EventRow) => boolean) => () => {
+    const found = rows[step > 0 ? "find" : "findLast"]((row, at) => (at - index) * step > 0 && wanted(row));
+    if (found) select(found.id);
   };
+  const isHandoff = ({ type }: EventRow): boolean => type === "handoff.requested";
+  const isFlagged = ({ seq }: EventRow): boolean => story.flagsAt.has(seq);
+  const keys: Record<string, () => void> = {
+    ArrowDown: move(index + 1),
+    ArrowUp: move(index - 1),
+    j: move(index + 1),
+    k: move(index - 1),
+    PageDown: move(index + inSight - 1),
+    PageUp: move(index - inSight + 1),
+    Home: move(0),
+    End: move(Infinity),
+    h: seek(1, isHandoff),
+    H: seek(-1, isHandoff),
+    v: seek(1, isFlagged),
+    V: seek(-1, isFlagged),
+    Escape: () => select(undefined),
+    Enter() {
+      const row = rows[index];
+      if (!row) return;
+      go(withQuery({ event: selected }), "replace");
+      go(pageFor(run, story, row));
+    },
+  };
+  const shortcuts: Shortcuts = {};
+  for (const [key, act] of Object.entries(keys))
+    shortcuts[key] = (target) => {
+      if (
+        key === "Enter"
+          ? target.closest("a, button, summary")
+          : SCROLLING.test(key) && target.closest(".panel")
+      )
+        return false;
+      list.current?.focus({ preventScroll: true });
+      return act();
+    };
+  useKeys(shortcuts);
 
-  const lane = Math.round(Math.max(18, Math.min(84, (size.width * 0.37) / story.lanes.length)));
+  const lane = Math.round(Math.max(18, Math.min(84, (size.width * 0.3) / story.lanes.length)));
   const first = Math.max(0, Math.min((block - 1) * BLOCK, rows.length - inSight - BLOCK));
   const drawn = rows.slice(first, first + inSight + 3 * BLOCK);
   const widths = { "--lane": `${lane}px`, "--lanes": story.lanes.length, "--row": `${ROW_HEIGHT}px` };
@@ -144,7 +162,6 @@ export function Lanes({ run, story, rows, selected, select }: Props) {
           index >= first && drawn[index - first] ? `event-${rows[index]?.seq}` : undefined
         }
         tabIndex={0}
-        onKeyDown={onKeyDown}
         onScroll={onScroll}
       >
         <div class="reach" style={{ height: `${rows.length * ROW_HEIGHT}px` }}>

@@ -4,13 +4,13 @@ import { to } from "../../address.js";
 import type { Arrow, EventRow } from "../../answers.js";
 import { duration, number, short } from "../../format.js";
 import { Icon } from "../../parts/icon.js";
-import { Badge, Gist, Kind, Status, toneOf } from "../../parts/marks.js";
+import { ArrowBadges, Badge, Kind, LineText, toneOf } from "../../parts/marks.js";
 import { arrowAt, type Story } from "./story.js";
 
 export const ROW_HEIGHT = 30;
 const COLOURS = 8;
 
-export const colourOf = (lane: number): string => `var(--agent-${lane % COLOURS})`;
+export const colourOf = (lane: number): string => `var(--agent-${Math.max(0, lane) % COLOURS})`;
 
 function Flight({ story, arrow }: { story: Story; arrow: Arrow }) {
   const [from, end] = [story.laneOf(arrow.from), story.laneOf(arrow.owner)];
@@ -20,15 +20,20 @@ function Flight({ story, arrow }: { story: Story; arrow: Arrow }) {
 }
 
 function Words({ run, row, arrow }: { run: string; row: EventRow; arrow: Arrow | undefined }) {
+  if (row.moot)
+    return (
+      <>
+        <Badge>no effect</Badge>
+        <bdi class="gist muted">{row.moot}</bdi>
+      </>
+    );
   if (arrow && row.type === "handoff.requested")
     return (
       <>
         <a class="gist" tabIndex={-1} href={to.handoff(run, arrow.id)}>
           <bdi>{arrow.from}</bdi> → <bdi>{arrow.owner}</bdi>
         </a>
-        <Status of={arrow.shape} />
-        {arrow.seal && <Badge>{arrow.seal.interface}</Badge>}
-        {arrow.state !== "accepted" && <Status of={arrow.state} />}
+        <ArrowBadges arrow={arrow} />
       </>
     );
   if (arrow?.seal && row.type === "handoff.sealed")
@@ -48,7 +53,7 @@ function Words({ run, row, arrow }: { run: string; row: EventRow; arrow: Arrow |
     );
   return (
     <>
-      <Gist of={row} />
+      <LineText of={row} />
       {row.retractedBy !== undefined && <Badge>retracted</Badge>}
     </>
   );
@@ -67,15 +72,16 @@ interface Props {
 export const Row = memo(({ run, story, row, place, count, selected, select }: Props) => {
   const arrow = arrowAt(story, row);
   const isRequest = row.type === "handoff.requested";
-  const isOutcome = row.type === "handoff.sealed" || row.type === "handoff.refused";
-  const lane = story.laneOf(isOutcome && arrow ? arrow.owner : row.actor);
+  const isLedgers = row.actor === "ledger";
+  const lane = story.laneOf(isLedgers && arrow ? arrow[isRequest ? "from" : "owner"] : row.actor);
+  const at = story.timeOf(row);
   const [flag, ...more] = story.flagsAt.get(row.seq) ?? [];
-  const mark = flag ? "flag" : isOutcome ? "seal" : row.type === "turn" ? "turn" : "";
+  const mark = flag ? "flag" : row.moot ? "moot" : isLedgers ? "seal" : row.type === "turn" ? "turn" : "";
   return (
     // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the list holds the focus and the keys
     <div
       id={`event-${row.seq}`}
-      class={`event ${flag ? toneOf(flag) : ""} ${isRequest ? "request" : ""}`}
+      class={`event ${flag ? toneOf(flag) : ""} ${isRequest ? "request" : ""} ${row.moot ? "moot" : ""}`}
       role="option"
       aria-selected={selected}
       aria-posinset={place + 1}
@@ -86,9 +92,11 @@ export const Row = memo(({ run, story, row, place, count, selected, select }: Pr
       <span class="seq">{number(row.seq)}</span>
       <span class="track" role="img" aria-label={row.actor} style={{ color: colourOf(lane) }}>
         {isRequest && arrow && <Flight story={story} arrow={arrow} />}
-        <i class={`mark ${mark}`} style={{ "--at": lane }}>
-          {flag && "!"}
-        </i>
+        {lane >= 0 && (
+          <i class={`mark ${mark}`} style={{ "--at": lane }}>
+            {flag && "!"}
+          </i>
+        )}
       </span>
       <Kind of={isRequest ? "handoff" : row.kind} />
       <Words run={run} row={row} arrow={arrow} />
@@ -99,7 +107,7 @@ export const Row = memo(({ run, story, row, place, count, selected, select }: Pr
           {more.length > 0 && ` +${more.length}`}
         </a>
       )}
-      {row.at !== undefined && story.span && <span class="when">{duration(row.at - story.span[0])}</span>}
+      {at !== undefined && story.span && <span class="when">{duration(at - story.span[0])}</span>}
     </div>
   );
 });

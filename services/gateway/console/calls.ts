@@ -1,0 +1,42 @@
+// Names a tool call in a few words, and finds the call that a result answers.
+import { gistOf } from "../../analysis/explain/mention.js";
+import type { CallName, ShownPart } from "../../console/answers.js";
+import { type Entry, OPERATOR } from "../../ledger/entry.js";
+import type { Call } from "../../queries/tool-calls.js";
+
+/** One turn may make hundreds of calls, and each of their results asks. */
+const named = new WeakMap<Entry, Map<string, CallName>>();
+
+export function gistOfCall(call: Call): string {
+  const given = Object.values(call.arguments).map((it) => (typeof it === "string" ? it : JSON.stringify(it)));
+  return gistOf(given.join(", "));
+}
+
+function callsIn(turn: Entry): Map<string, CallName> {
+  const known = named.get(turn);
+  if (known) return known;
+  const event = turn.eventFor(OPERATOR);
+  const calls = new Map<string, CallName>();
+  for (const part of event?.type === "turn" ? event.parts : [])
+    if (part.kind === "call")
+      calls.set(part.callId, { turn: turn.id, tool: part.tool, gist: gistOfCall(part) });
+  named.set(turn, calls);
+  return calls;
+}
+
+/** Nothing if the call is not in the log, or is redacted. */
+export function callAnswered(result: Entry, callId: string): CallName | undefined {
+  const turns = [...(result.hasCall ? [result] : []), ...(result.calls ?? [])];
+  return turns
+    .filter((turn) => !turn.isRedacted())
+    .map((turn) => callsIn(turn).get(callId))
+    .findLast(Boolean);
+}
+
+/** A turn's parts, with each result beside the name of its call. */
+export function partsOf(entry: Entry): ShownPart[] {
+  const event = entry.eventFor(OPERATOR);
+  return (event?.type === "turn" ? event.parts : []).map((part) =>
+    part.kind === "result" ? { ...part, call: callAnswered(entry, part.callId) } : part,
+  );
+}
