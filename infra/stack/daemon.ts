@@ -23,12 +23,14 @@ export class Daemon {
     return livePid(this.pidFile) !== undefined;
   }
 
-  async launch({ program, args, env }: Command): Promise<void> {
+  async launch({ program, args, env, uid }: Command): Promise<void> {
     const log = openSync(this.logFile, "a");
     try {
       const child = spawn(program, args, {
         cwd: this.home,
         env: { ...process.env, ...env },
+        uid,
+        gid: uid,
         detached: true,
         stdio: ["ignore", log, log],
       });

@@ -33,6 +33,7 @@ export const DEFAULT_PORTS: Ports = {
 };
 
 export const DEFAULT_S3_PORT = 18333;
+export const DEFAULT_POSTGRES_PORT = 15432;
 
 // Below the ephemeral range, where an outgoing connection could take the port of a stopped server.
 const FREE_RANGE = { from: 20_000, to: 32_000 };

@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, readdirSync, statSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import { cached, cachePath } from "./cache.js";
 import { StackError } from "./errors.js";
@@ -8,8 +8,10 @@ import { run } from "./run.js";
 interface Program {
   readonly binary: string;
   readonly description: string;
-  readonly condaPackage: string;
+  readonly condaPackage: string | undefined;
   readonly debianPackage?: string;
+  /** Where Debian puts it, if not on the PATH: each release has a folder here. */
+  readonly releasesIn?: string;
   readonly isUsable?: (path: string) => Promise<boolean>;
 }
 
@@ -42,6 +44,15 @@ export const SEAWEEDFS: Program = {
   condaPackage: "seaweedfs=4.18",
 };
 
+export const POSTGRES: Program = {
+  binary: "pg_ctl",
+  description: "PostgreSQL",
+  // Root runs it as another user, who cannot read root's cache.
+  condaPackage: process.getuid?.() === 0 ? undefined : "postgresql",
+  debianPackage: "postgresql",
+  releasesIn: "/usr/lib/postgresql",
+};
+
 export async function javaProperty(java: string, name: string): Promise<string> {
   const settings = await run({ program: java, args: ["-XshowSettings:properties", "-version"] });
   const value = settings.split(` ${name} = `)[1]?.split("\n")[0];
@@ -53,13 +64,14 @@ export async function javaProperty(java: string, name: string): Promise<string> 
 export async function locate(program: Program): Promise<string> {
   const path = (await usableOnPath(program)) ?? (await fromConda(program)) ?? (await fromDebian(program));
   if (path !== undefined) return path;
-  const needs = "the stack needs java (17 or later), mvn and redis-server on the PATH, and weed for S3";
+  const needs =
+    "the stack needs java (17 or later), mvn and redis-server on the PATH, weed for S3, and pg_ctl for an index in PostgreSQL";
   throw new StackError(`Install ${program.description}: ${needs}.`);
 }
 
-function onPath(binary: string): string | undefined {
+function onPath(binary: string, more: string[] = []): string | undefined {
   const folders = (process.env.PATH ?? "").split(delimiter).filter((folder) => folder !== "");
-  return folders.map((folder) => resolve(folder, binary)).find(isExecutable);
+  return [...folders, ...more].map((folder) => resolve(folder, binary)).find(isExecutable);
 }
 
 function isExecutable(path: string): boolean {
@@ -71,14 +83,18 @@ function isExecutable(path: string): boolean {
   }
 }
 
-async function usableOnPath({ binary, isUsable }: Program): Promise<string | undefined> {
-  const path = onPath(binary);
+async function usableOnPath({ binary, isUsable, releasesIn }: Program): Promise<string | undefined> {
+  const releases =
+    releasesIn && existsSync(releasesIn)
+      ? readdirSync(releasesIn).map((it) => join(releasesIn, it, "bin"))
+      : [];
+  const path = onPath(binary, releases.reverse());
   return path !== undefined && (isUsable === undefined || (await isUsable(path))) ? path : undefined;
 }
 
 async function fromConda({ binary, description, condaPackage }: Program): Promise<string | undefined> {
   const name = `conda-${binary}`;
-  if (!existsSync(cachePath(name)) && onPath("micromamba") === undefined) return undefined;
+  if (!condaPackage || (!existsSync(cachePath(name)) && onPath("micromamba") === undefined)) return undefined;
   const entry = await cached(name, async (folder) => {
     progress(`Fetching ${description} from conda-forge`);
     const channel = ["--override-channels", "-c", "conda-forge"];

@@ -7,15 +7,19 @@ export interface Command {
   readonly cwd?: string;
   /** Added to this process's environment. */
   readonly env?: Readonly<Record<string, string>>;
+  /** The user and group to run it as. */
+  readonly uid?: number | undefined;
 }
 
 const LINES_QUOTED = 15;
 
 /** Runs a command to its end and returns both of its output streams as one text. */
-export function run({ program, args, cwd, env }: Command): Promise<string> {
+export function run({ program, args, cwd, env, uid }: Command): Promise<string> {
   return new Promise((resolve, reject) => {
     const child = spawn(program, args, {
       cwd,
+      uid,
+      gid: uid,
       env: { ...process.env, ...env },
       stdio: ["ignore", "pipe", "pipe"],
     });

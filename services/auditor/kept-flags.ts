@@ -5,6 +5,7 @@ import type { RunEvent } from "../ledger/events.js";
 import { LEDGER_ACTOR, quote } from "../ledger/names.js";
 import type { Run } from "../ledger/run.js";
 import { isoTime } from "../ledger/scope.js";
+import type { Triaged } from "../ledger/triage.js";
 import { FAMILY_OF, isViolationCode, type Place, type Violation } from "../ledger/violation.js";
 import type { Advisory } from "./advisories/advisory.js";
 
@@ -28,11 +29,13 @@ export function keptIn(run: Run, event: RunEvent): Kept[] {
   });
 }
 
-export function flagOfErased(code: string, by: string, place: Place): ViolationOrAdvisory {
+export function flagOfErased(code: string, by: string, place: Place): ViolationOrAdvisory & Partial<Triaged> {
   const family = isViolationCode(code) ? FAMILY_OF[code] : "advisory";
   const message = `It was found in a run that ${by === LEDGER_ACTOR ? "the ledger" : quote(by)} has since erased.`;
+  const state = family === "advisory" ? undefined : "erased";
   const subject = { run: null, event: null, seq: null, actor: null };
-  return { code, family, ...subject, message, related: [], ...place, state: "erased" } as ViolationOrAdvisory;
+  return { code, family, ...subject, message, related: [], ...place, state } as ViolationOrAdvisory &
+    Partial<Triaged>;
 }
 
 export function flagsOfErased(

@@ -114,7 +114,10 @@ export class Tally extends ScopeFilter {
       identity: jointIdentity(this.identities),
       violations: flags
         .filter((flag) => flag.family !== "advisory")
-        .map((flag) => ("state" in flag ? flag : { ...flag, ...this.marks.on(flag) })),
+        .map(
+          (flag) =>
+            ({ ...flag, ...("state" in flag ? {} : this.marks.on(flag)) }) as Violation & Partial<Triaged>,
+        ),
       advisories: flags.filter((flag) => flag.family === "advisory"),
       ...((scope.run !== undefined || hasWindow(scope)) && { scope: statedScope(scope) }),
     };

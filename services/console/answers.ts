@@ -7,9 +7,9 @@ import type { JsonObject } from "../ledger/format/canonical.js";
 import type { WorkEnd } from "../ledger/handoffs.js";
 import type { Rule } from "../ledger/policy.js";
 import type { Limit } from "../ledger/time-limits.js";
+import type { Triaged } from "../ledger/triage.js";
 import type { Validation } from "../ledger/work-state.js";
 
-export const RUN_FILTERS = ["all", "live", "finished", "violations"] as const;
 export const PAGE_SIZE = 25;
 /** On every answer, the ledger that gave it. On every write, the ledger that the page was read from. */
 export const LEDGER_HEADER = "handoff-ledger";
@@ -29,35 +29,8 @@ export interface Tokens {
   held: number;
 }
 
-/** Present while the gateway is still reading the log, so that the figures cover only part of it. */
+/** Present while the index is behind the log, so that the figures cover only part of it. */
 export type IndexProgress = { done: number; total: number } | undefined;
-
-export interface RunRow extends Tokens {
-  run: string;
-  objective: string;
-  /** Of an imported run: its format, and what its source calls it. */
-  origin: string | undefined;
-  status: RunStatus;
-  agents: string[];
-  events: number;
-  handoffs: number;
-  violations: number;
-  lastAt: number;
-}
-
-export interface Fleet {
-  ledger: { id: string; kind: "kafka" | "embedded"; partitions: number };
-  reading: IndexProgress;
-  runs: { total: number; live: number; imported: number };
-  routes: (Tokens & { direction: Direction; interface: Interface; count: number })[];
-  refused: number;
-  violations: { total: number; runs: number };
-  /** In records. Null where the store that knows cannot be reached. */
-  lag: { projector: number | null; auditor: number };
-  /** The quarantine. */
-  setAside: { total: number; rows: { run: string; service: string; since: number; why: string }[] };
-  found: Page<RunRow>;
-}
 
 /** A violation or an advisory. */
 export interface FlagRow {
@@ -71,11 +44,6 @@ export interface FlagRow {
   seq: number | null;
   actor: string | null;
   loggedAt?: string | undefined;
-}
-
-export interface Violations {
-  codes: { code: string; count: number }[];
-  found: Page<FlagRow>;
 }
 
 export interface Mention {
@@ -352,7 +320,7 @@ export interface Named {
 }
 
 export interface ViolationDetail {
-  flag: FlagRow;
+  flag: FlagRow & Partial<Triaged>;
   place: { partition: number; offset: number };
   subject: Mention | undefined;
   related: Named[];
@@ -362,18 +330,6 @@ export interface ViolationDetail {
   conflict?: { first: JsonObject; second: JsonObject | undefined } | undefined;
   /** The envelope that the actor last held, or the handoff that the event belongs to. */
   handoff: string | undefined;
-}
-
-export interface DraftRow {
-  run: string;
-  id: string;
-  actor: string;
-  at: number;
-}
-
-export interface Drafts {
-  reading: IndexProgress;
-  found: Page<DraftRow>;
 }
 
 export interface DraftDetail {

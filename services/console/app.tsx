@@ -8,6 +8,8 @@ import { IntegrityNotice } from "./parts/integrity.js";
 import { useKeys } from "./parts/keys.js";
 import { Empty, OtherLedger } from "./parts/states.js";
 import { ThemeSwitch } from "./parts/theme.js";
+import { CostsView } from "./views/costs.js";
+import { EventsView } from "./views/events.js";
 import { DraftView } from "./views/drafts/draft.js";
 import { DraftsView } from "./views/drafts/drafts.js";
 import { ExperimentView } from "./views/experiments/experiment.js";
@@ -27,6 +29,8 @@ const SECTIONS = {
   Approvals: to.approvals(),
   "Open work": to.work(),
   Violations: to.violations(),
+  Events: to.events(),
+  Costs: to.costs(),
   Drafts: to.drafts(),
   Experiments: to.experiments(),
   Help: to.help(),
@@ -44,6 +48,8 @@ function viewAt({ steps, query }: Address): [keyof typeof SECTIONS | undefined, 
   }
   if (first === "approvals" && !name) return ["Approvals", <ApprovalsView query={query} />];
   if (first === "work" && !name) return ["Open work", <WorkView query={query} />];
+  if (first === "events" && !name) return ["Events", <EventsView query={query} />];
+  if (first === "costs" && !name) return ["Costs", <CostsView query={query} />];
   if (first === "help" && !name) return ["Help", <HelpView />];
   if (first === "drafts" && !name) return ["Drafts", <DraftsView query={query} />];
   if (first === "experiments" && !part)

@@ -18,6 +18,10 @@ export const BASICS = {
   approval: "A grant for one use, with exactly the arguments that were asked for",
   "open work": "A delegate, or a handoff with limits of time, that is not over",
   violation: "An event that broke a rule",
+  triage:
+    "A person's word on a violation: acknowledged, a false positive, or resolved. It is logged, and hides nothing",
+  "handoff debt": "Tool calls by a receiver that its sender had made already, with the same results",
+  qualified: "An experiment has succeeded with this pair of models and this interface",
   advisory: "A guess that something went wrong. It breaks no rule",
   checkpoint: "The auditor's signature over the log so far, which shows any later change to it",
   redacted: "Its text was removed for every reader, also from the past",

@@ -3,7 +3,7 @@ import { type Debt, debtsOf } from "../analysis/debt.js";
 import type { Seal } from "../ledger/events.js";
 import { type Handoff, sealOf } from "../ledger/handoffs.js";
 import { namesFor } from "../ledger/names.js";
-import { costOf } from "../ledger/prices.js";
+import { costOfReading } from "../ledger/prices.js";
 import type { Run } from "../ledger/run.js";
 import { isDelegate } from "../ledger/work.js";
 import { tokensOf } from "../queries/sealed-tokens.js";
@@ -47,7 +47,7 @@ export class HandoffCosts {
 
   sealed(handoff: Handoff, seal: Seal): void {
     const { delivered, held } = tokensOf(this.run, handoff, seal);
-    const price = costOf(handoff.inForce.policy, handoff.toModel, { inputTokens: delivered });
+    const price = costOfReading(handoff.inForce.policy, handoff.toModel, delivered);
     this.spending.set(handoff, {
       deliveredTokens: delivered,
       heldTokens: held,
@@ -88,10 +88,16 @@ export class HandoffCosts {
       const { fromModel = null, toModel = null } = handoff;
       const route: Route = { fromModel, toModel, direction, interface: style };
       const [end, debt] = [endOf(handoff, outcome), this.debts?.get(handoff.id)];
+      const { deliveredTokens, heldTokens, inputTokens, outputTokens, envelopeMicros, unpriced } = spending;
       const measures: Measures = {
-        ...spending,
         handoffs: 1,
+        deliveredTokens,
+        heldTokens,
+        inputTokens,
+        outputTokens,
+        envelopeMicros,
         spentMicros: micros(spending.spentUsd),
+        unpriced,
         debtCalls: debt?.calls ?? 0,
         debtTokens: debt?.tokens ?? 0,
         succeeded: Number(end === "success"),

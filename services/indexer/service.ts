@@ -66,9 +66,7 @@ export class Indexer implements PartitionService {
     this.ownership.staged.removals.push({
       runs: [...runs.keys()],
       offsets: warrant.runs.flatMap(offsetsOf),
-      kept: flagsOfErased(warrant, (offset) => ({ partition, offset })).map(
-        (flag) => ({ ...flag, state: flag.family === "advisory" ? undefined : "erased" }) as FlagData,
-      ),
+      kept: flagsOfErased(warrant, (offset) => ({ partition, offset })) as FlagData[],
       isOrdered: warrant.runs.some((entry) => !isExpiry(erasure, entry)),
     });
   }

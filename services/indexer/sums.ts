@@ -24,7 +24,7 @@ export function countsOf({ origin, refused, open, labels, events }: RunData): Ru
 
 /** Violations are grouped by these. */
 export type Group = [code: string, actor: string | null, resource: string | null];
-export const groupOf = ({ code, actor, resource = null }: FlagData): Group => [code, actor, resource];
+export const groupOf = ({ code, actor, resource }: FlagData): Group => [code, actor, resource ?? null];
 
 /** Which label and route a row of `costs` is about. With no label it is about all runs. */
 export interface CostKey extends Route {

@@ -33,8 +33,8 @@ export async function job(name, input) {
 
 const flagsOf = (where) => Object.entries(where).flatMap(([name, value]) => [`--${name}`, `${value}`]);
 
-export async function until(test, everyMs = 50) {
-  for (const deadline = Date.now() + 300_000; Date.now() < deadline; await sleep(everyMs)) {
+export async function until(test, everyMs = 50, withinMs = 300_000) {
+  for (const deadline = Date.now() + withinMs; Date.now() < deadline; await sleep(everyMs)) {
     const value = await test();
     if (value) return value;
   }

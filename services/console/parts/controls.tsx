@@ -17,7 +17,10 @@ export function Search({ label, value = "" }: { label: string; value: string | u
   }, [value]);
   useEffect(() => {
     if (typed === value) return;
-    const timer = setTimeout(() => go(withQuery({ q: typed, page: undefined }), "replace"), TYPING_MS);
+    const timer = setTimeout(
+      () => go(withQuery({ q: typed, page: undefined, after: undefined }), "replace"),
+      TYPING_MS,
+    );
     return () => clearTimeout(timer);
   }, [typed]);
   return (
@@ -52,7 +55,11 @@ export function Choices({ label, name, chosen, options }: ChoicesProps) {
   return (
     <nav class="choices" aria-label={label}>
       {options.map(([value, text]) => (
-        <a key={text} href={withQuery({ [name]: value, page: undefined })} aria-current={value === chosen}>
+        <a
+          key={text}
+          href={withQuery({ [name]: value, page: undefined, after: undefined })}
+          aria-current={value === chosen}
+        >
           {text}
         </a>
       ))}

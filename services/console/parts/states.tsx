@@ -26,8 +26,7 @@ export function StillReading({ reading }: { reading: IndexProgress }) {
   if (!reading) return null;
   return (
     <Notice tone="info">
-      The gateway has read {percent(reading.done, reading.total)} of the log. This page covers that much so
-      far.
+      The index has {percent(reading.done, reading.total)} of the log. This page covers that much so far.
     </Notice>
   );
 }

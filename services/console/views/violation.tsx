@@ -1,7 +1,8 @@
 import { to } from "../address.js";
 import type { ViolationDetail } from "../answers.js";
 import { ALWAYS, useAnswer } from "../api.js";
-import { moment } from "../format.js";
+import { State, Triage } from "../parts/triage.js";
+import { moment, visible } from "../format.js";
 import { EventFields } from "../parts/event-fields.js";
 import { Card, Facts, Heading } from "../parts/layout.js";
 import { Badge, EventLink, StandingLine, toneOf } from "../parts/marks.js";
@@ -50,7 +51,12 @@ function Violation({ detail }: { detail: ViolationDetail }) {
       <Heading
         title={flag.code}
         trail={[["Violations", to.violations()]]}
-        badges={<Badge tone={toneOf(flag)}>{flag.family}</Badge>}
+        badges={
+          <>
+            <Badge tone={toneOf(flag)}>{flag.family}</Badge>
+            <State of={flag} />
+          </>
+        }
         note={flag.family === "advisory" && "An advisory is a guess, not a broken rule."}
         tools={
           run !== null &&
@@ -62,6 +68,20 @@ function Violation({ detail }: { detail: ViolationDetail }) {
         }
       />
       <p class={`notice large ${toneOf(flag)}`}>{flag.message}</p>
+      {flag.triage && (
+        <p class="note">
+          Marked by <bdi>{flag.triage.by}</bdi>, {moment(flag.triage.loggedAt ?? 0)}
+          {flag.assignee !== undefined && `, and assigned to ${flag.assignee}`}:{" "}
+          <bdi>{visible(flag.triage.why)}</bdi>
+        </p>
+      )}
+      {flag.state && (
+        <Triage
+          about={{ key: flag.key, filter: { code: flag.code, since: flag.loggedAt, until: flag.loggedAt } }}
+          what="this violation"
+          state={flag.state}
+        />
+      )}
       {run !== null && authority && subject && (
         <GrantChain run={run} authority={authority} subject={subject} />
       )}

@@ -1,38 +1,18 @@
 import { checkDraft } from "../../analysis/claims/check.js";
 import { outline } from "../../analysis/claims/draft.js";
 import { mention } from "../../analysis/explain/mention.js";
-import type { FleetIndex } from "../../catalog/fleet-index.js";
-import type { DraftDetail, Drafts } from "../../console/answers.js";
+import type { DraftDetail } from "../../console/answers.js";
 import type { CheckedSentence } from "../../ledger/draft-check.js";
 import type { Entry } from "../../ledger/entry.js";
 import { OPERATOR } from "../../ledger/entry.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { quote } from "../../ledger/names.js";
 import { findingsIn } from "../../queries/draft-context.js";
-import { pageOf, searchFor } from "./paging.js";
 import type { Story } from "./stories.js";
 
 /** A check can take a second, and stands until its run has another finding, review or redaction. */
 const checked = new WeakMap<Entry, { asOf: number; check: Omit<DraftDetail, "subject" | "events"> }>();
 const BEARING: ReadonlySet<string> = new Set(["finding", "review", "redaction"]);
-
-export async function draftsOf(
-  fleetIndex: FleetIndex,
-  { q, page }: { q: string; page: number },
-): Promise<Drafts> {
-  const { totals, reading } = await fleetIndex.look();
-  const matches = searchFor(q);
-  const found = totals.drafts.filter(({ run, id, actor }) =>
-    matches(`${run}\n${id}\n${actor}`.toLowerCase()),
-  );
-  return {
-    reading,
-    found: pageOf(
-      found.reverse().sort((a, b) => b.at - a.at),
-      page,
-    ),
-  };
-}
 
 const FILLER = /[\s>|]/;
 const bare = (words: string): string => words.split(FILLER).join("");

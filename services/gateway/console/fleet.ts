@@ -1,87 +1,136 @@
-import type { Extent } from "../../catalog/fleet-index.js";
-import { type RunLine, routeBit } from "../../catalog/fleet-totals.js";
-import type { Fleet, RUN_FILTERS, RunRow } from "../../console/answers.js";
+import { PAGE_SIZE } from "../../console/answers.js";
+import type { Fleet, RUN_FILTERS, RunRow } from "../../console/lists.js";
+import { CostTable, costsOf, groupingOf } from "../../indexer/query/costs.js";
+import { type Filter, filterOf, isRun, statusOf, withSearch } from "../../indexer/query/filter.js";
+import { findRuns, runNamed } from "../../indexer/query/find.js";
+import { BRIEFLY, MOST_LIVE, runTotals, violationTotals } from "../../indexer/query/totals.js";
+import { MEASURES, type RunData, routeTerm } from "../../indexer/rows.js";
 import type { Direction, Interface } from "../../ledger/fields.js";
-import type { Backend } from "../../storage/backend.js";
+import { isUnderAny } from "../../ledger/names.js";
 import { describeFault } from "../../storage/quarantine.js";
-import { pageOf, searchFor } from "./paging.js";
 import { largestOf } from "./published.js";
 import { type ConsoleSources, fromStore } from "./sources.js";
-import { runStatus } from "./summaries.js";
 
 const SHOWN_ASIDE = 50;
+const [MOST_AGENTS, MOST_LABELS] = [12, 12];
+const BY_ROUTE = groupingOf("direction,interface");
 
 export interface FleetQuery {
   q: string;
+  label?: string | undefined;
   show: (typeof RUN_FILTERS)[number];
   direction?: Direction | undefined;
   interface?: Interface | undefined;
-  page: number;
+  after?: string | undefined;
 }
+
+const SHOWS: Record<FleetQuery["show"], Partial<Filter>> = {
+  all: {},
+  live: { statuses: ["live"] },
+  finished: { statuses: ["success", "failure", "abandoned"] },
+  violations: { isViolating: true },
+};
 
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
-function projectorLag({ state }: Backend, extents: Map<number, Extent>): Promise<number | null> {
-  const lags = Array.from(extents, async ([partition, { end }]) =>
-    Math.max(0, end - (await state.locate(partition, [])).offset),
+function rowOf(data: RunData): RunRow {
+  const { run, objective, origin, events, handoffs, violations, open, lastAt } = data;
+  const total = (name: (typeof MEASURES)[number]): number =>
+    sum(data.routes.map(([, measures]) => measures[MEASURES.indexOf(name)] ?? 0));
+  return {
+    ...{ run, objective, origin, events, handoffs, violations, open, lastAt },
+    labels: Object.entries(data.labels).slice(0, MOST_LABELS),
+    status: statusOf(data, Date.now()),
+    agents: data.agents.slice(0, MOST_AGENTS),
+    delivered: total("deliveredTokens"),
+    held: total("heldTokens"),
+  };
+}
+
+/** The run that has just the name which was typed comes first. */
+async function runsFor(
+  { index: { store }, runs: under }: ConsoleSources,
+  query: FleetQuery,
+): Promise<Fleet["found"]> {
+  const { q, label, show, direction, interface: style, after } = query;
+  const route = direction && style && routeTerm({ direction, interface: style });
+  const chosen: Filter = { ...filterOf({ label }), ...SHOWS[show], route, under };
+  const [page, named] = await Promise.all([
+    findRuns(store, withSearch(chosen, q), { after, limit: PAGE_SIZE }),
+    q === "" ? undefined : runNamed(store, q.trim()),
+  ]);
+  const first = named && !after && isRun(chosen, named.data) ? [named.data] : [];
+  return { ...page, rows: [...first, ...page.rows.filter(({ run }) => run !== named?.data.run)].map(rowOf) };
+}
+
+async function lagsOf({
+  backend: { log, state },
+  published,
+}: ConsoleSources): Promise<Omit<Fleet["lag"], "indexer">> {
+  const partitions = Array.from({ length: log.created.partitions }, (_, partition) => partition);
+  const [ends, checkpoints] = await Promise.all([
+    Promise.all(partitions.map((it) => log.end(it))),
+    published.checkpoints(),
+  ]);
+  const unprojected = ends.map(async (end, at) =>
+    Math.max(0, end - ((await state.offsetOf("projector", at)) ?? 0)),
   );
-  return fromStore(Promise.all(lags).then(sum));
+  return {
+    projector: await fromStore(Promise.all(unprojected).then(sum)),
+    auditor: sum(ends.map((end, at) => Math.max(0, end - (largestOf(checkpoints, at)?.size ?? 0)))),
+  };
+}
+
+async function setAsideIn(sources: ConsoleSources): Promise<Fleet["setAside"]> {
+  const [byServices, byIndexer] = await Promise.all([sources.setAside(), sources.index.store.setAside()]);
+  const all = [
+    ...(byServices ?? []).map((it) => ({ ...it, since: Date.parse(it.since) })),
+    ...byIndexer
+      .filter(({ run }) => isUnderAny(sources.runs, run))
+      .map((it) => ({ ...it, service: "indexer", since: undefined })),
+  ];
+  const rows = all
+    .slice(0, SHOWN_ASIDE)
+    .map(({ run, service, since, ...fault }) => ({ run, service, since, why: describeFault(fault) }));
+  return { total: all.length, rows };
 }
 
 export async function fleetOf(sources: ConsoleSources, query: FleetQuery): Promise<Fleet> {
-  const { backend, fleetIndex, published } = sources;
-  const { totals, reading, extents } = await fleetIndex.look();
-  const [{ all, byRun }, checkpoints, projector, setAside] = await Promise.all([
-    published.violations(),
-    published.checkpoints(),
-    projectorLag(backend, extents),
-    sources.setAside(),
+  const { backend, index, runs: under } = sources;
+  const reading = await sources.reading();
+  const scopedRoutes = new CostTable(BY_ROUTE);
+  const [found, totals, routes, { states }, lag, setAside] = await Promise.all([
+    runsFor(sources, query),
+    runTotals(index.store, under, scopedRoutes.addRun),
+    under ? undefined : costsOf(index.store, { labels: [] }, BY_ROUTE, BRIEFLY),
+    violationTotals(index, { labels: [], under }, 0, BRIEFLY),
+    lagsOf(sources),
+    setAsideIn(sources),
   ]);
-  const unaudited = Array.from(extents, ([partition, { records }]) =>
-    Math.max(0, records - (largestOf(checkpoints, partition)?.size ?? 0)),
-  );
-
-  const now = Date.now();
-  const statusOf = (line: RunLine) => runStatus(line, now);
-  const shows: Record<FleetQuery["show"], (line: RunLine) => boolean> = {
-    all: () => true,
-    live: (line) => statusOf(line) === "live",
-    finished: (line) => line.outcome !== undefined,
-    violations: (line) => byRun.has(line.run),
-  };
-  const bit = query.direction && query.interface && routeBit(query.direction, query.interface);
-  const [shown, matches] = [shows[query.show], searchFor(query.q)];
-  const { runs } = totals;
-  const found = pageOf(
-    runs.filter((line) => (!bit || line.routes & bit) && shown(line) && matches(line.words)),
-    query.page,
-  );
-  const rowOf = (line: RunLine): RunRow => {
-    const { outcome: _outcome, imported: _imported, routes: _routes, words: _words, ...row } = line;
-    return { ...row, status: statusOf(line), violations: byRun.get(line.run) ?? 0 };
-  };
   const { ledger: id, partitions } = backend.log.created;
   return {
     ledger: { id, kind: backend.kind, partitions },
     reading,
+    isWhole: totals.isWhole,
     runs: {
-      total: runs.length,
-      live: runs.filter(shows.live).length,
-      imported: runs.filter((line) => line.imported).length,
+      total: totals.runs,
+      live: totals.live,
+      hasMoreLive: totals.live >= MOST_LIVE,
+      imported: totals.imported,
     },
-    routes: [...totals.routes.values()],
+    routes: (routes ?? scopedRoutes).rows.map(
+      ({ direction = "unknown", interface: style = "raw", ...sums }) => ({
+        direction,
+        interface: style,
+        count: sums.handoffs,
+        delivered: sums.deliveredTokens,
+        held: sums.heldTokens,
+      }),
+    ),
     refused: totals.refused,
-    violations: { total: all.length, runs: byRun.size },
-    lag: { projector, auditor: sum(unaudited) },
-    setAside: {
-      total: setAside?.length ?? 0,
-      rows: (setAside ?? []).slice(0, SHOWN_ASIDE).map((it) => ({
-        run: it.run,
-        service: it.service,
-        since: Date.parse(it.since),
-        why: describeFault(it),
-      })),
-    },
-    found: { ...found, rows: found.rows.map(rowOf) },
+    violations: { total: sum(Object.values(states)), open: states.open, runs: totals.withOpenViolations },
+    lag: { ...lag, indexer: reading ? reading.total - reading.done : 0 },
+    setAside,
+    found,
   };
 }

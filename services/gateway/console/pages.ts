@@ -11,7 +11,7 @@ const FILES = {
 };
 
 /** Each also stands for the addresses below it. */
-const VIEWS = ["runs", "approvals", "work", "violations", "drafts", "experiments", "help"];
+const VIEWS = ["runs", "approvals", "work", "violations", "events", "costs", "drafts", "experiments", "help"];
 
 const POLICY = [
   "default-src 'none'",

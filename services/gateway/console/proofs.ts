@@ -42,7 +42,7 @@ export class Proofs {
   }
 
   async integrity(): Promise<Integrity> {
-    const { rewritten } = await this.source.published.violations();
+    const rewritten = await this.source.published.rewritten();
     const faults = [...this.partitions.values()].flatMap(({ fault }) => fault ?? []);
     const alarms = new Set([...rewritten, ...faults, ...Array.from(this.misread, misreading)]);
     return { alarms: [...alarms].slice(0, MOST_TOLD), repairs: { ...this.repairs } };

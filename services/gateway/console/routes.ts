@@ -1,24 +1,33 @@
 // The console's own JSON. It is left out of the OpenAPI document, and may change in any release.
 import { z } from "zod";
 import { CHAT_FORMATS, RENDER_FORMATS } from "../../client/render/index.js";
-import { RUN_FILTERS } from "../../console/answers.js";
+import { RUN_FILTERS } from "../../console/lists.js";
 import { count, DIRECTIONS, INTERFACES, name, text } from "../../ledger/fields.js";
 import { type Call, type Route, route } from "../route.js";
 import { answerApproval, approvalsOf } from "./approvals.js";
 import { conversationOf } from "./conversation.js";
-import { draftOf, draftsOf } from "./drafts.js";
+import { draftOf } from "./drafts.js";
 import { fleetOf } from "./fleet.js";
 import { CONSOLE_API } from "./guard.js";
 import { handoffOf } from "./handoff.js";
+import {
+  costsIn,
+  draftsOf,
+  eventsOf,
+  filtering,
+  searching,
+  triageIn,
+  triaging,
+  violationsOf,
+} from "./lists.js";
 import { modelTextOf } from "./model-text.js";
 import { cancelHandoff, openWorkOf } from "./open-work.js";
 import { matching } from "./search.js";
 import type { ConsoleSources } from "./sources.js";
 import { eventIn, standingOf, timelineOf } from "./timeline.js";
-import { violationOf, violationsOf } from "./violations.js";
+import { violationOf } from "./violations.js";
 import { personsFor, reason, writing } from "./writing.js";
 
-const searching = { q: text.max(200).default(""), page: z.int().min(1).default(1) };
 const id = text.min(1);
 const waiting = { run: name.optional(), page: z.int().min(1).default(1) };
 
@@ -45,6 +54,7 @@ export const consoleRoutes = [
     "fleet",
     {
       ...searching,
+      label: text.optional(),
       show: z.enum(RUN_FILTERS).default("all"),
       direction: z.enum(DIRECTIONS).optional(),
       interface: z.enum(INTERFACES).optional(),
@@ -93,11 +103,16 @@ export const consoleRoutes = [
     ({ stories }, { run, handoff, format }) =>
       stories.read(run, (story) => modelTextOf(story.run, handoff, format)),
   ),
-  reading("violations", { ...searching, code: name.optional() }, ({ published }, query) =>
-    violationsOf(published, query),
+  reading(
+    "violations",
+    { ...filtering, kind: z.enum(["violations", "advisories"]).default("violations") },
+    violationsOf,
   ),
+  writing("triage", triaging, triageIn),
+  reading("events", filtering, eventsOf),
+  reading("costs", { ...filtering, by: text.max(4096).optional() }, costsIn),
   reading("violation", { key: text }, (sources, { key }) => violationOf(sources, key)),
-  reading("drafts", searching, ({ fleetIndex }, query) => draftsOf(fleetIndex, query)),
+  reading("drafts", searching, draftsOf),
   reading("draft", { run: name, draft: id }, ({ stories }, { run, draft }) =>
     stories.read(run, (story) => draftOf(story, draft)),
   ),

@@ -35,7 +35,7 @@ export class ConsoleSources {
   private readonly watch = new Background(() => this.checkAll());
   private readonly closing = new AbortController();
 
-  /** Apart, so that no experiment or alarm tells of another token's runs. */
+  /** Apart, so that no experiment tells of another token's runs. */
   private readonly scoped = new LRUCache<string, ConsoleSources>({
     max: MOST_SCOPES,
     dispose: (sources) => sources.close(),
@@ -50,7 +50,7 @@ export class ConsoleSources {
     const { log } = backend;
     const closed = this.closing.signal;
     this.experiments = new ExperimentReports(this);
-    this.published = new Published(log, runs);
+    this.published = new Published(log);
     this.proofs = new Proofs({ log, published: this.published, closed }, () => {
       this.experiments = new ExperimentReports(this);
       // A gateway that may only read it leaves that to an operator, whom the repair's notice tells.

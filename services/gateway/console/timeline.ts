@@ -10,7 +10,8 @@ import { partsOf } from "./calls.js";
 import { lineOf, whyMoot } from "./lines.js";
 import { flagOf } from "./published.js";
 import type { Story } from "./stories.js";
-import { arrowOf, runStatus } from "./summaries.js";
+import { runStatus } from "../../indexer/query/filter.js";
+import { arrowOf } from "./summaries.js";
 
 /** The handoff that an event requests, decides, settles or asks about. */
 export function handoffNamedBy({ id, type, outline }: Entry): string | undefined {

@@ -1,31 +1,18 @@
 import { heldAt } from "../../analysis/explain/deliveries.js";
 import { mention } from "../../analysis/explain/mention.js";
-import type { ViolationDetail, Violations } from "../../console/answers.js";
+import type { ViolationDetail } from "../../console/answers.js";
 import { hasCode, LedgerError } from "../../ledger/errors.js";
 import { isUnderAny, quote } from "../../ledger/names.js";
 import type { Log } from "../../storage/log.js";
 import { authorityOf, conflictAt, named } from "./evidence.js";
-import { pageOf, searchFor } from "./paging.js";
-import { FLAG_KEY, flagOf, type Published } from "./published.js";
-import type { ConsoleSources } from "./sources.js";
+import { triagedRow } from "./lists.js";
+import { flagAt, isFlagHit } from "../../indexer/query/find.js";
+import { FLAG_KEY, flagOf } from "./published.js";
+import { type ConsoleSources, fromStore } from "./sources.js";
 import type { Story } from "./stories.js";
 import { handoffNamedBy } from "./timeline.js";
 
 type Place = ViolationDetail["place"];
-
-export async function violationsOf(
-  published: Published,
-  query: { q: string; code?: string | undefined; page: number },
-): Promise<Violations> {
-  const matches = searchFor(query.q);
-  const flags = (await published.violations()).all.filter((it) => matches(it.words)).map((it) => it.flag);
-  const counts = new Map<string, number>();
-  for (const { code } of flags) counts.set(code, (counts.get(code) ?? 0) + 1);
-  return {
-    codes: Array.from(counts, ([code, count]) => ({ code, count })).sort((a, b) => b.count - a.count),
-    found: pageOf(query.code ? flags.filter(({ code }) => code === query.code) : flags, query.page),
-  };
-}
 
 async function inStory(
   log: Log,
@@ -60,9 +47,17 @@ async function runAt(log: Log, { partition, offset }: Place): Promise<string | u
 
 export async function violationOf(sources: ConsoleSources, key: string): Promise<ViolationDetail> {
   const absent = new LedgerError("not-found", `there is no violation ${quote(key)}`);
-  const [, partition, offset] = FLAG_KEY.exec(key) ?? [];
+  const [, partition, offset, code = ""] = FLAG_KEY.exec(key) ?? [];
   if (!partition || !offset) throw absent;
   const place = { partition: Number(partition), offset: Number(offset) };
+  // A run's own page needs no index, and is then shown without its state.
+  const indexed = await fromStore(
+    sources.reading().then(() => flagAt(sources.index.store, { ...place, code })),
+  );
+  const flag =
+    indexed &&
+    isFlagHit({ labels: [], under: sources.runs }, { data: indexed, runData: undefined }) &&
+    triagedRow(indexed);
   const run = await runAt(sources.backend.log, place);
   const judged =
     run &&
@@ -70,9 +65,8 @@ export async function violationOf(sources: ConsoleSources, key: string): Promise
     (await sources.stories
       .read(run, (story) => inStory(sources.backend.log, story, key, place))
       .catch((error) => (hasCode(error, "not-found") ? undefined : Promise.reject(error))));
-  if (judged) return judged;
+  if (judged) return { ...judged, flag: { ...(flag || {}), ...judged.flag } };
   // An unreadable record, a policy or a rewritten history is part of no run's story.
-  const flag = (await sources.published.violations()).all.find((it) => it.flag.key === key)?.flag;
   if (!flag) throw absent;
   return { flag, place, subject: undefined, related: [], authority: undefined, handoff: undefined };
 }

@@ -38,14 +38,12 @@ export const auditRoutes = [
       await index.catchUp({ signal });
       const rest = await runsByName(index.store, after, limit + 1, caller.runs);
       return {
-        runs: rest
-          .slice(0, limit)
-          .map(({ run, records, firstAt, lastAt }) => ({
-            run,
-            records,
-            firstAt: isoTime(firstAt),
-            lastAt: isoTime(lastAt),
-          })),
+        runs: rest.slice(0, limit).map(({ run, records, firstAt, lastAt }) => ({
+          run,
+          records,
+          firstAt: isoTime(firstAt),
+          lastAt: isoTime(lastAt),
+        })),
         next: rest.length > limit ? rest[limit - 1]?.run : undefined,
       };
     },

@@ -178,6 +178,11 @@ export function withSearch(filter: Filter, search: string): Filter {
 const passes = (pattern: Pattern | undefined, text: string | null | undefined): boolean =>
   !pattern || pattern.test(text);
 
+export function hasWords({ words = [] }: Filter, wordsOfRow: () => string[]): boolean {
+  const own = words.length > 0 ? wordsOfRow() : [];
+  return words.every((word) => own.some(word.test));
+}
+
 export const needsRunData = ({ labels, statuses }: Filter): boolean =>
   labels.length > 0 || statuses !== undefined;
 export const asksOfFlags = ({ code, state, assignee }: Filter): boolean => !!(code ?? state ?? assignee);
@@ -196,15 +201,14 @@ export function isInRuns(filter: Filter, run: string | null, data: RunData | und
 }
 
 export function isRun(filter: Filter, data: RunData): boolean {
-  const { actor, model, words = [], route, isViolating, since = -Infinity, until = Infinity } = filter;
+  const { actor, model, route, isViolating, since = -Infinity, until = Infinity } = filter;
   if (!isInRuns(filter, data.run, data) || data.lastAt < since || data.firstAt > until) return false;
-  const own = words.length > 0 ? [termOf(data.run), ...wordsOf(data)] : [];
   return (
     (!actor || data.agents.some(actor.test) || data.others.some(actor.test)) &&
     (!model || data.models.some(model.test)) &&
     (!isViolating || data.violations > 0) &&
     (route === undefined || data.routes.some(([it]) => routeTerm(it) === route)) &&
-    words.every((word) => own.some(word.test))
+    hasWords(filter, () => [termOf(data.run), ...wordsOf(data)])
   );
 }
 
@@ -225,14 +229,13 @@ export function isEvent(
 }
 
 export function isFlag(filter: Filter, flag: FlagData): boolean {
-  const { code, state, assignee, only, words = [] } = filter;
-  const own = words.length > 0 ? [termOf(flag.run ?? ""), ...wordsIn(`${flag.code} ${flag.message}`)] : [];
+  const { code, state, assignee, only } = filter;
   return (
     isEvent(filter, flag) &&
     passes(code, flag.code) &&
     passes(assignee, flag.assignee) &&
     (state === undefined || flag.state === state) &&
-    words.every((word) => own.some(word.test)) &&
+    hasWords(filter, () => wordsIn(`${flag.run ?? ""} ${flag.code} ${flag.message}`)) &&
     (only?.(flag) ?? true)
   );
 }

@@ -1,13 +1,14 @@
 // The runs, events, violations and advisories that a filter asks for, the newest first.
 import { isoTime } from "../../ledger/scope.js";
-import type { EventData, FlagData, RunData } from "../rows.js";
-import { keyOf, offsetIn, partitionIn } from "../schema.js";
+import { type EventData, type FlagData, type RunData, wordsIn } from "../rows.js";
+import { idOf, keyOf, offsetIn, partitionIn } from "../schema.js";
 import { SHORT_RUN_MS } from "../statements.js";
 import type { IndexStore } from "../store.js";
 import {
   asksOfEvents,
   asksOfFlags,
   type Filter,
+  hasWords,
   isEvent,
   isFlag,
   isInRuns,
@@ -48,6 +49,15 @@ export async function eventAt(
   return row && JSON.parse(row[0]);
 }
 
+export async function flagAt(
+  store: IndexStore,
+  { partition, offset, code }: Pick<FlagData, "partition" | "offset" | "code">,
+): Promise<FlagData | undefined> {
+  const sql = "SELECT data FROM flags WHERE id = ? AND code = ?";
+  const [row] = await store.read<[string]>({ sql, values: [idOf(partition, offset), code] });
+  return row && JSON.parse(row[0]);
+}
+
 export function isFlagHit(
   filter: Filter,
   { data, runData }: Pick<Hit<FlagData>, "data" | "runData">,
@@ -58,7 +68,9 @@ export function isFlagHit(
 }
 
 const isEventHit = (filter: Filter, { run, runData, data }: Hit<EventData>): boolean =>
-  isInRuns(filter, run, runData) && isEvent(filter, data);
+  isInRuns(filter, run, runData) &&
+  isEvent(filter, data) &&
+  hasWords(filter, () => wordsIn(`${run} ${data.id} ${data.actor}`));
 
 async function scanOf(
   store: IndexStore,

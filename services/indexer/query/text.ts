@@ -117,6 +117,7 @@ export async function findText(
   const sought = folded(filter.text ?? "");
   const [, first = "0", from = "0"] = /^log\.(\d{1,4})\.(\d{1,13})$/.exec(after ?? "") ?? [];
   if (after && after !== `log.${first}.${from}`) throw badCursor();
+  const { since, until } = filter;
   const only = filter.run?.exact;
   const rows: TextMatch[] = [];
   let left = MOST_LOOKED_AT;
@@ -134,7 +135,9 @@ export async function findText(
     for await (const batch of start < end
       ? log.read(partition, start, end, only === undefined ? undefined : new Set([only]))
       : []) {
-      const records = batch.records.filter((it) => it.state !== "erased" && inWindow(filter, it.loggedAt));
+      const records = batch.records.filter(
+        (it) => it.state !== "erased" && inWindow({ since, until }, it.loggedAt),
+      );
       const decoded = await log.decode(partition, records);
       for (const [index, raw] of records.entries()) {
         const { value, problem } = decoded[index] ?? {};

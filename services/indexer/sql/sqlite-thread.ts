@@ -91,7 +91,8 @@ function perform(job: Exclude<Job, "close">): Reply {
   }
 }
 
-parentPort?.on("message", (job: Job) => {
+parentPort?.on("message", (message: string) => {
+  const job: Job = JSON.parse(message);
   if (job !== "close") return parentPort?.postMessage(perform(job));
   close();
   parentPort?.close();

@@ -20,7 +20,8 @@ class Thread {
       this.worker ??= this.start();
       this.waiting.push(resolve);
       this.worker.ref();
-      this.worker.postMessage(job);
+      // One string crosses to the thread several times faster than the rows in it.
+      this.worker.postMessage(JSON.stringify(job));
     });
     if ("rows" in reply) return reply.rows as Row[];
     throw "fenced" in reply ? new Fenced() : unusable(this.file, new Error(reply.problem));
@@ -31,7 +32,7 @@ class Thread {
     this.isClosed = true;
     if (!worker || isClosed) return;
     worker.ref();
-    worker.postMessage("close");
+    worker.postMessage(JSON.stringify("close" satisfies Job));
     await once(worker, "exit");
   }
 

@@ -26,18 +26,21 @@ const handoff = (id, actor, to, step) => [
 ];
 const trespass = (actor) => ({ type: "action", actor, action: "db/drop", resource: "orders" });
 
-/** Seven events with its seal. One in fifty breaks a rule, and one in ten does not finish. */
+/** Three events, or in one run of eleven seven, with a handoff. One in fifty breaks a rule, and one in ten does not finish. */
 function* shortRun(index) {
   const topic = TOPICS[index % TOPICS.length];
   yield {
     type: "run.started",
     actor: "user",
     objective: `Fix fault ${index} in ${topic}`,
-    labels: { topic },
+    labels: { topic, ticket: `${index}` },
   };
-  yield turn("scout", `I looked at ${topic}, and suspect the cache.`);
   yield { type: "artifact", actor: "scout", uri: `repo://${topic}/${index}.diff` };
-  yield* handoff("h", "scout", "fixer", index);
+  if (index % 11 === 0)
+    yield* [
+      turn("scout", `I looked at ${topic}, and suspect the cache.`),
+      ...handoff("h", "scout", "fixer", index),
+    ];
   if (index % 50 === 0) yield trespass("fixer");
   yield index % 10 === 0
     ? turn("fixer", "Still at it.")
@@ -61,7 +64,11 @@ function* longRun(events) {
   }
 }
 
-function* sealed(id, events, inForce) {
+function* sealed(id, story, inForce) {
+  const events = [...story];
+  // Only a seal needs the fold, which is most of the work.
+  if (!events.some(({ type }) => type === "handoff.requested"))
+    return yield* events.map((event, index) => ({ id: `e${index + 1}`, ...event, run: id }));
   const run = new Run(id, "keep-text");
   const take = (event) => {
     run.apply(event, readable(event), { position: run.seq, loggedAt: 0, inForce });

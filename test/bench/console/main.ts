@@ -1,64 +1,103 @@
-// `npm run bench:console`: see docs/console.md.
-import { mkdtempSync, rmSync } from "node:fs";
+// `npm run bench:console`: see docs/query.md.
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { Command } from "commander";
+import { startPostgres } from "../../../infra/stack/postgres.js";
 import { startStack } from "../../../infra/stack/index.js";
 import { withBackend } from "../../../services/runtime/open-backend.js";
 import { hasBrowser, launchBrowser } from "../../support/browser.js";
 import { RUNNING_STACK } from "../../support/running-stack.js";
-import { Rig, until } from "../rig.mjs";
+import { until } from "../rig.mjs";
 import { fill } from "./fill.js";
-import { ask, fleetQueries, inBrowser } from "./measures.js";
+import { ask, inBrowser, rounded, timeQueries } from "./measures.js";
 import { whileServing } from "./service.js";
 
 const options = new Command("npm run bench:console --")
-  .option("--runs <n>", "runs in the ledger", Number, 100_000)
-  .option("--events <n>", "events in its one long run", Number, 10_000)
-  .option("--kafka", "on Kafka and Redis, in place of a folder")
+  .option("--runs <n>", "in the larger ledger; the smaller has a tenth", Number, 1_000_000)
+  .option("--events <n>", "in each one's long run", Number, 10_000)
+  .option("--dir <folder>", "keep the ledgers and indexes here, and use those that are there")
+  .option("--no-pages", "leave out the browser")
   .parse()
   .opts();
 
-const folder = mkdtempSync(join(tmpdir(), "handoff-bench-"));
+const folder = options.dir ?? mkdtempSync(join(tmpdir(), "handoff-bench-"));
+mkdirSync(folder, { recursive: true });
+const postgres = await startPostgres({ dir: folder, ports: "free" });
+const stack = RUNNING_STACK ?? (await startStack({ dir: folder, ports: "free", redisAppendOnly: false }));
+process.env.HANDOFF_HOME = folder;
+const INDEXES = { sqlite: {}, postgres: { index: postgres.url } };
 
-async function measure(where) {
-  console.error("Writing the ledger");
-  await withBackend(where, "write", ({ log }) => fill(log, options));
-  console.error("Waiting for the projector and the auditor");
-  await whileServing("serve", where, () => {});
-  console.error("Measuring");
-  return whileServing("gateway", where, async (gateway) => {
-    const { url } = gateway;
-    const [started, cpu] = [performance.now(), gateway.cpuSeconds()];
-    const fleet = await until(() => ask(url, "fleet").then((it) => !it.reading && it), 1000);
-    if (fleet.runs.total !== options.runs) throw new Error(`the console counts ${fleet.runs.total} runs`);
-    const firstReading = {
-      seconds: Math.round((performance.now() - started) / 1000),
-      cpuSeconds: Math.round(gateway.cpuSeconds() - cpu),
-      peakMb: Math.round(gateway.peakMb()),
-    };
-    const queries = await fleetQueries(url, gateway, options.runs);
-    const browser = hasBrowser ? await launchBrowser() : undefined;
-    const pages = browser && (await inBrowser(browser, url, options.runs).finally(() => browser.close()));
-    return { lag: fleet.lag, violations: fleet.violations.total, firstReading, queries, pages };
+/** Nothing for a step that an earlier run has done. */
+async function once(name, step) {
+  if (existsSync(join(folder, `${name}.done`))) return undefined;
+  console.error(name);
+  const result = await step();
+  writeFileSync(join(folder, `${name}.done`), "");
+  return result;
+}
+
+async function catchUp(name, where) {
+  const records = await withBackend(where, "read", async ({ log }) =>
+    (await Promise.all((await log.partitions()).map((it) => log.end(it)))).reduce((sum, end) => sum + end),
+  );
+  return whileServing(name, where, (service) => ({
+    recordsPerSecond: Math.round(records / service.workingSeconds),
+    cpuMicrosecondsPerRecord: rounded((1e6 * service.cpuSeconds()) / records),
+    peakMb: Math.round(service.peakMb()),
+  }));
+}
+
+async function prepare(runs, isSmall) {
+  const where = {
+    ledger: `${stack.ledger}/${basename(folder)}-${runs}`,
+    redis: stack.redis,
+    registry: stack.registry,
+  };
+  await once(`write-${runs}`, () =>
+    withBackend(where, "write", ({ log }) => fill(log, { ...options, runs })),
+  );
+  // Only the pages of one run need a projector, and they are timed on the smaller ledger.
+  if (isSmall) await once(`projector-${runs}`, () => catchUp("projector", where));
+  const rates = {
+    auditor: isSmall ? await once(`auditor-${runs}`, () => catchUp("auditor", where)) : undefined,
+  };
+  for (const [name, index] of Object.entries(INDEXES))
+    rates[name] = await once(`${name}-${runs}`, () => catchUp("indexer", { ...where, ...index }));
+  return { runs, where, rates };
+}
+
+async function withGateway({ runs, where }, index, work) {
+  const started = performance.now();
+  return whileServing("gateway", { ...where, ...index }, async (gateway) => {
+    const fleet = await until(() => ask(gateway.url, "console/api/fleet").then((it) => !it.reading && it));
+    if (fleet.runs.total !== runs) throw new Error(`the console counts ${fleet.runs.total} runs`);
+    return work({ ...gateway, runs, firstPageMs: Math.round(performance.now() - started) });
   });
 }
 
-async function onKafka() {
-  const stack = RUNNING_STACK ?? (await startStack({ dir: folder, ports: "free", redisAppendOnly: false }));
-  const rig = new Rig(stack, folder);
-  try {
-    return await rig.withLedger(measure, { keys: join(folder, "keys") });
-  } finally {
-    rig.close();
-    await stack.stop?.();
-  }
+async function inPages({ url, runs }) {
+  if (!options.pages || !hasBrowser) return undefined;
+  const browser = await launchBrowser();
+  return inBrowser(browser, url, runs).finally(() => browser.close());
 }
 
 try {
-  const figures = await (options.kafka ? onKafka() : measure({ ledger: join(folder, "ledger") }));
+  const [small, large] = [await prepare(options.runs / 10, true), await prepare(options.runs, false)];
+  const figures = { rates: { small: small.rates, large: large.rates } };
+  for (const [name, index] of Object.entries(INDEXES)) {
+    figures[name] = await withGateway(small, index, (lesser) =>
+      withGateway(large, index, async (greater) => ({
+        firstPageMs: [lesser.firstPageMs, greater.firstPageMs],
+        queryMs: await timeQueries(lesser, greater),
+        peakMb: [lesser, greater].map((it) => Math.round(it.peakMb())),
+        pages: name === "sqlite" ? await inPages(lesser) : undefined,
+      })),
+    );
+  }
   const machine = { cpu: cpus()[0].model, cores: cpus().length, node: process.version };
-  console.log(JSON.stringify({ ...options, machine, ...figures }, null, 2));
+  console.log(JSON.stringify({ ...options, machine, ...figures }, null, 1));
 } finally {
-  rmSync(folder, { recursive: true, force: true });
+  await Promise.all([postgres.server.stop(), stack.stop?.()]);
+  if (!options.dir) rmSync(folder, { recursive: true, force: true });
 }

@@ -4,7 +4,7 @@ import { LONG_RUN } from "./fill.js";
 const FRAMES = 600;
 const FRAME_MS = 1000 / 60;
 
-const rounded = (value) => Number(value.toPrecision(3));
+export const rounded = (value) => Number(value.toPrecision(3));
 function spread(values) {
   const sorted = values.toSorted((a, b) => a - b);
   const at = (share) => rounded(sorted[Math.floor(share * (sorted.length - 1))]);
@@ -18,33 +18,55 @@ async function timed(work) {
 }
 
 export async function ask(url, path) {
-  const response = await fetch(`${url}/console/api/${path}`);
+  const response = await fetch(`${url}/${path}`);
   if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
   return response.json();
 }
 
-/** Milliseconds for each answer, and the gateway's CPU time for it. */
-export async function fleetQueries(url, gateway, runs) {
-  const queries = {
-    page: (round) => `page=${1 + ((round * 397) % Math.ceil(runs / 25))}`,
-    searchForOne: (round) => `q=run-${runs - 1 - round}`,
-    searchForMany: (round) => `q=fix+checkout&page=${1 + round}`,
-    withViolations: (round) => `show=violations&page=${1 + round}`,
-  };
+const ROUNDS = 21;
+const some = (runs, round) => 1 + ((round * 7919) % (runs - 1));
+const violating = (runs, round) => 50 * (1 + (some(runs, round) % (runs / 50 - 1)));
+
+/** Each gives a request's path from the ledger's size and the round. */
+const QUERIES = {
+  fleet: () => "console/api/fleet",
+  fleetByName: (runs, round) => `console/api/fleet?q=run-${some(runs, round)}`,
+  fleetByWords: () => "console/api/fleet?q=fix+checkout",
+  fleetWithViolations: () => "console/api/fleet?show=violations",
+  violationsPage: () => "console/api/violations?state=open",
+  costsPage: () => "console/api/costs",
+  runsInOrder: (runs, round) => `v1/runs?after=run-${some(runs, round) >> 1}`,
+  runsByRareLabel: (runs, round) => `v1/query/runs?label=ticket=${some(runs, round)}`,
+  runsByLabelAndModel: () => "v1/query/runs?label=topic=login&model=*haiku*",
+  runsByResource: () => "v1/query/runs?resource=orders",
+  eventsOnRareResource: (runs, round) =>
+    `v1/query/events?resource=repo://*/${some(runs, round)}.diff&label=ticket=${some(runs, round)}`,
+  actionsOnResource: (runs, round) =>
+    `v1/query/events?type=action&resource=orders&since=7d&limit=${100 - round}`,
+  eventsUnderPrefix: () => "v1/query/events?resource=repo://billing/**",
+  eventsOfRareActor: () => "v1/query/events?actor=agent-3",
+  eventsOfRun: (runs, round) => `v1/query/events?run=run-${some(runs, round)}`,
+  violationsOfRun: (runs, round) => `v1/query/violations?run=run-${violating(runs, round)}`,
+  violationsByLabel: () => "v1/query/violations?label=topic=search&state=open",
+  costsByLabel: () => "v1/query/costs?by=label:topic",
+};
+
+/** For each query, its median milliseconds on the smaller ledger and the larger, and its slowest on the larger. */
+export async function timeQueries(...gateways) {
   const figures = {};
-  for (const [name, query] of Object.entries(queries)) {
-    const [cpu, times] = [gateway.cpuSeconds(), []];
-    for (let round = 0; round < 40; round += 1) {
-      const look = async () => {
-        if ((await ask(url, `fleet?${query(round)}`)).found.rows.length === 0)
-          throw new Error(`${name} found nothing`);
-      };
-      times.push(await timed(look));
-    }
-    figures[name] = {
-      ...spread(times),
-      cpuMs: rounded((1000 * (gateway.cpuSeconds() - cpu)) / times.length),
-    };
+  for (const [name, pathOf] of Object.entries(QUERIES)) {
+    const times = gateways.map(() => []);
+    // In turns, so that a change in the machine's speed falls on both.
+    for (let round = 0; round < ROUNDS; round += 1)
+      for (const [at, { url, runs }] of gateways.entries()) {
+        const look = async () => {
+          const answer = await ask(url, pathOf(runs, round));
+          if ((answer.found?.rows ?? answer.rows ?? answer.runs).length === 0)
+            throw new Error(`${name} found nothing`);
+        };
+        times[at].push(await timed(look));
+      }
+    figures[name] = `${times.map((it) => spread(it).median).join(" ")} ${rounded(Math.max(...times.at(-1)))}`;
   }
   return figures;
 }

@@ -1,8 +1,10 @@
 import { type Address, to } from "../../address.js";
-import type { DraftDetail, DraftRow, Drafts } from "../../answers.js";
+import type { DraftDetail } from "../../answers.js";
+import type { DraftRow, Drafts } from "../../lists.js";
+import { Onward, useListing } from "../../parts/filters.js";
 import { ALWAYS, useAnswer } from "../../api.js";
 import { number } from "../../format.js";
-import { Pager, Search } from "../../parts/controls.js";
+import { Search } from "../../parts/controls.js";
 import { Card, Heading, Table } from "../../parts/layout.js";
 import { Ago, Status } from "../../parts/marks.js";
 import { Empty, Loaded, StillReading } from "../../parts/states.js";
@@ -30,8 +32,8 @@ function Row({ row: { run, id, actor, at } }: { row: DraftRow }) {
   );
 }
 
-export function DraftsView({ query: { q, page } }: { query: Address["query"] }) {
-  const answer = useAnswer<Drafts>("drafts", { q, page }, ALWAYS);
+export function DraftsView({ query: { q, after } }: { query: Address["query"] }) {
+  const answer = useListing<Drafts>("drafts", { q, after });
   return (
     <Loaded answer={answer}>
       {({ found, reading }) => (
@@ -41,25 +43,21 @@ export function DraftsView({ query: { q, page } }: { query: Address["query"] }) 
             note="Each sentence that claims something, held against its run's findings."
           />
           <StillReading reading={reading} />
-          <Card
-            title="Newest first"
-            note={number(found.total)}
-            tools={<Search label="Search drafts" value={q} />}
-          >
-            {found.total > 0 ? (
+          <Card title="Newest first" tools={<Search label="Search drafts" value={q} />}>
+            {found.rows.length > 0 ? (
               <Table columns={["Draft", "Verdict", "#Claims flagged", "Run", "Writer", "#When"]}>
                 {found.rows.map((row) => (
                   <Row key={to.draft(row.run, row.id)} row={row} />
                 ))}
               </Table>
             ) : q ? (
-              <Empty title="No draft matches">A search looks in ids, runs and writers.</Empty>
+              <Empty title="No draft matches">A search looks for whole words in ids, runs and writers.</Empty>
             ) : (
               <Empty title="No drafts yet">
                 Log a <code>draft</code> event in a run that has findings, and its check appears here.
               </Empty>
             )}
-            <Pager of={found} />
+            <Onward of={found} after={after} />
           </Card>
         </>
       )}

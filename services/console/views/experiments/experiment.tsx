@@ -3,6 +3,7 @@ import type { ExperimentDetail, ExperimentReport } from "../../answers.js";
 import { ALWAYS, useAnswer } from "../../api.js";
 import { plural } from "../../format.js";
 import { Icon } from "../../parts/icon.js";
+import { literally } from "../../parts/filters.js";
 import { Card, Heading, Table } from "../../parts/layout.js";
 import { Status } from "../../parts/marks.js";
 import { Empty, Loaded } from "../../parts/states.js";
@@ -91,7 +92,7 @@ export function ExperimentView({ name }: { name: string }) {
             badges={row?.verdict && <Status of={row.verdict} />}
             tools={
               row && (
-                <a class="button" href={to.fleet({ q: `experiment=${name}`.slice(0, 200) })}>
+                <a class="button" href={to.fleet({ label: `experiment=${literally(name)}` })}>
                   Show its {plural(row.runs, "run")}
                 </a>
               )

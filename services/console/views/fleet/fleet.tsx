@@ -1,22 +1,26 @@
 import { type Address, to, withQuery } from "../../address.js";
-import type { Fleet, RunRow } from "../../answers.js";
-import { ALWAYS, useAnswer } from "../../api.js";
-import { number, percent, plural, short, sum } from "../../format.js";
-import { Choices, Pager, Search } from "../../parts/controls.js";
+import type { Fleet, RunRow } from "../../lists.js";
+import { literally, Onward, pick, useListing } from "../../parts/filters.js";
+import { number, percent, plural, short, sum, visible } from "../../format.js";
+import { Choices, Search } from "../../parts/controls.js";
 import { Icon } from "../../parts/icon.js";
 import { Card, Heading, Table, Tile } from "../../parts/layout.js";
-import { Ago, Badge, Status, TokenShare } from "../../parts/marks.js";
-import { Empty, Loaded, StillReading } from "../../parts/states.js";
+import { Ago, Status, TokenShare } from "../../parts/marks.js";
+import { Empty, Loaded, Notice, StillReading } from "../../parts/states.js";
 import { Routes } from "./routes.js";
 import { SetAside } from "./set-aside.js";
 
-const SHOWN_AGENTS = 4;
+const [SHOWN_AGENTS, SHOWN_LABELS] = [4, 4];
 
 function Tiles({ fleet: { runs, routes, refused, violations, lag } }: { fleet: Fleet }) {
   const [delivered, held] = [sum(routes, (it) => it.delivered), sum(routes, (it) => it.held)];
   return (
     <div class="tiles">
-      <Tile label="Live runs" value={number(runs.live)} href={to.fleet({ show: "live" })}>
+      <Tile
+        label="Live runs"
+        value={number(runs.live) + (runs.hasMoreLive ? "+" : "")}
+        href={to.fleet({ show: "live" })}
+      >
         of {plural(runs.total, "run")}
       </Tile>
       <Tile label="Handoffs sealed" value={number(sum(routes, (it) => it.count))}>
@@ -28,11 +32,13 @@ function Tiles({ fleet: { runs, routes, refused, violations, lag } }: { fleet: F
       </Tile>
       <Tile
         label="Open violations"
-        value={number(violations.total)}
+        value={number(violations.open)}
         href={to.violations()}
-        tone={violations.total > 0 ? "bad" : undefined}
+        tone={violations.open > 0 ? "bad" : undefined}
       >
-        {violations.total > 0 ? `in ${plural(violations.runs, "run")}` : "none published"}
+        {violations.total > 0
+          ? `of ${number(violations.total)}, in ${plural(violations.runs, "run")}`
+          : "none found"}
       </Tile>
       <Tile
         label="Projector lag"
@@ -42,7 +48,7 @@ function Tiles({ fleet: { runs, routes, refused, violations, lag } }: { fleet: F
         {lag.projector === null ? "its store does not answer" : "records to read"}
       </Tile>
       <Tile label="Auditor lag" value={short(lag.auditor)}>
-        records to sign
+        records to sign; the index is {lag.indexer > 0 ? `${short(lag.indexer)} behind` : "current"}
       </Tile>
     </div>
   );
@@ -54,6 +60,21 @@ function Row({ row }: { row: RunRow }) {
       <td class="subject">
         <a href={to.run(row.run)}>{row.run}</a>
         <bdi class="muted">{row.origin ? `${row.origin}: ${row.objective}` : row.objective}</bdi>
+        {row.labels.length > 0 && (
+          <span class="labels">
+            {row.labels.slice(0, SHOWN_LABELS).map(([name, value]) => (
+              <a
+                key={name}
+                class="badge"
+                title={`${name}=${value}`}
+                href={to.fleet({ label: `${name}=${literally(value)}` })}
+              >
+                {visible(`${name}=${value}`)}
+              </a>
+            ))}
+            {row.labels.length > SHOWN_LABELS && <span class="muted">…</span>}
+          </span>
+        )}
       </td>
       <td>
         <Status of={row.status} />
@@ -69,7 +90,13 @@ function Row({ row }: { row: RunRow }) {
       </td>
       <td class="figure">
         {row.violations > 0 ? (
-          <Badge tone="bad">{number(row.violations)}</Badge>
+          <a
+            class={`badge ${row.open > 0 ? "bad" : ""}`}
+            title={`${number(row.open)} open`}
+            href={to.violations({ run: literally(row.run), state: "all" })}
+          >
+            {number(row.violations)}
+          </a>
         ) : (
           <span class="muted">0</span>
         )}
@@ -81,18 +108,22 @@ function Row({ row }: { row: RunRow }) {
   );
 }
 
+function Chip({ names, children }: { names: string[]; children: string }) {
+  const without = Object.fromEntries([...names, "after"].map((name) => [name, undefined]));
+  return (
+    <a class="badge info" title="Remove this filter" href={withQuery(without)}>
+      {children}
+      <Icon name="bad" />
+    </a>
+  );
+}
+
 function Runs({ fleet: { found }, query }: { fleet: Fleet; query: Address["query"] }) {
   const tools = (
     <>
+      {query.label && <Chip names={["label"]}>{visible(query.label)}</Chip>}
       {query.direction && query.interface && (
-        <a
-          class="badge info"
-          title="Remove this filter"
-          href={withQuery({ direction: undefined, interface: undefined, page: undefined })}
-        >
-          {query.direction}, {query.interface}
-          <Icon name="bad" />
-        </a>
+        <Chip names={["direction", "interface"]}>{`${query.direction}, ${query.interface}`}</Chip>
       )}
       <Choices
         label="Which runs"
@@ -109,10 +140,11 @@ function Runs({ fleet: { found }, query }: { fleet: Fleet; query: Address["query
     </>
   );
   return (
-    <Card title="Runs" note={number(found.total)} tools={tools}>
-      {found.total === 0 ? (
-        <Empty title="No run matches">
-          A search looks in names, objectives, agents and labels. <a href={to.fleet()}>Show all runs</a>
+    <Card title="Runs" note="the latest to begin first" tools={tools}>
+      {found.rows.length === 0 ? (
+        <Empty title={found.next ? "None so far" : "No run matches"}>
+          A search takes a run's name, <code>label=value</code>, or whole words of objectives and agents. A{" "}
+          <code>*</code> stands for any text. <a href={to.fleet()}>Show all runs</a>
         </Empty>
       ) : (
         <Table
@@ -132,14 +164,16 @@ function Runs({ fleet: { found }, query }: { fleet: Fleet; query: Address["query
           ))}
         </Table>
       )}
-      <Pager of={found} />
+      <Onward of={found} after={query.after} />
     </Card>
   );
 }
 
 export function FleetView({ query }: { query: Address["query"] }) {
-  const { q, show, direction, interface: style, page } = query;
-  const answer = useAnswer<Fleet>("fleet", { q, show, direction, interface: style, page }, ALWAYS);
+  const answer = useListing<Fleet>(
+    "fleet",
+    pick(query, ["q", "label", "show", "direction", "interface", "after"]),
+  );
   return (
     <Loaded answer={answer}>
       {(fleet) => (
@@ -155,6 +189,9 @@ export function FleetView({ query }: { query: Address["query"] }) {
             }
           />
           <StillReading reading={fleet.reading} />
+          {!fleet.isWhole && (
+            <Notice tone="info">The figures cover only the newest of this token's runs.</Notice>
+          )}
           <Tiles fleet={fleet} />
           {fleet.setAside.total > 0 && <SetAside of={fleet.setAside} />}
           {fleet.runs.total === 0 && !fleet.reading ? (

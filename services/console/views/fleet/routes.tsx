@@ -1,7 +1,7 @@
 // Sealed handoffs by direction and interface. Each cell filters the runs.
 import type { Direction, Interface } from "../../../ledger/fields.js";
 import { type Address, withQuery } from "../../address.js";
-import type { Fleet } from "../../answers.js";
+import type { Fleet } from "../../lists.js";
 import { number, plural, short, sum } from "../../format.js";
 import { Card, Table } from "../../parts/layout.js";
 import { Status, TokenShare } from "../../parts/marks.js";
@@ -16,7 +16,7 @@ export function Routes({ routes, query }: { routes: Fleet["routes"]; query: Addr
     if (!count) return <span class="muted">·</span>;
     return (
       <a
-        href={withQuery({ direction, interface: style, page: undefined })}
+        href={withQuery({ direction, interface: style, after: undefined })}
         aria-label={`${plural(count, "handoff")}: ${direction}, ${style}`}
         aria-current={query.direction === direction && query.interface === style}
         style={{ "--heat": `${8 + (26 * count) / most}%` }}

@@ -1,5 +1,5 @@
 import { to } from "../../address.js";
-import type { Fleet } from "../../answers.js";
+import type { Fleet } from "../../lists.js";
 import { number } from "../../format.js";
 import { Card, Table } from "../../parts/layout.js";
 import { Ago } from "../../parts/marks.js";
@@ -8,7 +8,8 @@ export function SetAside({ of: { total, rows } }: { of: Fleet["setAside"] }) {
   const note = (
     <>
       {total > rows.length && `The first ${rows.length} of ${number(total)}. `}
-      The service named does nothing more for these runs until <code>handoff quarantine retry RUN</code>.
+      The service named does nothing more for these runs until <code>handoff quarantine retry RUN</code>, or
+      for the indexer <code>handoff index rebuild</code>.
     </>
   );
   return (
