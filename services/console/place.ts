@@ -53,9 +53,12 @@ function restore(): void {
   for (const type of ["wheel", "keydown", "pointerdown"])
     addEventListener(type, () => trying.abort(), { signal });
   setTimeout(() => trying.abort(), PATIENCE_MS);
+  let height = 0;
   const attempt = (): void => {
     if (signal.aborted) return;
-    scrollTo(0, top);
+    const { scrollHeight } = document.documentElement;
+    if (scrollHeight !== height) scrollTo(0, top);
+    height = scrollHeight;
     if (link && document.activeElement?.matches("body, main"))
       document
         .querySelector<HTMLElement>(`main a[href="${CSS.escape(link)}"]`)

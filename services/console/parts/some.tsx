@@ -14,13 +14,14 @@ interface Props<Row> {
 
 /** The start of a list that may be very long, and a button for more. */
 export function Some<Row>({ of: rows, first, name, children }: Props<Row>) {
-  const [shown, setShown] = useKept(`list ${name}`, first);
+  const [added, setAdded] = useKept(`list ${name}`, 0);
+  const shown = first + added;
   const left = rows.length - shown;
   return (
     <>
       {rows.slice(0, shown).map((row) => children(row))}
       {left > 0 && (
-        <button type="button" class="more" onClick={() => setShown(shown + MORE)}>
+        <button type="button" class="more" onClick={() => setAdded(added + MORE)}>
           {left > MORE ? `Show ${MORE} more of ${number(left)}` : `Show ${left} more`}
         </button>
       )}

@@ -10,6 +10,9 @@ import { Conflict } from "./conflict.js";
 import { GrantChain } from "./grant-chain.js";
 
 function Events({ run, detail: { subject, related, authority } }: { run: string; detail: ViolationDetail }) {
+  // The chain is drawn above, and whole, where this list would stop short of its principal.
+  const drawn = new Set(authority?.chain.flatMap(({ id, issuer }) => (issuer === null ? [] : id)));
+  const others = related.filter(({ id }) => !drawn.has(id));
   const ends = new Map(authority?.chain.flatMap(({ endedBy }) => (endedBy ? [[endedBy.id, endedBy]] : [])));
   return (
     <Card title="Events">
@@ -26,8 +29,8 @@ function Events({ run, detail: { subject, related, authority } }: { run: string;
       {Array.from(ends, ([id, event]) => (
         <EventLink key={id} run={run} event={event} />
       ))}
-      {related.length > 0 && <h3 class="reason">Related</h3>}
-      {related.map(({ id, event, standing }) =>
+      {others.length > 0 && <h3 class="reason">Related</h3>}
+      {others.map(({ id, event, standing }) =>
         standing !== undefined ? (
           <StandingLine key={id} of={standing} />
         ) : event ? (

@@ -4,12 +4,26 @@ import type { CallName, ShownPart } from "../../console/answers.js";
 import { type Entry, OPERATOR } from "../../ledger/entry.js";
 import type { Call } from "../../queries/tool-calls.js";
 
+const LONGEST_PATH = 32;
+const MOST_READ = 2000;
+
 /** One turn may make hundreds of calls, and each of their results asks. */
 const named = new WeakMap<Entry, Map<string, CallName>>();
 
+/** A run's paths mostly start alike, so a long one is told from the others by its end. */
+function shortPath(word: string): string {
+  const steps = word.length > LONGEST_PATH && /^(\/|~\/|[A-Za-z]:\\)/.test(word) ? word.split(/[/\\]/) : [];
+  return steps.length > 3 ? `…/${steps.slice(-2).join("/")}` : word;
+}
+
 export function gistOfCall(call: Call): string {
   const given = Object.values(call.arguments).map((it) => (typeof it === "string" ? it : JSON.stringify(it)));
-  return gistOf(given.join(", "));
+  return gistOf(
+    given
+      .join(", ")
+      .slice(0, MOST_READ)
+      .replace(/[^\s"']+/g, shortPath),
+  );
 }
 
 function callsIn(turn: Entry): Map<string, CallName> {

@@ -106,7 +106,10 @@ export interface ConversationQuery {
 }
 
 export function conversationOf({ run, entries }: Story, query: ConversationQuery): Conversation {
-  const all = threadsOf(entries);
+  // An importer makes the objective from the first turn, which follows in full.
+  const all = threadsOf(
+    run.start?.event.imported ? entries.filter(({ type }) => type !== "run.started") : entries,
+  );
   const matches = matching(query.q);
   const found = all.filter(
     (it) => (query.agent === undefined || it.head.actor === query.agent) && entriesOf(it).some(matches),

@@ -1,112 +1,40 @@
-// The console in real Chromium.
+// What the pages do in Chromium whichever back end is behind them. integration/console-pages.test.ts has the rest.
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { runExperiment } from "../../../services/cli/demo-experiment.js";
-import { tellOtherStories } from "../../../services/cli/demo-fleet.js";
-import { tellStory } from "../../../services/cli/demo-story.js";
+import { leaveWaiting } from "../../../services/cli/demo-waiting.js";
 import { openLedger } from "../../../services/index.js";
-import { withBackend } from "../../../services/runtime/open-backend.js";
-import { hasBrowser, launchBrowser } from "../../support/browser.js";
+import { hasBrowser } from "../../support/browser.js";
 import { scratch } from "../../support/cli.js";
 import { tokensFile } from "../../support/connections.js";
 import { serveHere } from "../../support/console.js";
 import { eventually } from "../../support/ledgers.js";
+import { useTab } from "../../support/pages.js";
 
 const MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>';
 
 describe.skipIf(!hasBrowser)("in a browser", () => {
   const where = { ledger: scratch() };
-  let [browser, service, ledger, page, origin, trouble] = [];
-
-  /** Every test also fails on a script's error, a breach of the content policy or a request to elsewhere. */
-  async function open(path, at = service) {
-    origin = at.url;
-    trouble.length = 0;
-    await page.goto(`${origin}/console/${path}`);
-    onTestFinished(() => expect(trouble).toEqual([]));
-  }
-  const textOf = (selector) =>
-    eventually(() => page.locator(selector).allTextContents().then(String), 20_000);
-  const press = async (...keys) => {
-    for (const key of keys) await page.keyboard.press(key);
-  };
-  async function tabTo(selector) {
-    await page.waitForSelector(selector);
-    for (let tabs = 0; tabs < 40; tabs += 1) {
-      await press("Tab");
-      if (await page.evaluate((it) => document.activeElement.matches(it), selector)) return;
-    }
-    throw new Error(`Tab does not reach ${selector}`);
-  }
+  const tab = useTab();
+  const { textOf, press, later } = tab;
+  let [service, ledger, page] = [];
+  const open = (path, size) => tab.open(service, path, size);
+  const scrollTop = () => page.evaluate(() => Math.round(scrollY));
 
   beforeAll(async () => {
-    [browser, service] = await Promise.all([launchBrowser(), serveHere(where)]);
+    ({ page } = tab);
+    service = await serveHere(where);
     ledger = await openLedger(where);
-    await withBackend(where, "write", (backend) => runExperiment(ledger, backend));
-    await Promise.all([tellStory(ledger), tellOtherStories(ledger)]);
-    page = await browser.newPage();
-    trouble = [];
-    page.on("pageerror", (error) => trouble.push(error.message));
-    page.on("console", (it) => {
-      if (["error", "warning"].includes(it.type()) && !it.text().startsWith("Failed to load"))
-        trouble.push(it.text());
-    });
-    page.on("request", (it) => it.url().startsWith("http://127.0.0.1:") || trouble.push(it.url()));
+    await leaveWaiting(ledger);
+    const run = await ledger.startRun({ run: "long", objective: "Look at everything" });
+    const agent = run.agent("a");
+    for (let index = 0; index < 150; index += 1)
+      await agent.finding({ id: `f${index}`, claim: `Claim ${index}`, provenance: "assumed" });
+    await agent.handoff({ id: "h", to: "b", shape: "pipeline" });
   });
   afterAll(async () => {
-    await browser?.close();
     await ledger?.close();
     await service?.stop();
-  });
-
-  test("the keyboard alone leads from a search to a handoff and a violation, and back", async () => {
-    await open("");
-    await textOf(".subject a").toContain("orders-migration");
-    await press("/");
-    await page.keyboard.type("checkout");
-    await textOf(".subject a").toBe("double-charge");
-    await tabTo(".subject a");
-    await press("Enter");
-    await textOf(".names span").toBe("user,scout,expert,fixer");
-    await tabTo("[role=listbox]");
-    await press("h", "Enter");
-    await textOf(".withheld").toMatch(/interface.*The bank replays our requests/);
-    await textOf(".delivered").toMatch(/^(?!.*The bank).*Each second charge/);
-    await textOf(".model-text").toContain("Do not change the public payments API.");
-    await textOf(".tile").toContain("Verified");
-    await tabTo(".item summary");
-    await press("Enter");
-    await textOf(".item[open] .part").toContain("Find out why.");
-
-    await page.goBack();
-    await textOf("[aria-selected=true]").toContain("scout → expert");
-    await tabTo("[role=listbox]");
-    await press("End", "V", "Enter");
-    await textOf("h1").toBe("text-as-authority");
-    await page.reload();
-    await textOf(".node").toMatch(/No principal.*summary recap.*action refund/);
-  });
-
-  test("an arrow runs from its sender's lane to its receiver's, and a violation sits on its actor's", async () => {
-    await open("runs/orders-migration?event=go-live");
-    const box = (selector) => page.locator(selector).first().boundingBox();
-    const middle = ({ x, width }) => x + width / 2;
-    const lane = async (name) => middle(await box(`.names span[title="${name}"]`));
-    const arrow = await box(".flight.left");
-    expect([arrow.x, arrow.x + arrow.width]).toEqual([await lane("planner"), await lane("ops#1")]);
-    expect(middle(await box(".event.bad .mark"))).toBe(await lane("ops#1"));
-  });
-
-  test("a draft has its flagged sentences marked, and an experiment a point for each arm", async () => {
-    await open("drafts");
-    await page.getByRole("link", { name: "first-draft" }).click();
-    await textOf("mark").toMatch(/^Support tickets .* 21%\.,Finishing .* causes .*,Enterprise .* version\.$/);
-    await textOf(".entry .badge.bad").toBe("signal-corruption, blocks");
-    await page.getByRole("link", { name: "Experiments" }).click();
-    await page.getByRole("link", { name: "made-up-example" }).click();
-    await textOf(".point title").toBe("cheap,strong,raw (control),compact-pre,observed");
-    await page.getByRole("link", { name: "Show its 120 runs" }).click();
-    await page.getByRole("link", { name: "Last" }).click();
-    await textOf(".pager span").toBe("101–120 of 120");
   });
 
   test("markup in any name or text stays text, and a name of dots keeps its address", async () => {
@@ -116,7 +44,9 @@ describe.skipIf(!hasBrowser)("in a browser", () => {
     await agent.draft({ id: "d", text: `${MARKUP}\n\nSales rose by 5% in May ${MARKUP}.` });
     await agent.artifact({ uri: "javascript:alert(1)\u202e" });
     await agent.action({ action: MARKUP, resource: MARKUP, under: "f" });
-    await agent.handoff({ id: "a/b?c#%", to: "__proto__", shape: "pipeline", nextAction: MARKUP });
+    await agent.handoff({ id: "a/b?c#%", to: "__proto__", shape: "delegate", nextAction: MARKUP });
+    const request = { action: "pay", resource: "x", arguments: { message: "a\u200bb\u202e" }, why: MARKUP };
+    await ledger.append([{ type: "approval.requested", run: "..", actor: MARKUP, ...request }]);
     const isInert = async () => {
       await textOf("main").toContain(MARKUP);
       expect(await page.locator("main :is(img, script, a:not([href^='/console/']))").count()).toBe(0);
@@ -127,42 +57,72 @@ describe.skipIf(!hasBrowser)("in a browser", () => {
       [".subject a", ".lanes"],
       [".panel a.entry", ".model-text"],
       [".trail a:last-child", ".lanes"],
-      [".panel a.badge", ".chain"],
+      [".views a:last-of-type", ".message"],
+      [".message a.badge", ".chain"],
+      ["text=Open work", ".waiting-row"],
+      ["text=Approvals", ".waiting-row pre"],
     ]) {
       await page.click(link);
       await page.waitForSelector(arrival);
       await isInert();
     }
-    await page.goto(`${origin}/console/runs/~../handoffs/${encodeURIComponent("a/b?c#%")}`);
+    await textOf(".waiting-row pre").toContain('"a\\u{200b}b\\u{202e}"');
+    await page.goto(`${service.url}/console/runs/~../handoffs/${encodeURIComponent("a/b?c#%")}`);
     await textOf(".delivered").toContain("alert(1)\\u202e");
     await isInert();
-    await page.goto(`${origin}/console/runs/~../drafts/d`);
+    await page.goto(`${service.url}/console/runs/~../drafts/d`);
     await isInert();
     const assign = () => {
       document.body.innerHTML = "<b>";
     };
     await expect(page.evaluate(assign)).rejects.toThrow("TrustedHTML");
     await page.goto("about:blank");
-    trouble.length = 0;
+    tab.trouble.length = 0;
   });
 
-  test("a long run draws only the rows in sight, and follows new events and redactions", async () => {
-    const turn = (index) => ({
-      type: "turn",
-      run: "long",
-      id: `t${index}`,
-      actor: "a",
-      role: "assistant",
-      text: `step ${index}`,
-    });
-    await ledger.append(Array.from({ length: 2000 }, (_, index) => turn(index)));
-    await open("runs/long?event=t1998");
-    await textOf("[aria-selected=true]").toContain("step 1998");
-    expect(await page.getByRole("option").count()).toBeLessThan(80);
-    await ledger.append([{ type: "retraction", run: "long", actor: "a", targets: ["t1998"], why: "edited" }]);
-    await textOf("main").toMatch(/step 1998\s*retracted.*Retracted by/);
-    await ledger.append([{ type: "redaction", run: "long", actor: "user", target: "t1998", why: "private" }]);
-    await textOf("main").toMatch(/^(?!.*step 1998).*2,002.*Redacted.*redacted its text/);
+  test("Back returns to the same place in a page and in a timeline, with the same things unfolded", async () => {
+    await open("runs/long/handoffs/h");
+    await page.locator(".delivered > .more").click();
+    await page.locator(".item summary", { hasText: "Claim 100" }).click();
+    const link = page.locator(".item[open] a", { hasText: "Show in the run" });
+    await link.scrollIntoViewIfNeeded();
+    const top = await scrollTop();
+    expect(top).toBeGreaterThan(2000);
+    await link.click();
+    await textOf("[aria-selected=true]").toContain("Claim 100");
+    await page.getByRole("listbox").evaluate((list) => list.scrollTo(0, 900));
+    await textOf("[role=option]").toContain("Claim 33");
+    await press("?");
+    await textOf(".help").toMatch(/envelope.*An advisory.*downshift/);
+    await page.goBack();
+    await eventually(() => page.getByRole("listbox").evaluate((list) => list.scrollTop)).toBe(900);
+    await page.goBack();
+    await textOf(".item[open]").toContain("Claim 100");
+    await eventually(scrollTop).toBe(top);
+  });
+
+  test.each([900, 400])(
+    "at %i pixels, an event's panel and its row are both on the screen",
+    async (width) => {
+      await open("runs/long", { width, height: 700 });
+      await page.getByRole("option", { name: /Claim 9$|Claim 9 / }).click();
+      for (const selector of [".panel[aria-label='Selected event'] .facts", "[aria-selected=true]"])
+        await eventually(async () => {
+          const { y, height } = await page.locator(selector).first().boundingBox();
+          return y > 0 && y + height < 700;
+        }).toBe(true);
+      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+    },
+  );
+
+  test("a mistyped address gives a page that leads back, and a program still gets JSON", async () => {
+    await open("help/me");
+    for (const path of ["/console/aprovals", "/consol/x/y", "/console/runs/%zz"]) {
+      await textOf("h2").toBe("There is no such page");
+      await page.goto(service.url + path);
+      expect(await page.locator("a").evaluate((link) => link.href)).toBe(`${service.url}/console/`);
+      expect(await (await fetch(service.url + path)).json()).toHaveProperty("code");
+    }
   });
 
   test("it follows the system's theme, until the other is chosen", async () => {
@@ -178,21 +138,60 @@ describe.skipIf(!hasBrowser)("in a browser", () => {
     await eventually(isDark).toBe(false);
   });
 
-  test("it asks for a token, says when the ledger is empty, and says when the gateway is gone", async () => {
+  test("another site's page can neither write through the browser nor frame the console", async () => {
+    const site = createServer((_request, response) => response.setHeader("content-type", "text/html").end());
+    await once(site.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => site.close().closeAllConnections());
+    await page.goto(`http://127.0.0.1:${site.address().port}/`);
+    const attempt = async ({ url, id }) => {
+      const body = JSON.stringify({ run: "refund-customers", approval: "refund-907", actor: "user" });
+      const headers = { "content-type": "application/json", "handoff-ledger": id };
+      for (const mode of ["cors", "no-cors"])
+        await fetch(`${url}/console/api/approve`, { method: "POST", mode, headers, body }).catch(() => {});
+      const frame = Object.assign(document.createElement("iframe"), { src: `${url}/console/approvals` });
+      await new Promise((onload) => document.body.append(Object.assign(frame, { onload })));
+    };
+    await page.evaluate(attempt, { url: service.url, id: await service.ledgerId() });
+    expect(await page.frames()[1].locator("#app").count()).toBe(0);
+    expect(await ledger.approvals({ run: "refund-customers" })).toHaveLength(2);
+    await page.goto("about:blank");
+    expect(tab.trouble.splice(0).join()).toContain("frame-ancestors");
+  });
+
+  test("it asks for a token, and says when that cannot write, or the gateway hangs, is gone or has another ledger", async () => {
     const token = "the-token-of-an-auditor";
     const tokens = tokensFile([{ token, roles: ["audit"] }]);
-    const guarded = await serveHere({ ledger: scratch() }, ["gateway"], { tokens });
+    const guarded = await serveHere(where, ["gateway"], { tokens });
     onTestFinished(guarded.stop);
-    await open("", guarded);
+    await tab.open(guarded, "approvals");
     for (const [typed, words] of [
       ["wrong", "does not know that token"],
-      [token, "No runs yet"],
+      [token, "orders/907"],
     ]) {
       await page.getByLabel("Token").fill(typed);
       await Promise.all([page.waitForEvent("load"), press("Enter")]);
       await textOf("main").toContain(words);
     }
+    await page.getByRole("button", { name: "Approve…" }).first().click();
+    await textOf(".act form").toContain("This token can only read");
+
     await guarded.stop();
-    await textOf("main").toMatch(/Trying again.*No runs yet/);
+    await later();
+    await textOf("main").toMatch(/Trying again.*orders\/907/);
+    const hung = createServer(() => {});
+    await once(hung.listen(guarded.port, "127.0.0.1"), "listening");
+    await Promise.all([once(hung, "request"), later()]);
+    await later();
+    await textOf("main").toMatch(/has not answered for over 5 seconds.*orders\/907/);
+    hung.close().closeAllConnections();
+
+    const other = await serveHere({ ledger: scratch() }, ["gateway"], { tokens, port: guarded.port });
+    onTestFinished(other.stop);
+    await later();
+    await textOf("main").toMatch(/^This address now serves another ledger(?!.*orders)/);
+    await page.getByRole("button", { name: "Reload" }).click();
+    await textOf("main").toContain("No request is waiting");
+    await page.getByRole("link", { name: "Fleet" }).click();
+    await textOf("main").toContain("No runs yet");
   });
 });

@@ -34,9 +34,11 @@ test("every route needs the audit role, and none is in the public API", async ()
     { token: agent, actors: ["*"], roles: ["produce", "receive"] },
     { token: auditor, roles: ["audit"] },
   ]);
-  const { ask, url } = await gatewayOn({ ledger: scratch() }, { tokens });
-  for (const { id } of consoleRoutes)
-    expect([id, (await ask(id)).http, (await ask(id, {}, agent)).http]).toEqual([id, 401, 403]);
+  const { ask, post, url } = await gatewayOn({ ledger: scratch() }, { tokens });
+  for (const { id, method } of consoleRoutes) {
+    const send = method === "GET" ? ask : post;
+    expect([id, (await send(id, {})).http, (await send(id, {}, agent)).http]).toEqual([id, 401, 403]);
+  }
   expect(await ask("fleet", {}, auditor)).toMatchObject({ http: 200, runs: { total: 0 } });
   expect(await (await fetch(`${url}/openapi.json`)).text()).not.toContain("/console");
 
@@ -125,13 +127,23 @@ test("a text is made again by the version that its acceptance names, and with th
     expect(await ask("model-text", { run: "r", handoff }), handoff).toMatchObject({ matches: true, text });
 });
 
-test("the demo serves its story until it is stopped, and leaves nothing behind", async () => {
+test("the demo serves its story and acts on an approval until it is stopped, and leaves nothing behind", async () => {
   const [temporary, vault] = [scratch(), scratch()];
   const env = { CI: "", TMPDIR: temporary, HANDOFF_CHECKPOINTS: vault, HANDOFF_TOKENS: "absent.yaml" };
   const demo = start(["demo", "--serve", "--port", "0"], { env });
   await eventually(() => demo.stdout + demo.stderr).toMatch(/http:\S+\/console\/\n$/);
   const url = /http:\S+/.exec(demo.stdout)[0];
   expect((await fetch(`${url}api/run?run=double-charge`)).status).toBe(200);
+  const answer = await fetch(`${url}api/approvals`);
+  const [{ run, id }] = (await answer.json()).found.rows;
+  await fetch(`${url}api/approve`, {
+    method: "POST",
+    headers: { "content-type": "application/json", "handoff-ledger": answer.headers.get("handoff-ledger") },
+    body: JSON.stringify({ run, approval: id, actor: "user" }),
+  });
+  await eventually(async () => (await fetch(`${url}api/run?run=${run}`)).text()).toContain(
+    "I refunded orders/907",
+  );
   expect(await demo.stop("SIGINT")).toMatchObject({ status: 0, stderr: "" });
   expect([readdirSync(temporary), readdirSync(vault)]).toEqual([[], []]);
 });

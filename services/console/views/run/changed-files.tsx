@@ -5,6 +5,7 @@ import { Card } from "../../parts/layout.js";
 import { Badge } from "../../parts/marks.js";
 import { Some } from "../../parts/some.js";
 
+const FIRST = 8;
 const MOST_LINKS = 8;
 const TONES: Record<string, string> = { added: "good", modified: "info", deleted: "bad" };
 
@@ -49,10 +50,11 @@ export function ChangedFiles({
   const [tone, words] = VALIDATIONS[validation];
   const changed = files.filter(({ change }) => change !== "undone");
   const undone = files.filter(({ change }) => change === "undone");
-  const note = files.length === 0 ? "None is recorded" : number(changed.length);
+  const restored = undone.length > 0 ? `, and ${number(undone.length)} again as the run found them` : "";
+  const note = files.length === 0 ? "None is recorded" : number(changed.length) + restored;
   return (
     <Card title="Changed files" note={note} tools={files.length > 0 && <Badge tone={tone}>{words}</Badge>}>
-      <Some of={[...changed, ...undone]} first={8} name="files">
+      <Some of={[...changed, ...undone]} first={Math.min(FIRST, changed.length)} name="files">
         {(file) => <File key={file.uri} run={run} file={file} />}
       </Some>
       {untraced > 0 && (

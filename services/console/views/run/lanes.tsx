@@ -66,15 +66,16 @@ export function Lanes({ run, story, rows, selected, select }: Props) {
     measure();
     return () => observer.disconnect();
   }, []);
-  const left = useRef(recall<number>("lanes"));
+  const left = useRef({ top: recall<number>("lanes"), selected, isRestored: false });
   useLayoutEffect(() => {
     const element = list.current;
     if (!element || size.height === 0) return;
     // Someone who comes back may have scrolled away from the selected event.
     const was = left.current;
-    left.current = undefined;
-    if (was !== undefined) return element.scrollTo(0, was);
-    if (index < 0) return;
+    if (selected !== was.selected) was.top = undefined;
+    if (was.top !== undefined && !was.isRestored) element.scrollTo(0, was.top);
+    was.isRestored = true;
+    if (index < 0 || was.top !== undefined) return;
     const { scrollTop, clientHeight } = element;
     const top = index * ROW_HEIGHT;
     const nearest = Math.min(top, Math.max(scrollTop, top + ROW_HEIGHT - clientHeight));
