@@ -2,7 +2,7 @@
 
 import { policyFor } from "../analysis/qualify/arms.js";
 import { declarationOf } from "../analysis/qualify/declaration.js";
-import { checkPlan } from "../analysis/qualify/plan.js";
+import { checkPlan, type Plan } from "../analysis/qualify/plan.js";
 import { runTrials, type TrialAgent } from "../analysis/qualify/runner.js";
 import { stillDue, trialsOf } from "../analysis/qualify/trials.js";
 import type { Ledger } from "../client/ledger.js";
@@ -24,18 +24,19 @@ const RESULTS: Record<string, [passes: number, costUsd: number]> = {
   observed: [20, 0.47],
 };
 
-const PLAN = checkPlan({
-  experiment: "made-up-example",
-  baselines: { cheap: "cheap", strong: "strong" },
-  control: "raw",
-  arms: ["compact-pre", "observed"],
-  models: { cheap: "made-up/small", strong: "made-up/large" },
-  tasks: Array.from({ length: TASKS }, (_, index) => ({
-    id: `${index}`,
-    objective: `Made-up task ${index + 1}`,
-  })),
-  seed: 1,
-});
+const planOf = (tasks: number): Plan =>
+  checkPlan({
+    experiment: "made-up-example",
+    baselines: { cheap: "cheap", strong: "strong" },
+    control: "raw",
+    arms: ["compact-pre", "observed"],
+    models: { cheap: "made-up/small", strong: "made-up/large" },
+    tasks: Array.from({ length: tasks }, (_, index) => ({
+      id: `${index}`,
+      objective: `Made-up task ${index + 1}`,
+    })),
+    seed: 1,
+  });
 
 const pretend: TrialAgent = async ({ task, arm, model, switch: change }, { run }) => {
   const scout = run.agent("scout", { model });
@@ -59,11 +60,12 @@ const pretend: TrialAgent = async ({ task, arm, model, switch: change }, { run }
   };
 };
 
-export async function runExperiment(ledger: Ledger, backend: Backend): Promise<void> {
+export async function runExperiment(ledger: Ledger, backend: Backend, tasks = TASKS): Promise<void> {
+  const plan = planOf(tasks);
   const usual = (inForce: Policy): Policy => defaultPolicy(formatOf(inForce));
-  await applyPolicy(backend, { next: (inForce) => policyFor(PLAN, usual(inForce)), by: "user" });
-  await ledger.append(declarationOf(PLAN));
-  const due = stillDue(PLAN, trialsOf(PLAN), []);
+  await applyPolicy(backend, { next: (inForce) => policyFor(plan, usual(inForce)), by: "user" });
+  await ledger.append(declarationOf(plan));
+  const due = stillDue(plan, trialsOf(plan), []);
   await runTrials(ledger, pretend, { due, total: due.length }, { concurrency: due.length });
   await applyPolicy(backend, { next: usual, by: "user" });
 }

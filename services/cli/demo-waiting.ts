@@ -40,21 +40,18 @@ export async function leaveWaiting(ledger: Ledger): Promise<void> {
   );
 }
 
-/** As after a restart, the same calls join the requests that wait. */
+/** It logs nothing before an answer comes, so that the demo's story stays at the head of the list of runs. */
 export async function awaitAnswers(where: LedgerSettings, signal: AbortSignal): Promise<void> {
   const ledger = await openLedger(where);
   const clerk = ledger.run(RUN).agent("clerk", { model: LARGE });
   try {
-    await Promise.all(
-      REFUNDS.map(async ({ deed, ask }) => {
-        const answer = await clerk.authorise(deed, { ask, signal });
-        if (signal.aborted) return;
-        const text = answer.allowed
-          ? `I refunded ${deed.resource}.`
-          : `I left ${deed.resource}: ${answer.reason}.`;
-        await clerk.turn({ role: "assistant", text });
-      }),
-    );
+    for await (const notice of clerk.notices({ signal })) {
+      const refund = REFUNDS.find(({ ask }) => "approvals" in notice && notice.approvals?.includes(ask.id));
+      if (!refund) continue;
+      const { allowed } = await clerk.authorise(refund.deed);
+      const text = `I ${allowed ? "refunded" : "did not refund"} ${refund.deed.resource}.`;
+      await clerk.turn({ role: "assistant", text });
+    }
   } finally {
     await ledger.close();
   }

@@ -25,7 +25,7 @@ describe.skipIf(!hasBrowser).each(BACKENDS)("on %s", (kind) => {
     ({ page } = tab);
     service = await serveHere(where);
     ledger = await openLedger(where);
-    await withBackend(where, "write", (backend) => runExperiment(ledger, backend));
+    await withBackend(where, "write", (backend) => runExperiment(ledger, backend, 6));
     await Promise.all([tellStory(ledger), tellOtherStories(ledger), leaveWaiting(ledger)]);
   });
   afterAll(async () => {
@@ -93,9 +93,9 @@ describe.skipIf(!hasBrowser).each(BACKENDS)("on %s", (kind) => {
     await page.getByRole("link", { name: "Experiments" }).click();
     await page.getByRole("link", { name: "made-up-example" }).click();
     await textOf(".point title").toBe("cheap,strong,raw (control),compact-pre,observed");
-    await page.getByRole("link", { name: "Show its 120 runs" }).click();
+    await page.getByRole("link", { name: "Show its 30 runs" }).click();
     await page.getByRole("link", { name: "Last" }).click();
-    await textOf(".pager span").toBe("101–120 of 120");
+    await textOf(".pager span").toBe("26–30 of 30");
   });
 
   test("a person approves, denies and cancels, and the agents that wait are told", async () => {

@@ -69,7 +69,9 @@ export function Overview({ run, story: { handoffs, flags } }: { run: string; sto
       </Card>
       <p class="keys muted">
         <kbd>↑</kbd> <kbd>↓</kbd> move, <kbd>h</kbd> next handoff, <kbd>v</kbd> next flag, <kbd>Enter</kbd>{" "}
-        open, <kbd>c</kbd> conversation, <kbd>?</kbd> help
+        open
+        <br />
+        <kbd>c</kbd> conversation, <kbd>?</kbd> help
       </p>
     </aside>
   );
