@@ -66,7 +66,7 @@ describe("a token with runs", () => {
       const url = path.replace("{run}", "blue%2F1").replace("{handoff}", "h");
       expect(await call("red", url, methods.post && {}), path).toMatchObject({ status: 403 });
     }
-    for (const { path } of consoleRoutes.filter(({ query }) => query.run))
+    for (const { path } of consoleRoutes.filter(({ query }) => query?.run))
       expect(await call("red", `${path}?run=blue%2F1`), path).toMatchObject({ status: 403 });
     const turn = { type: "turn", actor: "a", role: "assistant", text: "Hello" };
     for (const route of ["events", "publish"]) {

@@ -38,19 +38,16 @@ function callsIn(turn: Entry): Map<string, CallName> {
   return calls;
 }
 
-/** Nothing if the call is not in the log, or is redacted. */
-export function callAnswered(result: Entry, callId: string): CallName | undefined {
-  const turns = [...(result.hasCall ? [result] : []), ...(result.calls ?? [])];
-  return turns
-    .filter((turn) => !turn.isRedacted())
-    .map((turn) => callsIn(turn).get(callId))
-    .findLast(Boolean);
-}
-
-/** A turn's parts, with each result beside the name of its call. */
+/** A turn's parts, with each result beside the name of its call, unless that is redacted or not in the log. */
 export function partsOf(entry: Entry): ShownPart[] {
   const event = entry.eventFor(OPERATOR);
-  return (event?.type === "turn" ? event.parts : []).map((part) =>
-    part.kind === "result" ? { ...part, call: callAnswered(entry, part.callId) } : part,
+  if (event?.type !== "turn") return [];
+  if (!entry.hasResult) return event.parts;
+  const turns = [...(entry.hasCall ? [entry] : []), ...new Set(entry.calls)].filter((it) => !it.isRedacted());
+  // Most results answer one turn, whose calls need no copying.
+  const [only] = turns.length === 1 ? turns : [];
+  const calls = only ? callsIn(only) : new Map(turns.flatMap((turn) => [...callsIn(turn)]));
+  return event.parts.map((part) =>
+    part.kind === "result" ? { ...part, call: calls.get(part.callId) } : part,
   );
 }

@@ -34,9 +34,10 @@ function threadsOf(entries: Entry[]): Thread[] {
     const keyOf = (callId: unknown): string => JSON.stringify([actor, callId]);
     const results = (outline.parts ?? []).filter(({ kind }) => kind === "result");
     const callIds = isDerived(entry) ? [String(outline.callId)] : results.map(({ callId }) => String(callId));
+    const answered = new Set(entry.calls);
     const hosts = callIds.map((callId) => {
       const host = latest.get(keyOf(callId));
-      const isPaired = host && (type !== "turn" || entry.calls?.includes(host.head));
+      const isPaired = host && (type !== "turn" || answered.has(host.head));
       return isPaired && !host.head.isRedacted() ? host : undefined;
     });
     // A turn that says more than its results stays whole, and each of them names its call.
@@ -67,17 +68,16 @@ function pagesOf(threads: Thread[]): Thread[][] {
 
 function messageOf({ head, below }: Thread): Message {
   const event = head.eventFor(OPERATOR);
-  const read = new Map([...new Set([...below.values()].flat())].map((entry) => [entry, partsOf(entry)]));
+  const resultsIn = (entry: Entry) =>
+    new Map(partsOf(entry).flatMap((part) => (part.kind === "result" ? [[part.callId, part]] : [])));
+  const read = new Map([...new Set([...below.values()].flat())].map((entry) => [entry, resultsIn(entry)]));
   const withOutcome = (part: ShownPart): ShownPart => {
     if (part.kind !== "call") return part;
     const under = [...new Set(below.get(part.callId))];
     const answers = under.flatMap((entry) => {
       if (entry.type !== "turn") return [];
-      const own = read.get(entry)?.find((it) => it.kind === "result" && it.callId === part.callId);
-      const { id, seq } = entry;
-      return [
-        own?.kind === "result" ? { id, seq, text: own.text, isError: own.isError } : { id, seq, text: null },
-      ];
+      const own = read.get(entry)?.get(part.callId);
+      return { id: entry.id, seq: entry.seq, text: own?.text ?? null, isError: own?.isError };
     });
     return { ...part, results: answers, records: under.filter(({ type }) => type !== "turn").map(mention) };
   };

@@ -33,8 +33,17 @@ function textOf(entry: Entry): string {
 /** Whether an event holds every word of a search, in any letter case. */
 export function matching(search: string): (entry: Entry) => boolean {
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
+  if (words.length === 0) return () => true;
+  // A conversation asks about a turn once for each call that it answers.
+  const known = new Map<Entry, boolean>();
   return (entry) => {
-    const text = words.length > 0 ? textOf(entry).toLowerCase() : "";
-    return words.every((word) => text.includes(word));
+    if (!known.has(entry)) {
+      const text = textOf(entry).toLowerCase();
+      known.set(
+        entry,
+        words.every((word) => text.includes(word)),
+      );
+    }
+    return known.get(entry) === true;
   };
 }

@@ -49,7 +49,8 @@ async function publish(where: object, size: number): Promise<void> {
 const adoptPolicies = (where: object, count: number) =>
   withBackend(where, "write", async (backend) => {
     for (let n = 0; n < count; n += 1) {
-      const next = (it) => ({ ...it, limits: { ...it.limits, handoffs: 100_000 + n } });
+      const grants = [{ id: "standing", holder: "nobody", action: "read", resource: "docs" }];
+      const next = (it) => ({ ...it, grants, limits: { ...it.limits, handoffs: 100_000 + n } });
       await applyPolicy(backend, { next, by: "user" });
     }
   });
