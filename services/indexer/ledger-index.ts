@@ -14,7 +14,7 @@ const POLL_MS = 10;
 const STALL_MS = 15_000;
 /** A busy ledger is always a little ahead. A page waits for that much, and not for a backlog. */
 const NEARLY_RECORDS = 10_000;
-const NEARLY_MS = 500;
+const NEARLY_MS = 4000;
 const SETTLE_MS = 3000;
 const UPKEEP_MS = 1000;
 const FEED_MS = 30_000;

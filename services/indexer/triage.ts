@@ -86,7 +86,8 @@ export async function triage(
     (paging) => flagsFor(index, "violations", filter, paging),
     {},
     (flag) => {
-      if (flag.state === "erased") return;
+      // A token for some runs is shown a rewritten history, and has no say over it.
+      if (flag.state === "erased" || (filter.under && flag.run === null)) return;
       matched += 1;
       if (flag.state !== as || flag.assignee !== (assignee ?? flag.assignee)) due.push(flag);
       if (due.length > MOST_AT_ONCE)

@@ -94,8 +94,45 @@ describe.skipIf(!hasBrowser).each(BACKENDS)("on %s", (kind) => {
     await page.getByRole("link", { name: "made-up-example" }).click();
     await textOf(".point title").toBe("cheap,strong,raw (control),compact-pre,observed");
     await page.getByRole("link", { name: "Show its 30 runs" }).click();
-    await page.getByRole("link", { name: "Last" }).click();
-    await textOf(".pager span").toBe("26–30 of 30");
+    await page.getByRole("link", { name: "Next" }).click();
+    await textOf(".pager span").toBe("That is all");
+    expect(await page.locator(".subject").count()).toBe(5);
+  });
+
+  test("a person finds who allowed an action, sees what handoffs cost, and triages a group", async () => {
+    await log(
+      "crawl",
+      ...["one", "two"].map((id) => ({ type: "action", id, action: "net/get", resource: "a*" })),
+    );
+    await open("events");
+    await page.getByLabel("Since").fill("lately");
+    await press("Enter");
+    await textOf("[role=alert]").toContain('The filter "since" must be a date');
+    await page.getByLabel("Since").fill("7d");
+    await page.getByLabel("Action", { exact: true }).fill("net/*");
+    await press("Enter");
+    await textOf("tbody .badge").toBe("nobody,nobody");
+    await open("costs");
+    await textOf("tbody tr").toMatch(/claude-haiku-4-5 → claude-opus-4-7observednot qualified/);
+
+    await open("violations?actor=a");
+    const group = page.locator(".group", { hasText: "2 × no-authority by a on a*" });
+    await group.getByRole("button", { name: "Assign…" }).click();
+    await group.getByLabel("To", { exact: true }).fill("dana");
+    await group.getByLabel("Why").fill("Hers to judge");
+    await press("Enter");
+    await textOf(".choices a").toMatch(/^Open 0,Acknowledged 2,/);
+    await page.getByRole("link", { name: "Acknowledged" }).click();
+    await page.locator("tbody a.badge").first().click();
+    await textOf("main").toMatch(/Marked by user.*assigned to dana: Hers to judge/);
+    await page.getByRole("button", { name: "Dismiss…" }).click();
+    await page.getByLabel("Why").fill("It is public");
+    await press("Enter");
+    await textOf(".title .badge").toContain("false positive");
+    expect((await service.ask("violations", { run: "crawl" })).states).toMatchObject({
+      acknowledged: 1,
+      "false-positive": 1,
+    });
   });
 
   test("a person approves, denies and cancels, and the agents that wait are told", async () => {

@@ -19,7 +19,7 @@ describe.each(BACKENDS)("on %s", (kind) => {
   const ask = (...request) => service.ask(...request);
   const runsFor = async (query) => (await ask("fleet", query)).found.rows.map(({ run }) => run).sort();
   const violation = async (code) => {
-    await eventually(async () => (await ask("violations", { code })).found.total).toBe(1);
+    await eventually(async () => (await ask("violations", { code })).found.rows.length).toBe(1);
     return ask("violation", { key: (await ask("violations", { code })).found.rows[0].key });
   };
 
@@ -37,7 +37,7 @@ describe.each(BACKENDS)("on %s", (kind) => {
     await eventually(() => ask("fleet")).toMatchObject({
       runs: { total: 4, live: 2 },
       refused: 1,
-      violations: { total: 3, runs: 3 },
+      violations: { total: 3, open: 3, runs: 3 },
       lag: { projector: 0, auditor: 0 },
     });
     const { routes } = await ask("fleet");
@@ -54,6 +54,10 @@ describe.each(BACKENDS)("on %s", (kind) => {
     [{ q: "team=platform" }, ["orders-migration"]],
     [{ q: "triage" }, ["ticket-5521"]],
     [{ q: "checkout triage" }, []],
+    [{ q: "team=plat" }, []],
+    [{ q: "ticket-55" }, []],
+    [{ q: "ticket-55*" }, ["ticket-5521"]],
+    [{ label: "team=plat*" }, ["orders-migration"]],
     [{ show: "live" }, ["orders-migration", "ticket-5521"]],
     [{ direction: "downshift", interface: "raw" }, ["double-charge"]],
   ])("the search %j finds %j", async (query, runs) => {
@@ -163,12 +167,25 @@ describe.each(BACKENDS)("on %s", (kind) => {
     expect(JSON.stringify(detail)).not.toContain("door code");
   });
 
-  test("pages hold every run once, and one past the end is the last", async () => {
+  test("pages hold every run once, a name comes first, and a long label is found", async () => {
     const names = Array.from({ length: 60 }, (_, index) => `paged-${index}`);
-    await ledger.append(names.map((run) => ({ type: "run.started", run, actor: "user", objective: "x" })));
-    const pages = await Promise.all([1, 2, 3].map((page) => runsFor({ q: "paged", page })));
-    expect(pages.flat().sort()).toEqual(names.sort());
-    expect((await ask("fleet", { q: "paged", page: 99 })).found).toMatchObject({ page: 3, total: 60 });
+    const labels = (run) => ({ long: `${"a ".repeat(200)}${run}` });
+    await ledger.append(
+      names.map((run) => ({
+        type: "run.started",
+        run,
+        actor: "user",
+        objective: "After paged-1",
+        labels: labels(run),
+      })),
+    );
+    await eventually(async () => (await ask("fleet")).runs.total).toBe(64);
+    const pages = [(await ask("fleet", { q: "paged-1" })).found];
+    while (pages.at(-1).next)
+      pages.push((await ask("fleet", { q: "paged-1", after: pages.at(-1).next })).found);
+    const found = pages.flatMap(({ rows }) => rows.map(({ run }) => run));
+    expect([found[0], found.toSorted()]).toEqual(["paged-1", names.sort()]);
+    expect(await runsFor({ label: `long=${labels("paged-7").long}` })).toEqual(["paged-7"]);
   });
 
   test("an experiment is listed by its runs, and gets a report once its plan is declared", async () => {
@@ -210,7 +227,7 @@ describe.each(BACKENDS)("on %s", (kind) => {
     ["handoff", { run: "double-charge", handoff: "x" }, 404, 'no handoff "x"'],
     ["violation", { key: "0-1-no-authority" }, 404, "no violation"],
     ["violation", { key: "99-999999-no-authority" }, 404, "no violation"],
-    ["fleet", { page: "0" }, 400, "page"],
+    ["fleet", { after: "0" }, 400, "after"],
   ])("%s %j is answered %i", async (topic, query, http, words) => {
     expect(await ask(topic, query)).toMatchObject({ http, message: expect.stringContaining(words) });
   });

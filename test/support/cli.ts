@@ -35,7 +35,7 @@ export function fileWith(content, name = "events.jsonl") {
 export function startNode(args, { where = {}, input = "", env = {}, cwd = undefined } = {}) {
   // Extra certificates cost every start of Node a tenth of a second, and tests stay on loopback.
   const clean = Object.entries(process.env).filter(
-    ([name]) => !/^(HANDOFF_|NODE_EXTRA_CA_CERTS$)/.test(name),
+    ([name]) => !/^(HANDOFF_(?!HOME$)|NODE_EXTRA_CA_CERTS$)/.test(name),
   );
   const settings = Object.entries(where).map(([name, value]) => [
     `HANDOFF_${name.replace(/[A-Z]/g, "_$&").toUpperCase()}`,

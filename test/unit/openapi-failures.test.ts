@@ -5,6 +5,8 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Gateway } from "../../services/gateway/server.js";
 import { Tokens } from "../../services/gateway/tokens.js";
 import { openBackend } from "../../services/runtime/open-backend.js";
+import { join } from "node:path";
+import { openIndex } from "../../services/runtime/open-index.js";
 import { SILENT } from "../../services/storage/logger.js";
 import { checkedProxy } from "../support/checked-gateway.js";
 import { fileWith, handoff, scratch } from "../support/cli.js";
@@ -70,6 +72,11 @@ const OPERATIONS = {
   watchNotices: { query: "actor=lead" },
   listRuns: {},
   listQuarantine: {},
+  ...Object.fromEntries(
+    ["Runs", "Events", "Violations", "Advisories", "Groups", "Costs"].map((it) => [`query${it}`, {}]),
+  ),
+  triageViolations: { body: { filter: {}, all: true, as: "resolved", why: "Done", by: "user" } },
+  listEvents: { fails: { 404: noRun } },
   listViolations: {},
   checkDraft: { body: { text: "It fails.", actor: "lead" }, fails: { 404: noRun } },
   listFindings: { query: "actor=lead", fails: { 404: noRun } },
@@ -102,7 +109,7 @@ async function startGateway({ backend, rateLimit = 5000 }) {
   const gateway = new Gateway({ tokens, rateLimit, logger: SILENT, pages: {} });
   const port = await gateway.listen("127.0.0.1", 0);
   closers.push(() => gateway.close());
-  if (backend) gateway.attach(backend);
+  if (backend) gateway.attach(backend, await openIndex({ index: join(scratch(), "index.db") }, backend.log));
   return checkedProxy(`http://127.0.0.1:${port}`);
 }
 

@@ -97,6 +97,21 @@ test("every documented success of every operation comes about, as it is document
   await call("/runs?limit=1");
   await call("/violations");
   await call("/quarantine");
+  await call("/triage", {
+    filter: { run: "tour" },
+    as: "acknowledged",
+    assignee: "user",
+    why: "Seen",
+    by: "user",
+  });
+  for (const kind of ["runs", "events", "violations", "advisories", "groups", "costs"])
+    await call(`/query/${kind}`);
+  expect((await call("/query/events?text=a+race&label=a=*&label=b=*")).rows).toEqual([]);
+  expect((await call("/query/events?text=a+race")).rows).toHaveLength(2);
+  expect(await call(`${run}/events?after=1&limit=2`)).toMatchObject({
+    events: [{ seq: 2 }, { seq: 3 }],
+    next: 3,
+  });
   await eventually(() => gateway.checker.unseenSuccesses, 5000).toEqual([]);
 });
 

@@ -75,16 +75,26 @@ describe("a token with runs", () => {
     }
   });
 
-  test.each(["runs", "violations", "inboxes/worker", "fleet", "drafts", "experiments"])(
-    "sees only its own in %s",
-    async (topic) => {
-      const paths = [`/v1/${topic}`, `/console/api/${topic}`];
-      const read = async (who) => JSON.stringify(await Promise.all(paths.map((path) => call(who, path))));
-      await eventually(() => read("admin")).toContain("blue/1");
-      await eventually(() => read("red")).toContain("red/1");
-      expect(await read("red")).not.toContain("blue");
-    },
-  );
+  test.each([
+    "runs",
+    "violations",
+    "inboxes/worker",
+    "fleet",
+    "drafts",
+    "experiments",
+    "events",
+    "query/runs?run=*",
+    "query/events?text=ship",
+    "query/violations",
+    "query/groups",
+    "query/costs?by=label:experiment",
+  ])("sees only its own in %s", async (topic) => {
+    const paths = [`/v1/${topic}`, `/console/api/${topic}`];
+    const read = async (who) => JSON.stringify(await Promise.all(paths.map((path) => call(who, path))));
+    await eventually(() => read("admin")).toContain("blue/1");
+    await eventually(() => read("red")).toContain("red/1");
+    expect(await read("red")).not.toContain("blue");
+  });
 
   test("is shown no total and no violation's page that counts another's run", async () => {
     await eventually(() => call("red", "/console/api/fleet")).toMatchObject({
