@@ -1,6 +1,6 @@
 // The index against the log, in SQLite on a folder and in PostgreSQL on Kafka.
 import fc from "fast-check";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { startPostgres } from "../../infra/stack/postgres.js";
 import { auditLog } from "../../services/auditor/audit-log.js";
 import { replayPartition } from "../../services/engine/replay.js";
@@ -9,7 +9,7 @@ import { openLedger } from "../../services/index.js";
 import { costsOf, groupingOf } from "../../services/indexer/query/costs.js";
 import { filterOf } from "../../services/indexer/query/filter.js";
 import { violationTotals } from "../../services/indexer/query/totals.js";
-import { withBackend } from "../../services/runtime/open-backend.js";
+import { openBackend } from "../../services/runtime/open-backend.js";
 import { openIndex } from "../../services/runtime/open-index.js";
 import { SILENT } from "../../services/storage/logger.js";
 import { scratch } from "../support/cli.js";
@@ -37,6 +37,8 @@ function randomRuns() {
         .map((event) => ({
           ...event,
           run: `job-${at}`,
+// Its violation would be held for a minute.
+gated: undefined,
           ...(event.type === "run.started" && { labels: { ticket: `${at}`, team: `t${at % 3}` } }),
           ...(event.type === "turn" &&
             !event.parts && { text: undefined, parts: [{ kind: "text", text: event.text }] }),
@@ -64,21 +66,19 @@ describe.each([
   ["kafka", "PostgreSQL"],
 ])("on %s, in %s", (kind) => {
   const where = { ...freshLedger(kind), keys: scratch(), ...(kind === "kafka" && { archive: scratch() }) };
-  let [service, backend, index, lines, close] = [];
+  let [service, backend, index, lines] = [];
   const rows = (...request) => index.catchUp().then(() => rowsOf(index, ...request));
 
   beforeAll(async () => {
     if (kind === "kafka") where.index = postgres.url;
     service = await serveHere(where, ["projector", "auditor", "gateway"]);
     const events = randomRuns();
-    backend = await new Promise((opened) =>
-      withBackend(where, "write", (it) => new Promise((done) => opened(it, (close = done)))),
-    );
+    backend = await openBackend(where, "write");
     // Each stretch has an indexer of its own, which must go on from what the last one stored, and reloads runs.
-    for (let from = 0; from < events.length; from += 250) {
+    for (let from = 0; from < events.length; from += 350) {
       await index?.close();
       index = await openIndex(where, backend.log, { logger: SILENT, idleMs: 1e9, memoryBytes: 100_000 });
-      await appendRaw(where, events.slice(from, from + 250));
+      await appendRaw(where, events.slice(from, from + 350));
       await index.catchUp();
     }
     await appendRaw(
@@ -88,14 +88,12 @@ describe.each([
         { type: "action", run: text, id: text, actor: text, action: text, resource: text },
       ]),
     );
-    await eventually(async () =>
-      (await auditLog(backend.log)).gaps.filter((it) => /no outcome/.test(it)),
-    ).toEqual([]);
+    await vi.waitUntil(async () => !(await auditLog(backend.log)).gaps.join().includes("no outcome"), 45_000);
     lines = await linesIn(backend.log);
   });
   afterAll(async () => {
     await index?.close();
-    close?.();
+    await backend?.close();
     await service?.stop();
   });
 
@@ -182,6 +180,7 @@ describe.each([
       MARKER,
     );
     expect(await rows("violations", { state: "erased" })).toMatchObject([
+      { code: "verification-theatre", run: null },
       { code: "forbidden-action", run: null },
     ]);
     expect(await rows("violations", { state: "open" })).toEqual([]);

@@ -18,15 +18,15 @@ export async function whileServing(name, where, work) {
   child.stderr.on("data", (text) => {
     // Joining a consumer group takes seconds, in which no work is done.
     if (/"(assigned|started)"/.test(text)) since = performance.now();
-    log = log.length < 10_000 ? log + text : log;
+    log = log.length < 20_000 ? log + text : log.slice(0, 10_000) + text;
   });
   const proc = (file) => readFileSync(`/proc/${child.pid}/${file}`, "utf8");
   try {
     const url = await until(
       async () => {
-        if (child.exitCode !== null) throw new Error(log);
+        if ((child.exitCode ?? child.signalCode) !== null) throw new Error(log);
         const address = `http://127.0.0.1:${/"port":(\d+)/.exec(log)?.[1]}`;
-        return URL.canParse(address) && (await fetch(`${address}/readyz`)).ok && address;
+        return URL.canParse(address) && (await fetch(`${address}/readyz`).catch(() => ({}))).ok && address;
       },
       50,
       HOUR_MS,

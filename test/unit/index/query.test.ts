@@ -1,7 +1,7 @@
 // `query` and `triage` on a folder with no service, and their routes.
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { auditLog } from "../../../services/auditor/audit-log.js";
 import { runExperiment } from "../../../services/cli/demo-experiment.js";
 import { RowPrinter } from "../../../services/cli/reports/rows.js";
@@ -16,7 +16,7 @@ import { tokensFile } from "../../support/connections.js";
 import { serveHere } from "../../support/console.js";
 import { command } from "../../support/custody.js";
 import { contentsOf, rowsOf, whenIndexed } from "../../support/index.js";
-import { appendRaw } from "../../support/ledgers.js";
+import { appendRaw, eventually } from "../../support/ledgers.js";
 import { handOver, step } from "../../support/tool-steps.js";
 
 const [HAIKU, OPUS] = ["anthropic/claude-haiku-4-5", "anthropic/claude-opus-4-7"];
@@ -148,6 +148,15 @@ test.each([
   ["a.?[b]", ["a.?[b]"], ["axxb"]],
 ])("the pattern %j", (given, matching, others) => {
   expect([...matching, ...others].filter(patternOf(given).test)).toEqual(matching);
+});
+
+test("an action that lost a race at the gate is a violation only once its twin is overdue", async () => {
+  const where = await ledgerWith({ r: [start()] });
+  await appendRaw(where, [{ run: "r", ...act("raced", "bot", "a", { gated: true }) }]);
+  expect(await whenIndexed(where, (index) => rowsOf(index, "violations"))).toEqual([]);
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 61_000, shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  await whenIndexed(where, (index) => eventually(async () => ids(await rowsOf(index, "violations"))).toEqual(["raced"]));
 });
 
 describe("triage", () => {
@@ -289,7 +298,7 @@ test("costs give tokens, money, debt and outcomes, and mark a pair that no exper
   const where = await ledgerWith({ a: run("red", "success"), b: run("red", "failure"), c: run("blue") });
   const ledger = await openLedger(where);
   await withBackend(where, "write", (backend) => runExperiment(ledger, backend));
-  const { tokens } = await ledger.envelope({ run: "a", handoff: "up" });
+  const { tokens } = await ledger.envelope("a", "up");
   await ledger.close();
   await whenIndexed(where, async (index) => {
     await index.settle();
