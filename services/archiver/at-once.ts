@@ -17,7 +17,7 @@ export async function removeTextAtOnce(backend: Backend, keys: Keyring, run: str
   const partition = log.partitionOf(run);
   const { control, end } = await controlOf(backend, partition);
   if (control.format < 2) return false;
-  const vault = new FolderVault(upkeep, log, partition);
+  const vault = new FolderVault(upkeep, backend, partition);
   try {
     const place = { log, state, partition, control, keys, vault, by: LEDGER_ACTOR };
     const { held, kept } = await removeText(place, [run], end, true);

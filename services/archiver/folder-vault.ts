@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import type { FolderUpkeep } from "../storage/embedded/upkeep.js";
-import type { Log, RawRecord } from "../storage/log.js";
+import type { RawRecord } from "../storage/log.js";
 import type { Remainder, Vault } from "./vault.js";
+import { dropSpans, type SpanKeeper, tagsOfRows } from "./waiting-spans.js";
 
 /** Writers wait while the file is written afresh, so a long-lived process rests this many times as long as that took. */
 const REST = 20;
@@ -11,7 +12,7 @@ export class FolderVault implements Vault {
 
   constructor(
     private readonly upkeep: FolderUpkeep,
-    private readonly log: Log,
+    private readonly backend: SpanKeeper,
     private readonly partition: number,
   ) {}
 
@@ -27,14 +28,17 @@ export class FolderVault implements Vault {
     return true;
   }
 
-  async replace(rows: RawRecord[]): Promise<void> {
+  async replace(rows: RawRecord[], isOrdered: boolean): Promise<void> {
+    await this.forget(tagsOfRows(this.backend, rows), isOrdered);
     this.upkeep.replace(this.partition, rows);
   }
 
-  async forget(): Promise<void> {}
+  async forget(tags: string[], isOrdered: boolean): Promise<void> {
+    if (isOrdered && tags.length > 0) await dropSpans(this.backend, this.partition, tags);
+  }
 
   async republish(entries: { key: string; text: string }[]): Promise<void> {
-    await this.log.publish("violations", entries);
+    await this.backend.log.publish("violations", entries);
     this.upkeep.noteLeftovers();
   }
 

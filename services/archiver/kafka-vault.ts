@@ -14,6 +14,7 @@ import type { KafkaUpkeep } from "../storage/kafka/upkeep.js";
 import type { Outgoing, RawRecord } from "../storage/log.js";
 import { copyOn, leavesOf, storeSegment } from "./copy.js";
 import type { Remainder, Vault } from "./vault.js";
+import { dropSpans, tagsOfRows } from "./waiting-spans.js";
 
 /** Records are archived when this many wait, and else after this long. */
 const [ENOUGH_RECORDS, ROUTINE_MS] = [10_000, 60_000];
@@ -21,6 +22,8 @@ const [ENOUGH_RECORDS, ROUTINE_MS] = [10_000, 60_000];
 const COMMIT_RECORDS = 200_000;
 /** The default of `log.retention.check.interval.ms`, which a topic's owner may not be allowed to read. */
 const BROKER_CHECK_MS = 300_000;
+/** The default of `file.delete.delay.ms`. */
+const FILE_DELETE_MS = 60_000;
 /** Another archiver may upload what has just been erased, and die before it finds that it has lost the race. */
 const SECOND_SWEEP_MS = 300_000;
 
@@ -80,6 +83,7 @@ export class KafkaVault implements Vault {
   async replace(rows: RawRecord[], isOrdered: boolean): Promise<void> {
     const { partition, setup } = this;
     const { archive, backend } = setup;
+    if (isOrdered) await this.forgetSpans(tagsOfRows(backend, rows));
     const head = await this.head("afresh");
     const notes = notesOf(head);
     const control = new Control(notes.control);
@@ -128,6 +132,7 @@ export class KafkaVault implements Vault {
   async forget(tags: string[], isOrdered: boolean): Promise<void> {
     const { partition, setup } = this;
     const { snapshots } = setup.backend;
+    if (isOrdered) await this.forgetSpans(tags);
     const [wanted, keys] = [new Set<string | undefined>(tags), new Set<string | null>()];
     for await (const records of snapshots?.read(partition) ?? [])
       for (const record of records) if (wanted.has(parseKey(record).tag)) keys.add(record.key);
@@ -181,7 +186,8 @@ export class KafkaVault implements Vault {
     const { upkeep } = this.setup;
     const { closing } = notesOf(await this.head("afresh"));
     const delayMs =
-      BROKER_CHECK_MS + Number((await upkeep.configs("events")).get("file.delete.delay.ms") ?? 60_000);
+      BROKER_CHECK_MS +
+      Number((await upkeep.configs("events")).get("file.delete.delay.ms") ?? FILE_DELETE_MS);
     const files = `the broker's files of ${upkeep.topic("events")}, partition ${this.partition}`;
     const events: Remainder =
       closing?.upTo === undefined && closing?.notBefore !== undefined
@@ -315,6 +321,32 @@ export class KafkaVault implements Vault {
     await setup.upkeep.announce(setup.archive.store.address);
     await setup.upkeep.trim(partition, before);
     this.trimmed = before;
+  }
+
+  /** Spans that were deleted earlier may still be in the open segment, so that is closed whether or not any wait. */
+  private async forgetSpans(tags: string[]): Promise<void> {
+    const { partition } = this;
+    const { backend, upkeep } = this.setup;
+    const topic = upkeep.topic("spans");
+    try {
+      if (tags.length === 0 || !(await backend.spans.isInUse())) return;
+      await dropSpans(backend, partition, tags);
+      const mark = () => backend.spans.append(partition, [{ key: null, bytes: Buffer.alloc(0) }]);
+      const isRolled = await upkeep.roll("spans", mark);
+      await dropSpans(backend, partition, tags);
+      const where = `the broker's files of ${topic}, partition ${partition}, if the run came as a trace`;
+      const delayMs = BROKER_CHECK_MS + FILE_DELETE_MS;
+      this.unreached.set(
+        "spans",
+        isRolled
+          ? { where, until: Date.now() + delayMs }
+          : { where: `${where}, for as long as its retention.ms: this account may not shorten segment.ms` },
+      );
+    } catch (error) {
+      if (!hasCode(error, "invalid-setting")) throw error;
+      const where = `${topic}, if it exists and the run came as a trace, for as long as its retention.ms`;
+      this.unreached.set("spans", { where: `${where}: ${error.message}` });
+    }
   }
 
   private async compact(kind: "violations" | "snapshots", write: () => Promise<void>): Promise<void> {

@@ -28,7 +28,7 @@ export async function openVaults(
   lenient?: "despite-outage",
 ): Promise<((partition: number) => Vault) | undefined> {
   const { upkeep, log } = backend;
-  if (upkeep.kind === "embedded") return (partition) => new FolderVault(upkeep, log, partition);
+  if (upkeep.kind === "embedded") return (partition) => new FolderVault(upkeep, backend, partition);
   const archive = await upkeep.archive();
   if (!archive) return undefined;
   const check = async (): Promise<void> => {

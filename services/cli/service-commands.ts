@@ -26,7 +26,11 @@ function addService(program: Command, name: string, description: string, service
   if (hasGateway) {
     command
       .option("--tokens <file>", "bearer tokens, needed beyond loopback (HANDOFF_TOKENS)")
-      .option("--rate-limit <n>", "requests a second for each token (HANDOFF_RATE_LIMIT; default 5000)");
+      .option("--rate-limit <n>", "requests a second for each token (HANDOFF_RATE_LIMIT; default 5000)")
+      .option(
+        "--trace-wait <seconds>",
+        "for the root span of a trace that has gone quiet (HANDOFF_TRACE_WAIT; default 600)",
+      );
   }
   if (services.includes("auditor"))
     command.option("--checkpoints <dir>", "keep a copy of each signed checkpoint here (HANDOFF_CHECKPOINTS)");

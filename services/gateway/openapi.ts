@@ -58,6 +58,7 @@ function operation(route: Route, schemas: Schemas): JsonObject {
       required: !z.safeParse(schema, undefined).success,
       schema: schemas.of(schema),
     }));
+  const failed = json(route.protocol?.failureSchema ?? failure);
   const body = route.events ?? route.body;
   const failures = Object.entries(MEANINGS).filter(
     ([status]) => body || !["413", "415", "504"].includes(status),
@@ -78,9 +79,9 @@ function operation(route: Route, schemas: Schemas): JsonObject {
       },
       204: route.empty && { description: route.empty },
       ...Object.fromEntries(
-        failures.map(([status, description]) => [status, { description, content: json(failure) }]),
+        failures.map(([status, description]) => [status, { description, content: failed }]),
       ),
-      500: { description: "The gateway failed. Its log says where", content: json(failure) },
+      500: { description: "The gateway failed. Its log says where", content: failed },
     },
   };
 }

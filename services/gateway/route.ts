@@ -8,7 +8,9 @@ import { LedgerError } from "../ledger/errors.js";
 import { name } from "../ledger/fields.js";
 import type { JsonObject } from "../ledger/format/canonical.js";
 import { describeProblem, problemsIn } from "../ledger/problems.js";
+import type { TraceIntake } from "../traces/intake.js";
 import type { ConsoleSources } from "./console/sources.js";
+import type { Failure } from "./failures.js";
 import type { InboxCursors } from "./inbox-cursors.js";
 
 /** What the routes share. */
@@ -18,6 +20,22 @@ export interface RouteContext {
   cursors: InboxCursors;
   runs: RunIndex;
   console: ConsoleSources;
+  traces: TraceIntake;
+}
+
+/** A body as it travels. */
+export interface Encoded {
+  type: string;
+  encoding?: string | undefined;
+  bytes: Buffer;
+}
+
+/** Another's specification, which a route follows. Its `rawBody` is `Encoded`, and `type` here is the request's. */
+export interface Protocol {
+  types: string[];
+  failureSchema: z.ZodType;
+  answer(type: string | undefined, answer: unknown): Encoded;
+  failure(type: string | undefined, failure: Failure): Encoded;
 }
 
 type ParamsOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | ParamsOf<Rest> : never;
@@ -56,7 +74,8 @@ export interface Route<
   answer?: z.ZodType;
   /** What a 204 means. */
   empty?: string;
-  alsoTakes?: "application/x-ndjson";
+  protocol?: Protocol;
+  alsoTakes?: "application/x-ndjson" | "application/x-protobuf";
   alsoGives?: "text/event-stream";
   handle(
     call: Call<string extends Path ? string : ParamsOf<Path>, z.output<z.ZodObject<Query>>, Body>,

@@ -13,6 +13,9 @@ import { LedgerError } from "../ledger/errors.js";
 import type { JsonObject } from "../ledger/format/canonical.js";
 import type { Backend } from "../storage/backend.js";
 import type { Logger } from "../storage/logger.js";
+import type { TraceOutcome } from "../traces/assembler.js";
+import { TraceIntake } from "../traces/intake.js";
+import { DEFAULT_WAITS, type Waits } from "../traces/waiting.js";
 import { Lines, parseJson } from "./bodies.js";
 import { addConsolePages } from "./console/pages.js";
 import { consoleRoutes } from "./console/routes.js";
@@ -22,7 +25,15 @@ import { InboxCursors } from "./inbox-cursors.js";
 import { requireLocal } from "./loopback.js";
 import { openApiDocument } from "./openapi.js";
 import { PersonsInForce } from "./persons.js";
-import { checked, paramsOf, type Route, type RouteContext, withNumbers } from "./route.js";
+import {
+  checked,
+  type Encoded,
+  type Protocol,
+  paramsOf,
+  type Route,
+  type RouteContext,
+  withNumbers,
+} from "./route.js";
 import { auditRoutes } from "./routes/audit.js";
 import { draftRoutes } from "./routes/drafts.js";
 import { eventRoutes } from "./routes/events.js";
@@ -30,6 +41,7 @@ import { handoffRoutes } from "./routes/handoffs.js";
 import { receivingRoutes } from "./routes/receiving.js";
 import { subscriptionRoutes } from "./routes/subscriptions.js";
 import { supervisionRoutes } from "./routes/supervision.js";
+import { traceRoutes } from "./routes/traces.js";
 import { trailRoutes } from "./routes/trail.js";
 import { EventStream } from "./streams.js";
 import type { Caller, Tokens } from "./tokens.js";
@@ -43,6 +55,7 @@ const ROUTES = [
   ...auditRoutes,
   ...draftRoutes,
   ...trailRoutes,
+  ...traceRoutes,
 ];
 const LOCAL_CALLER: Caller = { key: "local", actors: [ANY_ACTOR], roles: ["admin"] };
 const MOST_OPEN_REQUESTS = 2000;
@@ -59,7 +72,15 @@ export interface GatewayOptions {
   logger: Logger;
   /** Pages that need neither a token nor the ledger, by path. */
   pages: Record<string, () => Promise<{ status: number; type: string; text: string }>>;
+  traceWaits?: Partial<Waits>;
+  onTrace?(outcome: TraceOutcome): void;
 }
+
+const mediaTypeOf = ({ headers }: FastifyRequest): string | undefined =>
+  headers["content-type"]?.split(";")[0]?.trim().toLowerCase();
+
+const sendEncoded = (reply: FastifyReply, { type, bytes }: Encoded): FastifyReply =>
+  reply.type(type).send(bytes);
 
 export class Gateway {
   private readonly app: FastifyInstance;
@@ -112,7 +133,10 @@ export class Gateway {
     });
     let document: JsonObject | undefined;
     app.get("/openapi.json", async () => (document ??= openApiDocument(ROUTES, tokens !== undefined)));
-    for (const route of [...ROUTES, ...consoleRoutes]) this.add(route);
+    for (const route of [...ROUTES, ...consoleRoutes]) {
+      if (route.protocol) await this.addUnder(route.protocol, route);
+      else this.add(route);
+    }
     addConsolePages(app);
     await app.listen({ host, port });
     // A stream that was opened under a token's old rights must not outlast them.
@@ -128,12 +152,15 @@ export class Gateway {
     const writer = new Writer(connection.log, { timeoutMs: SEND_TIMEOUT_MS, maskSecrets: false });
     const exchange = new Exchange(connection, writer, 30_000);
     this.persons = new PersonsInForce(backend);
+    const { logger, traceWaits, onTrace } = this.options;
+    const waits = { ...DEFAULT_WAITS, ...traceWaits };
     this.context = {
       connection,
       exchange,
       cursors: new InboxCursors(),
       runs: new RunIndex(backend.log),
       console: new ConsoleSources(backend),
+      traces: new TraceIntake({ connection, writer, waits, logger, onTrace }),
     };
   }
 
@@ -141,13 +168,14 @@ export class Gateway {
   async close(): Promise<void> {
     this.closing.abort();
     this.context?.console.close();
+    const stopped = this.context?.traces.stop();
     this.context = undefined;
     for (const requests of this.open.values()) for (const request of requests) request.abort();
     const closed = this.app.close();
     for (const deadline = Date.now() + GRACE_MS; this.open.size > 0 && Date.now() < deadline; )
       await pause(10);
     this.app.server.closeAllConnections();
-    await closed;
+    await Promise.all([closed, stopped]);
   }
 
   private callerOf(request: FastifyRequest): Caller | undefined {
@@ -183,11 +211,30 @@ export class Gateway {
     return { caller, signal: ending.signal };
   }
 
-  private add(route: Route): void {
+  /** In a scope of its own, since Fastify's parsers and error handler hold for all routes of one. */
+  private async addUnder(protocol: Protocol, route: Route): Promise<void> {
+    await this.app.register(async (scope) => {
+      scope.removeAllContentTypeParsers();
+      for (const type of protocol.types)
+        scope.addContentTypeParser(
+          type,
+          { parseAs: "buffer" },
+          async ({ headers }: FastifyRequest, bytes: Buffer) => ({
+            type,
+            encoding: headers["content-encoding"],
+            bytes,
+          }),
+        );
+      scope.setErrorHandler((error, _request, reply) => this.fail(error, reply, protocol));
+      this.add(route, scope);
+    });
+  }
+
+  private add(route: Route, scope = this.app): void {
     const admitted = new WeakMap<FastifyRequest, { caller: Caller; signal: AbortSignal }>();
     const paramsSchema = z.object(paramsOf(route));
     const querySchema = z.strictObject(route.query ?? {});
-    this.app.route({
+    scope.route({
       method: route.method,
       url: route.path.replace(/\{(\w+)\}/g, ":$1"),
       preParsing: async (request, reply) => void admitted.set(request, this.admit(route, request, reply)),
@@ -211,6 +258,7 @@ export class Gateway {
           streaming,
         });
         if (answer instanceof EventStream) return answer.writeTo(reply.hijack().raw, admission.signal);
+        if (route.protocol) return sendEncoded(reply, route.protocol.answer(mediaTypeOf(request), answer));
         return reply.code(answer === undefined ? 204 : 200).send(answer);
       },
     });
@@ -230,7 +278,7 @@ export class Gateway {
       .send({ code: "not-found", message: "there is no such route; /openapi.json lists them" });
   }
 
-  private fail(error: unknown, reply: FastifyReply): void {
+  private fail(error: unknown, reply: FastifyReply, protocol?: Protocol): void {
     const { status, ...body } = failureOf(error);
     if (status === 500) {
       // An error's message may quote an event, so only its place is logged.
@@ -242,6 +290,8 @@ export class Gateway {
     }
     if (status === 401) reply.header("www-authenticate", "Bearer");
     if (status === 429 || status === 503) reply.header("retry-after", 1);
-    reply.code(status).send(body);
+    if (protocol)
+      sendEncoded(reply.code(status), protocol.failure(mediaTypeOf(reply.request), { status, ...body }));
+    else reply.code(status).send(body);
   }
 }

@@ -5,6 +5,7 @@ import type { Policy } from "../ledger/policy.js";
 import { BrokenLog, isObject, type JsonObject } from "../message-formats/json.js";
 import { type Begin, type Reading, readingsOf } from "./readings.js";
 import type { Source } from "./source.js";
+import type { Remainder } from "./transcript.js";
 import type { Workspace } from "./workspace.js";
 
 export interface Format {
@@ -20,6 +21,7 @@ export interface ImportedRun {
   file: string;
   workspace: Workspace;
   events: RunEvent[];
+  remainder?: Remainder;
 }
 
 export interface PassedOver {
@@ -68,12 +70,12 @@ export class Report {
   }
 
   private keep(file: string, line: number | undefined, { transcript, ...read }: Reading): void {
-    const { format: source, unique = false } = transcript.heading;
+    const { format: source, unique = false, remainder } = transcript.heading;
     for (const [what, count] of transcript.passedOver) this.passOver(file, what, undefined, count);
     if (transcript.isEmpty) this.passOver(file, "a run with no messages", line);
     else if (!transcript.hasContent && source !== "otel")
       this.fail(file, `it resembles ${source}, but none of its messages has content that can be read`, line);
-    else this.runs.push({ source, file, ...read, unique });
+    else this.runs.push({ source, file, ...read, unique, ...(remainder && { remainder }) });
   }
 }
 

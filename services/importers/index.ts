@@ -1,13 +1,12 @@
 // Other tools' transcripts as events. The format of each file is recognised by its content.
 
-import { withRecords } from "../deriving/deriver.js";
 import { defaultPolicy } from "../io/bundled.js";
 import { messageOf } from "../ledger/errors.js";
-import { formatOf } from "../ledger/format/versions.js";
 import { append } from "../ledger/lists.js";
 import type { Policy } from "../ledger/policy.js";
 import { at } from "../message-formats/json.js";
 import { type BatchedFile, batchesOf } from "./batches.js";
+import { withDerived } from "./derived.js";
 import { distinctRuns, type LoggedEvents } from "./distinct.js";
 import { type Format, type ImportedRun, type PassedOver, Report } from "./format.js";
 import { formatOfSource } from "./formats/index.js";
@@ -33,6 +32,8 @@ export interface Imported {
 
 /** Starts the note on a damaged file that was met in a folder. */
 export const UNREADABLE_FILE = "a file that cannot be read";
+
+const OF_EARLIER_PIECE = "an event that repeats, or may repeat, what an earlier piece of its trace logged";
 
 function reportUnknown({ file, records, unreadable }: Source, named: boolean, report: Report): void {
   const [broken] = unreadable;
@@ -74,14 +75,33 @@ async function importFiles(
     options.onProgress?.(index + 1, files.length);
   }
   for (const [format, sources] of linked) format.read(sources, report);
-  const runs = await distinctRuns(report.runs, options.logged, turnsByRun);
-  for (const run of formatOf(policy) >= 2 ? runs : []) {
-    const { shell, cwds } = run.workspace;
-    run.events = await withRecords(run.events, {
-      rules: policy.tools ?? [],
-      persistentShell: shell === "persistent",
-      cwdOf: (turn) => cwds?.get(turn),
-    });
+  return completed(report, { ...options, policy }, turnsByRun);
+}
+
+/** The runs that a report has found, each with its records, and without what the ledger has under other ids. */
+export async function completed(
+  report: Report,
+  { policy, logged }: ImportOptions & { policy: Policy },
+  turnsByRun = new Map<string, string[]>(),
+): Promise<Imported> {
+  const runs: ImportedRun[] = [];
+  for (const { remainder, ...run } of await distinctRuns(report.runs, logged, turnsByRun)) {
+    const [start] = run.events;
+    const earlier =
+      (remainder &&
+        start &&
+        (await logged?.(
+          start.run,
+          run.events.map(({ id }) => id),
+        ))) ||
+      [];
+    const rest = remainder?.(run.events, earlier);
+    if (start && rest) {
+      const known = run.events.length - 1 - rest.length;
+      if (known > 0) report.passOver(run.file, OF_EARLIER_PIECE, undefined, known);
+      run.events = [start, ...rest];
+    }
+    runs.push({ ...run, events: await withDerived(run, policy, rest && earlier) });
   }
   return { runs, passedOver: report.passedOver, failures: report.failures };
 }

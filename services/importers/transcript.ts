@@ -41,6 +41,9 @@ type Hints =
   Pick<EventOf<"handoff.requested">, "implicit" | "note" | "objective"> | Pick<EventOf<"turn">, "usage">;
 type Draft<Event = RunEvent> = Event extends RunEvent ? Omit<Event, "run" | "id"> : never;
 
+/** What a run's events add to those that are logged. Undefined where their ids settle that. */
+export type Remainder = (events: RunEvent[], logged: RunEvent[]) => RunEvent[] | undefined;
+
 export interface Heading {
   format: string;
   /** Starts the run's id, where that is not the format's name. */
@@ -57,9 +60,14 @@ export interface Heading {
   name?: unknown;
   /** Set where release 1 could not read the file, so that there are no earlier ids to keep. */
   isNew?: boolean;
+  /** Set where a later piece of the run may repeat its turns under other ids. */
+  remainder?: Remainder;
 }
 
 export const shortHash = (value: unknown): string => sha256Hex(canonicalJson(value)).slice(0, 20);
+
+export const runName = (family: string, identity: unknown, opening: string[]): string =>
+  `${family}-${shortHash([identity ?? null, opening])}`;
 
 export class Transcript {
   readonly passedOver = new Map<string, number>();
@@ -240,7 +248,7 @@ export class Transcript {
     const asked = turns.findIndex(({ role }) => role === "user");
     const reply = turns.findIndex(({ role }, index) => role === "assistant" && index > asked);
     const opening = unique ? [] : turns.slice(0, reply < 0 ? undefined : reply + 1).map(({ id }) => id);
-    const run = `${family}-${shortHash([identity ?? null, opening])}`;
+    const run = runName(family, identity, opening);
     const labels = Object.entries(this.heading.labels ?? {}).flatMap(([key, value]) => {
       const label = asName(value);
       return label ? [[key, shortened(label)]] : [];

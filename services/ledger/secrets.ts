@@ -34,6 +34,9 @@ function maskText(text: string, zone: Zone, found: string[]): string {
   return done === 0 ? text : masked + text.slice(done);
 }
 
+/** The text as a call's arguments would hold it, where each mask has a fingerprint. */
+export const maskedAsArgument = (text: string): string => maskText(text, "compared", []);
+
 /** From where to where the text has secrets, in order, each with what tells it for one: its context and the next character. */
 export function secretSpans(text: string): [number, number][] {
   const spans: [number, number][] = [];

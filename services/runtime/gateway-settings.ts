@@ -1,8 +1,6 @@
 // The settings of a gateway, and of those who call one.
 import type { GatewaySettings } from "../client/http/transport.js";
-import type { Gateway } from "../gateway/server.js";
-import type { Logger } from "../storage/logger.js";
-import type { Pages } from "./monitor.js";
+import type { Gateway, GatewayOptions } from "../gateway/server.js";
 import {
   badSetting,
   isGateway,
@@ -19,6 +17,8 @@ export interface GatewayServerSettings {
   /** The file of bearer tokens. */
   tokens?: string | undefined;
   rateLimit?: number | string | undefined;
+  /** The seconds that a trace with no root span waits after its latest spans. */
+  traceWait?: number | string | undefined;
 }
 
 /** Undefined unless the ledger is a gateway's address. */
@@ -39,9 +39,11 @@ export function gatewayOf(settings: LedgerSettings): GatewaySettings | undefined
 /** Fastify is loaded only here, and only once the settings are known to be good. */
 export async function createGateway(
   settings: GatewayServerSettings,
-  { host, pages, logger }: { host: string; pages: Pages; logger: Logger },
+  { host, ...options }: { host: string } & Pick<GatewayOptions, "pages" | "logger" | "onTrace">,
 ): Promise<Gateway> {
   const rateLimit = numberSetting(settings, "rateLimit", [1, 1e9]) ?? DEFAULT_RATE_LIMIT;
+  const traceWait = numberSetting(settings, "traceWait", [1, 43_200]);
+  const traceWaits = traceWait === undefined ? {} : { rootlessMs: traceWait * 1000 };
   const file = setting(settings, "tokens");
   const tokens =
     file === undefined ? undefined : await (await import("../gateway/tokens.js")).Tokens.read(file);
@@ -53,5 +55,5 @@ export async function createGateway(
   // The file is followed anyway. Habit sends this signal after an edit, and by default it would end the process.
   if (tokens) process.on("SIGHUP", () => {});
   const { Gateway } = await import("../gateway/server.js");
-  return new Gateway({ tokens, rateLimit, logger, pages });
+  return new Gateway({ tokens, rateLimit, traceWaits, ...options });
 }

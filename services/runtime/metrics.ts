@@ -7,6 +7,7 @@ import { LIMITS } from "../ledger/time-limits.js";
 import { FAMILY_OF, type Violation } from "../ledger/violation.js";
 import type { Backend, GroupName } from "../storage/backend.js";
 import type { ServiceName } from "../storage/state.js";
+import type { TraceOutcome } from "../traces/assembler.js";
 import type { RetentionWatch } from "./retention-watch.js";
 
 interface Upkeep {
@@ -30,6 +31,7 @@ export class Metrics {
   private readonly seals = this.counter("seals_total", "Seals read from the log", "interface");
   private readonly refusals = this.counter("refusals_total", "Refusals read from the log", "code");
   private readonly violations = this.counter("violations_total", "Violations published", "code");
+  private readonly traces = this.counter("traces_total", "Traces whose wait has ended", "outcome");
   private readonly ready = this.gauge(
     "ready",
     "1 when the service has caught up on all its partitions",
@@ -91,11 +93,16 @@ export class Metrics {
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 200 });
     // An alert on an increase cannot see the first one unless the series starts at zero.
     for (const code of Object.keys(FAMILY_OF)) this.violations.inc({ code }, 0);
+    this.traces.inc({ outcome: "failed" }, 0);
     for (const limit of LIMITS) this.expiries.inc({ limit, final: "true" }, 0);
   }
 
   get contentType(): string {
     return this.registry.contentType;
+  }
+
+  noteTrace(outcome: TraceOutcome): void {
+    this.traces.inc({ outcome });
   }
 
   noteApplied(service: ServiceName, { event, applied, record }: Step): void {

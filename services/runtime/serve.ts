@@ -19,7 +19,7 @@ import { runnerSettings, type ServiceSettings } from "./service-settings.js";
 import { type LedgerSettings, numberSetting, resolveTarget, setting } from "./settings.js";
 import { prepareSigning, warnOfAssertedIdentity } from "./signing.js";
 
-export type Service = GroupName | "gateway";
+export type Service = GroupName;
 
 export interface Serving {
   services: Service[];
@@ -104,7 +104,9 @@ export async function serve(serving: Serving): Promise<void> {
       text: await metrics.scrape(backend, runners, { archiver, watch }),
     }),
   });
-  const gateway = hasGateway ? await createGateway(settings, { host, pages, logger }) : undefined;
+  const gateway = hasGateway
+    ? await createGateway(settings, { host, pages, logger, onTrace: (it) => metrics.noteTrace(it) })
+    : undefined;
   const listener = gateway ?? monitorServer(pages);
   const bound = port === undefined ? undefined : await listen(listener, host, port, logger);
   // The embedded services hold no socket, and would let the process end.

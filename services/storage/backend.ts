@@ -2,9 +2,10 @@ import type { FolderUpkeep } from "./embedded/upkeep.js";
 import type { KafkaUpkeep } from "./kafka/upkeep.js";
 import type { Batch, Feed, Log } from "./log.js";
 import type { Snapshots } from "./snapshots.js";
+import type { SpanStore } from "./spans.js";
 import type { ServiceName, StateStore } from "./state.js";
 
-export type GroupName = ServiceName | "archiver";
+export type GroupName = ServiceName | "archiver" | "gateway";
 
 /** Shares the partitions among one service's processes. It only spreads work: `Ownership` keeps it safe. */
 export interface Membership {
@@ -19,6 +20,7 @@ export interface Backend {
   readonly state: StateStore;
   /** Absent where the state is kept with the log, and cannot be lost without it. */
   readonly snapshots?: Snapshots;
+  readonly spans: SpanStore;
   /** What the archiver needs beyond the log. */
   readonly upkeep: FolderUpkeep | KafkaUpkeep;
   /** `assign` gets this process's partitions whenever they may have changed. */

@@ -75,6 +75,7 @@ const OPERATIONS = {
   listFindings: { query: "actor=lead", fails: { 404: noRun } },
   getDueRecords: { body: { actor: "lead" } },
   getTrail: { query: "actor=lead" },
+  exportTraces: { body: {} },
 };
 
 const CODES = {
@@ -89,7 +90,8 @@ const CODES = {
   503: "unavailable",
   504: "timeout",
 };
-const failure = (status) => ({ status: Number(status), code: CODES[status] });
+/** OTLP has the codes of google.rpc.Status. */
+const RPC_CODES = { 400: 3, 401: 16, 403: 7, 413: 8, 415: 3, 429: 8, 503: 14 };
 
 const closers = [];
 afterAll(async () => {
@@ -160,6 +162,8 @@ test("the table has every documented operation", () => {
 });
 
 describe.each(Object.entries(OPERATIONS))("%s", (id, { body, fails }) => {
+  const codes = id === "exportTraces" ? RPC_CODES : CODES;
+  const failure = (status) => ({ status: Number(status), code: codes[status] });
   const changes = {
     400: { query: "unknown=1" },
     401: { token: "the-token-of-a-stranger" },

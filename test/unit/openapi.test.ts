@@ -94,6 +94,7 @@ test("every documented success of every operation comes about, as it is document
   const redaction = { actor: "user", target: "rate", why: "Wrong" };
   expect(await call(`${run}/redactions`, redaction)).toMatchObject({ envelopes: 1, repeated: false });
   expect((await call(`${run}/envelope`)).findings[0]).toHaveProperty("redacted");
+  await call("/traces", { resourceSpans: [{ scopeSpans: [{ spans: [{}] }] }] });
   await call("/runs?limit=1");
   await call("/violations");
   await call("/quarantine");

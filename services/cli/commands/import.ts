@@ -1,12 +1,10 @@
 import { basename } from "node:path";
 import { leaveOutHooked } from "../../claude-code/reimport.js";
-import { readHistory } from "../../engine/history.js";
+import { loggedEvents } from "../../engine/logged-events.js";
 import { type ImportedRun, type ImportOptions, importPaths } from "../../importers/index.js";
 import { defaultPolicy } from "../../io/bundled.js";
-import { UNREDACTED } from "../../ledger/entry.js";
 import { hasCode } from "../../ledger/errors.js";
 import { NEWEST_FORMAT } from "../../ledger/format/versions.js";
-import { keyedId } from "../../ledger/keyed-ids.js";
 import { gatewayOf } from "../../runtime/gateway-settings.js";
 import { openBackend } from "../../runtime/open-backend.js";
 import { currentPolicy } from "../../runtime/policy-admin.js";
@@ -32,15 +30,7 @@ async function openExisting(options: Options): Promise<Backend | undefined> {
 async function knownTo(backend: Backend): Promise<ImportOptions> {
   return {
     policy: (await currentPolicy(backend)).adopted.policy,
-    async logged(id, ids) {
-      const secret = await backend.log.secret();
-      const plain = new Map(ids.map((it) => [secret ? keyedId(secret, id, it) : it, it]));
-      const { runs } = await readHistory(backend, backend.log.partitionOf(id), [id]);
-      return [...(runs.get(id)?.entries.values() ?? [])].flatMap((entry) => {
-        const event = entry.eventFor(UNREDACTED);
-        return event ? [{ ...event, id: plain.get(event.id) ?? event.id }] : [];
-      });
-    },
+    logged: (run, ids) => loggedEvents(backend, run, ids),
   };
 }
 

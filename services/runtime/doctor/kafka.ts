@@ -11,7 +11,12 @@ import { LOG_TOPICS } from "../../storage/kafka/topics.js";
 import { MOST_SKEW_MS, type Report } from "./report.js";
 import { type Operation, type Role, TOPIC_NEEDS } from "./roles.js";
 
-const SLOW_REBUILD = "; without it the projector rebuilds slowly";
+const NO_TRACES = "; without it no OpenTelemetry trace is logged";
+/** What is lost without each topic that a ledger can run without. */
+const OPTIONAL: Record<string, string> = {
+  snapshots: "; without it the projector rebuilds slowly",
+  spans: `${NO_TRACES}, and no erasure can vouch for that topic`,
+};
 
 function needsOf(roles: readonly Role[]): Map<string, Operation[]> {
   const needs = new Map<string, Operation[]>();
@@ -62,9 +67,17 @@ async function checkTopic(
 ): Promise<boolean> {
   const { settings } = connection;
   const topic = `${settings.prefix}.${kind}`;
-  const [status, remark] =
-    kind === "snapshots" ? (["warning", SLOW_REBUILD] as const) : (["failure", ""] as const);
+  const remark = OPTIONAL[kind] ?? "";
+  const status = remark ? "warning" : "failure";
   const state = await patiently(() => withAdmin(settings, (admin) => admin.describe(topic)));
+  if (state.state === "absent" && kind === "spans") {
+    report.add(
+      "topics",
+      "ok",
+      `${topic} does not exist yet: a gateway with Create on it makes it at its first trace`,
+    );
+    return false;
+  }
   if (state.state === "absent") {
     const advice =
       kind === "snapshots"
@@ -129,12 +142,16 @@ export async function checkKafka(
         readable.push(kind);
     for (const service of roles.filter(
       (role) =>
-        role === "projector" || role === "auditor" || (role === "archiver" && settings.archive !== undefined),
+        ["projector", "auditor", "gateway"].includes(role) ||
+        (role === "archiver" && settings.archive !== undefined),
     )) {
       const group = `${settings.prefix}.${service}`;
       await report.attempt("kafka", async () => {
         const may = await patiently(() => withAdmin(settings, (admin) => admin.mayJoin(group)));
-        report.add("permissions", may ? "ok" : "failure", `${may ? "" : "grant "}Read on the group ${group}`);
+        const need = `Read on the group ${group}`;
+        if (may) report.add("permissions", "ok", need);
+        else if (service === "gateway") report.add("permissions", "warning", `grant ${need}${NO_TRACES}`);
+        else report.add("permissions", "failure", `grant ${need}`);
       });
     }
     if (readable.includes("events")) await report.attempt("clocks", () => checkClock(report, connection));

@@ -11,10 +11,17 @@ const SERVE: Operation[] = ["Read", "Write", "DescribeConfigs"];
 export const TOPIC_NEEDS: Record<Role, Record<string, Operation[]>> = {
   reader: { events: READ, schemas: READ, violations: READ, checkpoints: READ },
   agent: { events: WRITE, schemas: WRITE },
-  gateway: { events: SERVE, schemas: SERVE, violations: READ, checkpoints: READ },
+  gateway: { events: SERVE, schemas: SERVE, violations: READ, checkpoints: READ, spans: WRITE },
   projector: { events: SERVE, schemas: SERVE, snapshots: WRITE },
   auditor: { events: ["Read", "DescribeConfigs"], schemas: SERVE, violations: ["Write"], checkpoints: WRITE },
-  archiver: { events: SERVE, schemas: SERVE, violations: WRITE, checkpoints: READ, snapshots: WRITE },
+  archiver: {
+    events: SERVE,
+    schemas: SERVE,
+    violations: WRITE,
+    checkpoints: READ,
+    snapshots: WRITE,
+    spans: WRITE,
+  },
 };
 
 /** A command, and the end of the name of a key that the role uses it on. */

@@ -5,6 +5,7 @@ import { Database } from "./database.js";
 import { Election } from "./election.js";
 import { EmbeddedLog } from "./embedded-log.js";
 import { isLockedOut, lockOut } from "./lock-out.js";
+import { SpanTable } from "./span-table.js";
 import { EmbeddedStore } from "./store.js";
 import { FolderUpkeep } from "./upkeep.js";
 
@@ -18,6 +19,7 @@ function open(folder: string, access: Access): Backend {
       kind: "embedded",
       log,
       state: new EmbeddedStore(database, changes, partitions),
+      spans: new SpanTable(database),
       upkeep: new FolderUpkeep(database),
       join: (service, assign) => new Election(database, service, partitions, assign),
       lockOutRelease1: async () => lockOut(database),

@@ -10,6 +10,7 @@ import { openKafkaLog } from "./open-log.js";
 import type { Exclusively } from "./registry.js";
 import type { KafkaSettings } from "./settings.js";
 import { SnapshotTopic } from "./snapshot-topic.js";
+import { SpanTopic } from "./span-topic.js";
 import { topicName } from "./topics.js";
 import { KafkaUpkeep } from "./upkeep.js";
 
@@ -40,12 +41,14 @@ export async function openKafkaBackend(
     isLockedOut: async () => format === 1 && (await lockOut.isInPlace()),
   });
   const snapshots = new SnapshotTopic({ ...settings, partitions }, (partition) => state.openRuns(partition));
+  const spans = new SpanTopic({ ...settings, partitions });
   const role = access === "serve" ? watchRole(link, settings.prefix, logger) : undefined;
   return {
     kind: "kafka",
     log,
     state,
     snapshots,
+    spans,
     upkeep: new KafkaUpkeep(events, link, log.created),
     join: (service, assign) =>
       new Group(
@@ -62,7 +65,7 @@ export async function openKafkaBackend(
     isReadOnly: () => role?.isReplica ?? false,
     async close() {
       role?.stop();
-      await Promise.all([log.close(), state.close(), snapshots.close()]);
+      await Promise.all([log.close(), state.close(), snapshots.close(), spans.close()]);
     },
   };
 }

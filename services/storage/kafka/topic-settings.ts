@@ -20,6 +20,9 @@ const REQUIRED = {
 /** In a feed only a key's last value counts, and an auditor reads all checkpoints whenever it takes a partition. */
 const FEED = { "cleanup.policy": "compact", "segment.ms": "3600000" };
 
+/** Gateways delete spans as they log them. Retention only bounds how long they stay if none runs. */
+export const SPANS = { "cleanup.policy": "delete", "retention.ms": `${3 * 86_400_000}` };
+
 /** Managed services fix or forbid these, so a topic can be created without them. The least needed come first. */
 export const DISPENSABLE = [
   "segment.ms",

@@ -3,10 +3,10 @@ import { LedgerError, messageOf } from "../../ledger/errors.js";
 import { type NewTopic, type Refusal, withAdmin } from "./admin.js";
 import { createKafka, kafkaAt, kafkaErrorType, kafkaFailure } from "./connection.js";
 import type { KafkaSettings } from "./settings.js";
-import { DISPENSABLE, faultsOf, REPLICAS, risksOf, wantedSettings } from "./topic-settings.js";
+import { DISPENSABLE, faultsOf, REPLICAS, risksOf, SPANS, wantedSettings } from "./topic-settings.js";
 
-/** Only the projector uses `snapshots`. It creates that topic itself, and can do without it. */
-export type TopicKind = "events" | "schemas" | "violations" | "checkpoints" | "snapshots";
+/** The projector creates `snapshots` itself, and can do without it. A gateway creates `spans` at its first trace. */
+export type TopicKind = "events" | "schemas" | "violations" | "checkpoints" | "snapshots" | "spans";
 
 /** The topics from which everything else follows. */
 export const LOG_TOPICS: TopicKind[] = ["events", "schemas"];
@@ -36,9 +36,12 @@ interface Plan {
 function requestFor(settings: KafkaSettings, { kind, replicas, dropped }: Plan): NewTopic {
   return {
     topic: topicName(settings, kind),
-    numPartitions: kind === "events" || kind === "snapshots" ? settings.partitions : 1,
+    numPartitions: ["events", "snapshots", "spans"].includes(kind) ? settings.partitions : 1,
     replicationFactor: replicas,
-    configEntries: Object.entries(wantedSettings(LOG_TOPICS.includes(kind), replicas))
+    configEntries: Object.entries({
+      ...wantedSettings(LOG_TOPICS.includes(kind), replicas),
+      ...(kind === "spans" && SPANS),
+    })
       .filter(([name]) => !dropped.includes(name))
       .map(([name, value]) => ({ name, value })),
   };

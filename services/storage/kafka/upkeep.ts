@@ -15,7 +15,7 @@ import { setTopicConfigs, type TopicKind, topicName } from "./topics.js";
 
 /** Beyond `ROLLING_MS`, for the setting to reach each leader. */
 const ROLL_WAIT_MS = 1300;
-const ROLLED: TopicKind[] = ["events", "violations", "snapshots"];
+const ROLLED: TopicKind[] = ["events", "violations", "snapshots", "spans"];
 
 export class KafkaUpkeep {
   readonly kind = "kafka";
@@ -86,7 +86,7 @@ export class KafkaUpkeep {
   roll(kind: TopicKind, append: () => Promise<void>): Promise<boolean> {
     const { settings } = this.events.connection;
     // Otherwise the cleaner waits until half of the topic is outdated.
-    const eager = kind === "events" ? {} : { "min.cleanable.dirty.ratio": "0" };
+    const eager = kind === "events" || kind === "spans" ? {} : { "min.cleanable.dirty.ratio": "0" };
     return this.alone(kind, async () => {
       const earlier = await patiently(() =>
         setTopicConfigs(settings, kind, { ...eager, "segment.ms": ROLLING_MS }),

@@ -10,6 +10,7 @@ import { resolveTarget } from "../../../services/runtime/settings.js";
 import { createTopics } from "../../../services/storage/kafka/topics.js";
 import { handoff, root, scratch } from "../../support/cli.js";
 import { liveViolations, startService } from "../../support/ledgers.js";
+import { post, requestOf, weatherTrace } from "../../support/traces.js";
 import { startRedis } from "./redis-servers.js";
 import { asUser, created, EXAMPLE, grant, plain } from "./world.js";
 
@@ -58,6 +59,10 @@ test.concurrent("each role does its work with what the manual grants it", async 
     () => createTopics(resolveTarget({ ...as("projector"), partitions: 2 }).kafka, ["snapshots"]),
     PATIENCE,
   );
+  await vi.waitFor(
+    () => createTopics(resolveTarget({ ...as("gateway"), partitions: 2 }).kafka, ["spans"]),
+    PATIENCE,
+  );
   const services = await Promise.all(
     ["projector", "auditor", "gateway"].map((role) => startService(role, as(role))),
   );
@@ -75,6 +80,10 @@ test.concurrent("each role does its work with what the manual grants it", async 
     expect(result).toBe("done");
     await ledger.close();
   }
+  await post(services[2].url, requestOf(weatherTrace()));
+  await expect
+    .poll(async () => (await fetch(`${services[2].url}/metrics`)).text(), PATIENCE)
+    .toContain('handoff_traces_total{outcome="logged"} 1');
   await withBackend(as("agent"), "write", ({ log }) =>
     log.append(0, [{ key: "k", bytes: Buffer.from("garbage") }]),
   );
@@ -84,7 +93,7 @@ test.concurrent("each role does its work with what the manual grants it", async 
   const erased = await handoff(["erase", "--run", "k", "--why", "test", "--json"], { where: as("archiver") });
   expect(erased, erased.stdout + erased.stderr).toMatchObject({
     status: 0,
-    stdout: expect.not.stringContaining("may not"),
+    stdout: expect.not.stringMatching(/may not|refused access/),
   });
 
   for (const role of ROLES) {

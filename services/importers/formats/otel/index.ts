@@ -4,23 +4,17 @@ import { corrects } from "../../../message-formats/corrections.js";
 import { asName, unpacked } from "../../../message-formats/json.js";
 import { callPart, contentParts, resultParts } from "../../../message-formats/parts.js";
 import { Chat, nameKey } from "../../chat.js";
-import type { Format } from "../../format.js";
+import type { Format, Report } from "../../format.js";
 import { History } from "../../history.js";
-import type { Transcript } from "../../transcript.js";
+import { runName, type Transcript } from "../../transcript.js";
 import { isWholeCall, withConventions } from "./ai-sdk.js";
+import { nameGraphAgents } from "./langgraph.js";
 import { holdsMessages, type LogRecord, logsIn, withLogs } from "./logs.js";
-import {
-  agentNameOf,
-  briefIn,
-  kindOf,
-  modelCallOf,
-  receiverOf,
-  type SpanKind,
-  toolRunOf,
-} from "./meaning.js";
+import { agentNameOf, briefIn, kindOf, modelCallOf, receiverOf, toolRunOf } from "./meaning.js";
 import { inputOf, outputOf } from "./messages.js";
-import { rawSpans, type Span, spanOf } from "./spans.js";
-import { treeOf } from "./tree.js";
+import { remainderOf } from "./remainder.js";
+import { rawSpans, type Span, type SpanKind, spanOf } from "./spans.js";
+import { treeOf, workBelow } from "./tree.js";
 
 interface Scope {
   history: History;
@@ -34,14 +28,12 @@ interface Scope {
   inModelCall?: boolean;
 }
 
-/** The nearest spans below that are not plumbing. */
-function workBelow(span: Span): Span[] {
-  return span.children.flatMap((child) => (kindOf(child) === "plumbing" ? workBelow(child) : [child]));
-}
-
 const hasBelow = (span: Span, kind: SpanKind): boolean => workBelow(span).some((it) => kindOf(it) === kind);
 
 class TraceReader {
+  /** By id, the agents' spans that spoke for themselves. */
+  readonly speaking = new Map<string, Span>();
+
   constructor(private readonly transcript: Transcript) {}
 
   visit(span: Span, scope: Scope): void {
@@ -70,7 +62,10 @@ class TraceReader {
       this.passThrough(span, scope, "a second span of one model call");
       return;
     }
-    const { history, agent } = scope;
+    const { history } = scope;
+    const agent = span.speaker ?? scope.agent;
+    // Before the input, since a new system prompt is the new agent's.
+    if (span.speaker) history.chat.switchTo(history.chat.spelling(span.speaker), span.startTime);
     const input = inputOf(span);
     if (input.length + parts.length === 0)
       this.transcript.passOver("the messages of a model call, which its span does not hold");
@@ -139,6 +134,7 @@ class TraceReader {
   /** An agent's span speaks for itself only where no model call below it does. */
   private readWork(span: Span, scope: Scope): void {
     const speaks = !hasBelow(span, "model") && !hasBelow(span, "agent");
+    if (speaks) this.speaking.set(span.id, span);
     if (speaks) scope.history.catchUp(inputOf(span).map((message) => ({ ...message, time: span.startTime })));
     this.descend(span, scope);
     // Its calls have been read from their own spans.
@@ -152,6 +148,7 @@ class TraceReader {
 
 function readTrace(spans: Span[], transcript: Transcript): void {
   const roots = treeOf(spans);
+  nameGraphAgents(roots, spans);
   const chat = new Chat(transcript);
   // An agent's own span spells its name better than a transfer tool does.
   for (const span of spans.toSorted((a, b) => b.start - a.start)) {
@@ -162,6 +159,9 @@ function readTrace(spans: Span[], transcript: Transcript): void {
   transcript.heading.objective = asName(request);
   const [reader, history] = [new TraceReader(transcript), new History(chat)];
   for (const root of roots) reader.visit(root, { history });
+  // The first event is the run's start, which has no place.
+  const agentOf = (index: number): Span | undefined => reader.speaking.get(`${transcript.places[index - 1]}`);
+  transcript.heading.remainder = (events, logged) => remainderOf(events, logged, agentOf);
 }
 
 interface Trace {
@@ -169,6 +169,21 @@ interface Trace {
   spans: Span[];
   logs: LogRecord[];
 }
+
+export function reportTrace({ file, spans, logs }: Trace, report: Report): void {
+  const trace = (spans[0] ?? logs[0])?.trace;
+  report.attempt(file, undefined, (begin) => {
+    const isNew = spans.length === 0;
+    const transcript = begin({ format: "otel", identity: trace, unique: Boolean(trace), name: trace, isNew });
+    const whole = logs.length > 0 && corrects() ? withLogs(spans, logs) : spans;
+    readTrace(
+      whole.map((span) => withConventions({ ...span, children: [] })),
+      transcript,
+    );
+  });
+}
+
+export const runOfTrace = (trace: string): string => runName("otel", trace, []);
 
 export const otel: Format = {
   recognises: (record) => !rawSpans(record).next().done || [...logsIn(record)].some(holdsMessages),
@@ -194,23 +209,6 @@ export const otel: Format = {
         }
       }
     }
-    for (const { file, spans, logs } of traces.values()) {
-      const trace = (spans[0] ?? logs[0])?.trace;
-      report.attempt(file, undefined, (begin) => {
-        const isNew = spans.length === 0;
-        const transcript = begin({
-          format: "otel",
-          identity: trace,
-          unique: Boolean(trace),
-          name: trace,
-          isNew,
-        });
-        const whole = logs.length > 0 && corrects() ? withLogs(spans, logs) : spans;
-        readTrace(
-          whole.map((span) => withConventions({ ...span, children: [] })),
-          transcript,
-        );
-      });
-    }
+    for (const trace of traces.values()) reportTrace(trace, report);
   },
 };

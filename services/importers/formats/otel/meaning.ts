@@ -1,10 +1,9 @@
 // What a span stands for, in any of the conventions.
+import { corrects } from "../../../message-formats/corrections.js";
 import { modelOf, type Usage, usageOf } from "../../../message-formats/facts.js";
 import { asName, asNumber, asText, at, unpacked } from "../../../message-formats/json.js";
 import { eventData, indexed } from "./messages.js";
-import type { Span } from "./spans.js";
-
-export type SpanKind = "model" | "tool" | "agent" | "handoff" | "plumbing";
+import type { Span, SpanKind } from "./spans.js";
 
 function attribute({ attributes }: Span, ...keys: string[]): unknown {
   return keys
@@ -13,6 +12,7 @@ function attribute({ attributes }: Span, ...keys: string[]): unknown {
 }
 
 export function kindOf(span: Span): SpanKind {
+  if (span.kind) return span.kind;
   const operation = asText(
     attribute(span, "openinference.span.kind", "gen_ai.operation.name", "span.type", "traceloop.span.kind"),
   );
@@ -85,6 +85,22 @@ export function modelCallOf(span: Span): { model: string | undefined; usage: Usa
   };
 }
 
+/** LangChain's instrumentations record the whole `ToolMessage`, of which the model gets only the content. */
+function withoutToolMessage(output: unknown): unknown {
+  if (typeof output !== "string" || !output.includes("tool_call_id")) return output;
+  const whole = unpacked(output);
+  const message = at(whole, "output") ?? whole;
+  const fields =
+    at(message, "type") === "tool" ? at(message, "data") : at(message, "lc") && at(message, "kwargs");
+  return at(fields, "tool_call_id") && corrects() ? (at(fields, "content") ?? output) : output;
+}
+
+/** OpenLLMetry records a LangChain tool's arguments among those of the callback. */
+function withoutCallback(input: unknown): unknown {
+  const whole = typeof input === "string" && input.includes('"input_str"') ? unpacked(input) : undefined;
+  return at(whole, "inputs") && corrects() ? at(whole, "inputs") : input;
+}
+
 export function toolRunOf(span: Span): {
   tool: string;
   callId: string | undefined;
@@ -117,11 +133,16 @@ export function toolRunOf(span: Span): {
       asName(attribute(span, "gen_ai.tool.name", "tool.name", "entity.1.name", "traceloop.entity.name")) ??
       span.name,
     callId: asName(attribute(span, "gen_ai.tool.call.id", "tool.id", "tool_call.id")),
-    input: input ?? eventData(span, "data.input").input ?? eventData(span, "gen_ai.tool.message").content,
+    input:
+      withoutCallback(input) ??
+      eventData(span, "data.input").input ??
+      eventData(span, "gen_ai.tool.message").content,
     output:
       documents.length > 0
         ? documents.join("\n\n")
-        : (output ?? eventData(span, "data.output").response ?? eventData(span, "gen_ai.choice").message),
+        : (withoutToolMessage(output) ??
+          eventData(span, "data.output").response ??
+          eventData(span, "gen_ai.choice").message),
   };
 }
 

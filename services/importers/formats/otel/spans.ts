@@ -12,6 +12,8 @@ import {
   objectsIn,
 } from "../../../message-formats/json.js";
 
+export type SpanKind = "model" | "tool" | "agent" | "handoff" | "plumbing";
+
 export interface Span {
   trace: string;
   id: string;
@@ -27,6 +29,9 @@ export interface Span {
   attributes: JsonObject;
   events: { name: string; attributes: JsonObject }[];
   children: Span[];
+  /** Set where the rest of the trace shows more than the span's own attributes do. */
+  kind?: SpanKind;
+  speaker?: string;
 }
 
 const CONTAINERS = [

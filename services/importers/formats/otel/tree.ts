@@ -3,6 +3,11 @@ import { nameKey } from "../../chat.js";
 import { agentNameOf, kindOf, toolRunOf } from "./meaning.js";
 import type { Span } from "./spans.js";
 
+/** The nearest spans below that are not plumbing. */
+export function workBelow(span: Span): Span[] {
+  return span.children.flatMap((child) => (kindOf(child) === "plumbing" ? workBelow(child) : [child]));
+}
+
 /** Some instrumentations record an agent that a tool runs beside its caller. Only the times show the nesting. */
 function toolRunning(agent: Span, tools: Span[]): Span | undefined {
   const around = tools.filter((tool) => tool.start < agent.start && tool.end >= agent.end);
