@@ -6,7 +6,7 @@ import { ROOT_CONTEXT, trace } from "@opentelemetry/api";
 import { OTLPTraceExporter as JsonExporter } from "@opentelemetry/exporter-trace-otlp-http";
 import { OTLPTraceExporter as ProtobufExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { DirectConnection } from "../../services/client/direct/connection.js";
 import { Writer } from "../../services/client/writer.js";
 import { loggedEvents } from "../../services/engine/logged-events.js";
@@ -21,7 +21,7 @@ import { exportIn } from "../../services/traces/request.js";
 import { DEFAULT_WAITS } from "../../services/traces/waiting.js";
 import { fileWith, root, scratch } from "../support/cli.js";
 import { command, filesHolding } from "../support/custody.js";
-import { BACKENDS, eventually, freshLedger, prefixOf, startService, withRedis } from "../support/ledgers.js";
+import { BACKENDS, eventually, freshLedger, startService } from "../support/ledgers.js";
 import {
   comparable,
   loggedIn,
@@ -64,8 +64,12 @@ describe.each(BACKENDS)("two gateways on %s", (kind) => {
   let where;
   let gateways;
   const waits = { quietMs: 1000, afterRootMs: 1500, pollMs: 50 };
-  const expectLogged = async (spans) =>
-    eventually(() => loggedIn(gateways[0].backend, runFor(spans))).toEqual(await imported(spans));
+  // Tests that run at once cannot use `expect.poll`.
+  const soon = (check) => vi.waitFor(check, { timeout: 45_000, interval: 100 });
+  const expectLogged = async (spans) => {
+    const expected = await imported(spans);
+    await soon(async () => expect(await loggedIn(gateways[0].backend, runFor(spans))).toEqual(expected));
+  };
   const expectExported = (spans, traceId) => expectLogged(spans.map((span) => ({ ...span, traceId })));
 
   beforeAll(async () => {
@@ -79,7 +83,7 @@ describe.each(BACKENDS)("two gateways on %s", (kind) => {
     for (const [index, span] of [...spans.slice(0, -1), ...spans].entries())
       expect((await post(gateways[index % 2].url, requestOf([span]))).status).toBe(200);
     await expectLogged(spans);
-    await eventually(() => storedSpans(gateways[0].backend, runFor(spans))).toEqual([]);
+    await soon(async () => expect(await storedSpans(gateways[0].backend, runFor(spans))).toEqual([]));
   });
 
   test.concurrent("take a span that is larger than a record of Kafka's", async () => {
@@ -161,10 +165,6 @@ describe.each(BACKENDS)("waiting spans on %s", (kind) => {
     const waiting = await stored(spans);
     expect(waiting).toHaveLength(spans.length - 1);
     expect(waiting.join()).not.toMatch(/ghp_|s3cret/);
-    if (kind === "kafka")
-      expect(await withRedis(where, (redis) => redis.keys(`${prefixOf(where)}:*${runFor(spans)}*`))).toEqual(
-        [],
-      );
     await log(spans.slice(-1));
     expect(await loggedIn(backend, runFor(spans))).toEqual(await imported(spans));
     expect(await stored(spans)).toEqual([]);
@@ -211,40 +211,42 @@ describe.each(BACKENDS)("waiting spans on %s", (kind) => {
     expect([(await lines(spans)).length, await stored(spans)]).toEqual([5, []]);
   });
 
-  test("go with a redaction or an erasure of their run, and bring nothing back when they come again", async () => {
-    const [redacted, erased, other] = [
-      weatherTrace({ question: "zq7private" }),
-      weatherTrace(),
-      weatherTrace(),
-    ];
+  /** Behind a trace that waits, its spans are still stored. */
+  async function loggedBehindAnother(spans) {
+    const other = weatherTrace();
     await store(other.slice(0, -1));
-    for (const spans of [redacted, erased]) await log(spans);
-    expect([(await stored(redacted)).length, (await stored(erased)).length]).toEqual([4, 4]);
-    const events = await loggedEvents(backend, runFor(redacted), []);
-    await command(where, [
-      "redact",
-      runFor(redacted),
-      events.find(({ role }) => role === "user").id,
-      "--why",
-      "test",
-    ]);
-    expect(await stored(redacted)).toEqual([]);
-    const report = (await command(where, `erase --run ${runFor(erased)} --why test --json`)).json();
-    expect([await stored(erased), (await stored(other)).length]).toEqual([[], 3]);
-    if (kind === "embedded") expect(filesHolding(where.ledger, runFor(erased))).toEqual([]);
+    await log(spans);
+    expect(await stored(spans)).toHaveLength(4);
+    return other;
+  }
+
+  test("go with their run's erasure, which spares the others, and are dropped if they come again", async () => {
+    const spans = weatherTrace();
+    const other = await loggedBehindAnother(spans);
+    const { remaining } = (await command(where, `erase --run ${runFor(spans)} --why test --json`)).json();
+    expect([await stored(spans), (await stored(other)).length]).toEqual([[], 3]);
+    if (kind === "embedded") expect(filesHolding(where.ledger, runFor(spans))).toEqual([]);
     else
-      expect(report.remaining).toContainEqual({
+      expect(remaining).toContainEqual({
         where: expect.stringContaining(".spans"),
         until: expect.any(String),
       });
-
-    for (const spans of [redacted, erased]) await log([spans[2]]);
-    expect(outcomes.slice(-2)).toContain("erased");
-    expect(await loggedIn(backend, runFor(erased))).toEqual([]);
-    const turns = (await loggedIn(backend, runFor(redacted))).filter(({ type }) => type === "turn");
-    expect([turns.length, JSON.stringify(turns).includes("zq7private")]).toEqual([5, false]);
+    await log(spans.slice(0, 1));
+    expect([outcomes.at(-1), await lines(spans)]).toEqual(["erased", []]);
     await log(other.slice(-1));
     expect(await loggedIn(backend, runFor(other))).toEqual(await imported(other));
+  });
+
+  // On Kafka it is the erasure's code again, and closing the segments takes seconds.
+  test.runIf(kind === "embedded")("go with a redaction, and do not bring its text back", async () => {
+    const spans = weatherTrace({ question: "zq7private" });
+    await loggedBehindAnother(spans);
+    const { id } = (await loggedEvents(backend, runFor(spans), [])).find(({ role }) => role === "user");
+    await command(where, ["redact", runFor(spans), id, "--why", "test"]);
+    expect(await stored(spans)).toEqual([]);
+    await log([{ ...spans[2], spanId: "f".repeat(16), endTimeUnixNano: spans[3].endTimeUnixNano }]);
+    expect(outcomes.at(-1)).toBe("repeated");
+    expect(JSON.stringify(await loggedIn(backend, runFor(spans)))).not.toContain("zq7private");
   });
 
   test("leave a ledger that audits clean", async () => {

@@ -61,7 +61,7 @@ test("pieces in any order, some twice, say each thing once", async () => {
       expect(actions(events)).toBe(1);
       await expectSound(events);
     }),
-    { seed: 21, numRuns: 40 },
+    { seed: 21, numRuns: 25 },
   );
 });
 

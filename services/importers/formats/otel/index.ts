@@ -12,7 +12,7 @@ import { nameGraphAgents } from "./langgraph.js";
 import { holdsMessages, type LogRecord, logsIn, withLogs } from "./logs.js";
 import { agentNameOf, briefIn, kindOf, modelCallOf, receiverOf, toolRunOf } from "./meaning.js";
 import { inputOf, outputOf } from "./messages.js";
-import { remainderOf } from "./remainder.js";
+import { type Origin, remainderOf } from "./remainder.js";
 import { rawSpans, type Span, type SpanKind, spanOf } from "./spans.js";
 import { treeOf, workBelow } from "./tree.js";
 
@@ -31,8 +31,8 @@ interface Scope {
 const hasBelow = (span: Span, kind: SpanKind): boolean => workBelow(span).some((it) => kindOf(it) === kind);
 
 class TraceReader {
-  /** By id, the agents' spans that spoke for themselves. */
-  readonly speaking = new Map<string, Span>();
+  /** The agents' spans that spoke for themselves. */
+  readonly speaking = new Set<Span>();
 
   constructor(private readonly transcript: Transcript) {}
 
@@ -134,7 +134,7 @@ class TraceReader {
   /** An agent's span speaks for itself only where no model call below it does. */
   private readWork(span: Span, scope: Scope): void {
     const speaks = !hasBelow(span, "model") && !hasBelow(span, "agent");
-    if (speaks) this.speaking.set(span.id, span);
+    if (speaks) this.speaking.add(span);
     if (speaks) scope.history.catchUp(inputOf(span).map((message) => ({ ...message, time: span.startTime })));
     this.descend(span, scope);
     // Its calls have been read from their own spans.
@@ -159,9 +159,13 @@ function readTrace(spans: Span[], transcript: Transcript): void {
   transcript.heading.objective = asName(request);
   const [reader, history] = [new TraceReader(transcript), new History(chat)];
   for (const root of roots) reader.visit(root, { history });
-  // The first event is the run's start, which has no place.
-  const agentOf = (index: number): Span | undefined => reader.speaking.get(`${transcript.places[index - 1]}`);
-  transcript.heading.remainder = (events, logged) => remainderOf(events, logged, agentOf);
+  const byId = new Map(spans.map((span) => [span.id, span]));
+  const originOf: Origin = (index) => {
+    // The first event is the run's start, which has no place.
+    const span = byId.get(`${transcript.places[index - 1]}`);
+    return span && { span, sumsUp: reader.speaking.has(span) };
+  };
+  transcript.heading.remainder = (events, logged) => remainderOf(events, logged, originOf);
 }
 
 interface Trace {

@@ -26,7 +26,7 @@ function contentOf({ role, time }: Turn, stated: Part | undefined): string {
   const part = stated && maskedPart(stated);
   if (!part) return shortHash([role, time ?? null]);
   if (part.kind === "call") return shortHash([part.tool, part.arguments]);
-  if (part.kind === "result") return shortHash([part.kind, part.text, time ?? null]);
+  if (part.kind === "result") return shortHash([part.kind, part.text]);
   return shortHash([role, part.kind, "text" in part ? (part.text?.trim() ?? "") : part]);
 }
 
@@ -51,7 +51,8 @@ class Logged {
 
   /** A tool's span may spell the arguments otherwise than the model did, so its result says which call it was. */
   noteResult({ turn, part }: Said): void {
-    const same = part?.kind === "result" && this.byContent.get(contentOf(turn, part))?.[0];
+    const alike = part?.kind === "result" ? this.byContent.get(contentOf(turn, part)) : undefined;
+    const same = alike?.find((it) => it.turn.time === turn.time);
     const call = same && this.calls.get(callIdOf(same.part));
     if (call && !isStated(callIdOf(part))) this.sameCalls.set(callIdOf(part), call);
   }
@@ -62,6 +63,9 @@ class Logged {
     if (known) this.sameCalls.set(callId, known);
     const call = this.sameCalls.get(callId);
     if (call) return part?.kind === "call" || this.answered.has(callIdOf(call.part));
+    if (part?.kind === "result" && callId !== "" && !isStated(callId)) return false;
+    // The span of a client under a framework's may hold nothing at all.
+    if (!part && !isFirstHand(turn)) return true;
     const fits = (it: Said): boolean =>
       !it.isMatched &&
       !(isStated(callId) && isStated(callIdOf(it.part)) && callId !== callIdOf(it.part)) &&
@@ -121,24 +125,42 @@ function newHandoffs(events: RunEvent[], fresh: Map<string, Turn>): Set<string> 
   return kept;
 }
 
-/**
- * What `events` add to the `logged` ones. Undefined if they hold all that is logged, so that their ids settle it.
- * `agentOf` gives the agent's span that an event was read from, where no model call below that span spoke.
- */
+/** The span that an event was read from. An agent's `sumsUp` if it speaks in place of model calls. */
+export type Origin = (index: number) => { span: Span; sumsUp: boolean } | undefined;
+
+const replyOf = (turn: Turn): string =>
+  JSON.stringify([turn.time, turn.model, saidIn(turn).map(({ part }) => contentOf(turn, part))]);
+
+/** The spans that have had their say: a model call whose reply is logged, and an agent in whose time anything is. */
+function loggedSpans(events: RunEvent[], earlier: Turn[], originOf: Origin): Set<Span | undefined> {
+  const replies = new Set(earlier.filter(isFirstHand).map(replyOf));
+  const times = earlier.map(({ time }) => Date.parse(time ?? ""));
+  const spans = new Set<Span | undefined>();
+  for (const [index, event] of events.entries()) {
+    const origin = originOf(index);
+    if (!origin || !isTurn(event)) continue;
+    const { start, end } = origin.span;
+    const isLogged = origin.sumsUp
+      ? times.some((it) => it >= Math.floor(start / 1000) && it <= end / 1000)
+      : isFirstHand(event) && replies.has(replyOf(event));
+    if (isLogged) spans.add(origin.span);
+  }
+  return spans;
+}
+
+/** What `events` add to the `logged` ones. Undefined if they hold all that is logged, so that their ids settle it. */
 export function remainderOf(
   events: RunEvent[],
   logged: RunEvent[],
-  agentOf: (index: number) => Span | undefined,
+  originOf: Origin,
 ): RunEvent[] | undefined {
   const [ids, earlier] = [new Set(events.map(({ id }) => id)), logged.filter(isTurn)];
   if (earlier.every(({ id }) => ids.has(id))) return undefined;
   // Redacted text cannot be compared, and the history in a later call would bring it back.
   if (logged.some(({ type }) => type === "redaction")) return [];
-  const times = earlier.map(({ time }) => Date.parse(time ?? ""));
-  const sumsUpLogged = (span: Span | undefined): boolean =>
-    span !== undefined && times.some((it) => it >= Math.floor(span.start / 1000) && it <= span.end / 1000);
-  const own = events.filter((_, index) => !sumsUpLogged(agentOf(index)));
-  const fresh = newTurns(own.filter(isTurn), earlier);
+  const fresh = newTurns(events.filter(isTurn), earlier);
+  const spent = loggedSpans(events, earlier, originOf);
+  for (const [index, { id }] of events.entries()) if (spent.has(originOf(index)?.span)) fresh.delete(id);
   const handoffs = newHandoffs(events, fresh);
   const summaries = new Set(logged.flatMap((it) => (it.type === "summary" ? it.text : [])));
   return events.flatMap((event) => {
