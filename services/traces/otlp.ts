@@ -43,11 +43,31 @@ const { root } = protobuf.parse(`
   message Status { int32 code = 1; string message = 2; }
 `);
 
+/** Over twice what a collector sends by default. Each trace costs a record, however small its spans are. */
+export const MOST_SPANS = 20_000;
+const MOST_MESSAGES = 1_000_000;
+
+export const overLimit = (limit: number, what: string): LedgerError =>
+  new LedgerError("too-large", `the request is over the limit of ${limit} ${what}`);
+
+// An empty message takes two bytes, so a body within its limit could fill a gigabyte. Decoding counts them as it goes.
+const decoded = { spans: 0, messages: 0 };
+for (const type of root.nestedArray.filter((it) => it instanceof protobuf.Type)) {
+  const { decode } = type.setup();
+  type.decode = (...given) => {
+    if (type.name === "Span" && ++decoded.spans > MOST_SPANS) throw overLimit(MOST_SPANS, "spans");
+    if (++decoded.messages > MOST_MESSAGES) throw overLimit(MOST_MESSAGES, "messages");
+    return decode.apply(type, given);
+  };
+}
+
 export function decodeRequest(bytes: Buffer): JsonObject {
+  Object.assign(decoded, { spans: 0, messages: 0 });
   const type = root.lookupType("Request");
   try {
     return type.toObject(type.decode(bytes), { longs: String, bytes: String });
-  } catch {
+  } catch (error) {
+    if (error instanceof LedgerError) throw error;
     throw new LedgerError("invalid-input", "the body is not an ExportTraceServiceRequest in protobuf");
   }
 }

@@ -3,9 +3,8 @@ import { type Span, spanOf } from "../importers/formats/otel/spans.js";
 import { isTooDeep, TOO_DEEP } from "../ledger/depth.js";
 import { LedgerError } from "../ledger/errors.js";
 import { isObject, type JsonObject } from "../ledger/format/canonical.js";
+import { MOST_SPANS, overLimit } from "./otlp.js";
 
-/** Over twice what a collector sends by default. Each trace costs a record, however small its spans are. */
-const MOST_SPANS = 20_000;
 const LISTS = [
   ["resourceSpans", "resource_spans"],
   ["scopeSpans", "scope_spans"],
@@ -46,8 +45,7 @@ function spanOrProblem(raw: JsonObject): Span | string {
 export function exportIn(request: unknown): Export {
   const found: Export = { spans: [], problems: [] };
   for (const [raw, path] of spansUnder(request, [])) {
-    if (found.spans.length + found.problems.length >= MOST_SPANS)
-      throw new LedgerError("too-large", `the request is over the limit of ${MOST_SPANS} spans`);
+    if (found.spans.length + found.problems.length >= MOST_SPANS) throw overLimit(MOST_SPANS, "spans");
     const span = spanOrProblem(raw);
     if (typeof span === "string") found.problems.push(`${path.join(".")}: ${span}`);
     else found.spans.push(span);

@@ -3,6 +3,7 @@ import { gzipSync } from "node:zlib";
 import protobuf from "protobufjs";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { SILENT } from "../../services/storage/logger.js";
+import { maskedSpan } from "../../services/traces/masking.js";
 import { recordsOf } from "../../services/traces/pieces.js";
 import { exportIn } from "../../services/traces/request.js";
 import { DEFAULT_WAITS, MOST_TRACE_BYTES, Waiting } from "../../services/traces/waiting.js";
@@ -97,6 +98,20 @@ describe("the answer", () => {
     ]);
   });
 
+  test.each([
+    ["20000 spans", [1, 2], [0x12, 0]],
+    ["1000000 messages", [1, 2, 2], [0x4a, 0]],
+  ])("is 413 to protobuf of over %s, however small they are", async (limit, fields, empty) => {
+    const within = (bytes, field) =>
+      protobuf.Writer.create()
+        .uint32(field * 8 + 2)
+        .bytes(bytes)
+        .finish();
+    const response = await send(fields.reduceRight(within, Buffer.alloc(4e6, Buffer.from(empty))), PROTOBUF);
+    const { message } = Status.decode(Buffer.from(await response.arrayBuffer())).toJSON();
+    expect([response.status, message]).toEqual([413, expect.stringContaining(limit)]);
+  });
+
   test("counts and names the spans that it rejects, and the rest are logged", async () => {
     const spans = weatherTrace();
     const deep = JSON.parse(`${'{"a":'.repeat(600)}1${"}".repeat(600)}`);
@@ -152,6 +167,22 @@ test("a trace with no agent in it gives no run, and one that cannot be read hold
   await expect.poll(() => gateway.outcomes).toEqual(expect.arrayContaining(["empty", "failed"]));
   expect(errors).toEqual([{ run: key, code: "Error" }]);
   expect(await loggedIn(gateway.backend, runFor(plumbing))).toEqual([]);
+});
+
+test("a secret is masked within its own message, and where only an attribute's name tells it", () => {
+  const [begin, end] = ["BEGIN", "END"].map((word) => `-----${word} PRIVATE KEY-----`);
+  const line = "Ab1+".repeat(16);
+  const messages = [`${begin}\n${line}`, "Go on.", `${line}\n${end}`].map((content) => ({ content }));
+  const { attributes } = maskedSpan({
+    name: "chat",
+    attributes: {
+      messages: JSON.stringify(messages),
+      "http.request.header.authorization": ["Basic a2ltOnMzY3JldA=="],
+    },
+    events: [],
+  });
+  expect(JSON.stringify(attributes)).not.toMatch(/Ab1\+|a2lt/);
+  expect(JSON.parse(attributes.messages)).toMatchObject([{}, { content: "Go on." }, {}]);
 });
 
 describe("a trace is due", () => {

@@ -15,6 +15,10 @@ interface Said {
   isMatched?: true;
 }
 
+/** A framework and the client under it may both record one model call, and end their spans a moment apart. */
+const SAME_CALL_MS = 500;
+
+const timeOf = ({ time }: Turn): number => Date.parse(time ?? "");
 const isTurn = (event: RunEvent): event is Turn => event.type === "turn";
 const callIdOf = (part: Part | undefined): string => (part && "callId" in part ? part.callId : "");
 /** The reader numbers the calls that have no id, and starts again with each piece. */
@@ -69,7 +73,7 @@ class Logged {
     const fits = (it: Said): boolean =>
       !it.isMatched &&
       !(isStated(callId) && isStated(callIdOf(it.part)) && callId !== callIdOf(it.part)) &&
-      !(isFirstHand(turn) && isFirstHand(it.turn) && turn.time !== it.turn.time);
+      !(isFirstHand(turn) && isFirstHand(it.turn) && Math.abs(timeOf(turn) - timeOf(it.turn)) > SAME_CALL_MS);
     const same = this.byContent.get(contentOf(turn, part))?.find(fits) ?? this.awaited(turn, part);
     if (!same) return false;
     same.isMatched = true;
@@ -134,15 +138,18 @@ const replyOf = (turn: Turn): string =>
 /** The spans that have had their say: a model call whose reply is logged, and an agent in whose time anything is. */
 function loggedSpans(events: RunEvent[], earlier: Turn[], originOf: Origin): Set<Span | undefined> {
   const replies = new Set(earlier.filter(isFirstHand).map(replyOf));
-  const times = earlier.map(({ time }) => Date.parse(time ?? ""));
+  const times = earlier.map(timeOf);
+  const replyTimes = earlier.filter((turn) => isFirstHand(turn) && turn.parts.length > 0).map(timeOf);
   const spans = new Set<Span | undefined>();
   for (const [index, event] of events.entries()) {
     const origin = originOf(index);
     if (!origin || !isTurn(event)) continue;
     const { start, end } = origin.span;
-    const isLogged = origin.sumsUp
-      ? times.some((it) => it >= Math.floor(start / 1000) && it <= end / 1000)
-      : isFirstHand(event) && replies.has(replyOf(event));
+    const isWithin = (time: number): boolean => time >= Math.floor(start / 1000) && time <= end / 1000;
+    // Of two spans of one call, the outer may hold no reply.
+    const isReplied = (): boolean =>
+      replies.has(replyOf(event)) || (event.parts.length === 0 && replyTimes.some(isWithin));
+    const isLogged = origin.sumsUp ? times.some(isWithin) : isFirstHand(event) && isReplied();
     if (isLogged) spans.add(origin.span);
   }
   return spans;
