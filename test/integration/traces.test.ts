@@ -1,5 +1,5 @@
 // Live traces on both back ends: through two gateways, from the real exporters, and late.
-import { execFile } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { promisify } from "node:util";
 import { ROOT_CONTEXT, trace } from "@opentelemetry/api";
@@ -20,7 +20,7 @@ import { recordsOf } from "../../services/traces/pieces.js";
 import { exportIn } from "../../services/traces/request.js";
 import { DEFAULT_WAITS } from "../../services/traces/waiting.js";
 import { fileWith, root, scratch } from "../support/cli.js";
-import { command, filesHolding } from "../support/custody.js";
+import { command } from "../support/custody.js";
 import { BACKENDS, eventually, freshLedger, startService } from "../support/ledgers.js";
 import {
   comparable,
@@ -33,7 +33,7 @@ import {
   teamTrace,
   weatherTrace,
 } from "../support/traces.js";
-import { outline } from "../unit/importers/support.js";
+import { outline, turnsIn } from "../unit/importers/support.js";
 
 const python = process.env.HANDOFF_TEST_PYTHON;
 const KEY = `ghp_${"a1B2".repeat(9)}`;
@@ -225,7 +225,8 @@ describe.each(BACKENDS)("waiting spans on %s", (kind) => {
     const other = await loggedBehindAnother(spans);
     const { remaining } = (await command(where, `erase --run ${runFor(spans)} --why test --json`)).json();
     expect([await stored(spans), (await stored(other)).length]).toEqual([[], 3]);
-    if (kind === "embedded") expect(filesHolding(where.ledger, runFor(spans))).toEqual([]);
+    // In another process, since closing the file here would drop SQLite's locks on it.
+    if (kind === "embedded") expect(spawnSync("grep", ["-rq", runFor(spans), where.ledger]).status).toBe(1);
     else
       expect(remaining).toContainEqual({
         where: expect.stringContaining(".spans"),
@@ -246,7 +247,8 @@ describe.each(BACKENDS)("waiting spans on %s", (kind) => {
     expect(await stored(spans)).toEqual([]);
     await log([{ ...spans[2], spanId: "f".repeat(16), endTimeUnixNano: spans[3].endTimeUnixNano }]);
     expect(outcomes.at(-1)).toBe("repeated");
-    expect(JSON.stringify(await loggedIn(backend, runFor(spans)))).not.toContain("zq7private");
+    const turns = turnsIn(await loggedIn(backend, runFor(spans)));
+    expect([turns.length, JSON.stringify(turns).includes("zq7private")]).toEqual([5, false]);
   });
 
   test("leave a ledger that audits clean", async () => {
