@@ -298,7 +298,7 @@ test("costs give tokens, money, debt and outcomes, and mark a pair that no exper
   const where = await ledgerWith({ a: run("red", "success"), b: run("red", "failure"), c: run("blue") });
   const ledger = await openLedger(where);
   await withBackend(where, "write", (backend) => runExperiment(ledger, backend));
-  const { tokens } = await ledger.envelope("a", "up");
+  const tokens = (await ledger.envelope("a", "up")).tokens + (await ledger.envelope("b", "up")).tokens;
   await ledger.close();
   await whenIndexed(where, async (index) => {
     await index.settle();
@@ -309,8 +309,8 @@ test("costs give tokens, money, debt and outcomes, and mark a pair that no exper
       {
         label: "team=red",
         handoffs: 2,
-        deliveredTokens: 2 * tokens,
-        envelopeUsd: (10 * tokens) / 1e6,
+        deliveredTokens: tokens,
+        envelopeUsd: (5 * tokens) / 1e6,
         spentUsd: 0.015,
         inputTokens: 2000,
         debtCalls: 2,
