@@ -1,10 +1,11 @@
 // A ledger's index as one process uses it: it reads it, waits for it, and keeps it where nobody else does.
+import { randomUUID } from "node:crypto";
 import { Runner, type RunnerSettings } from "../engine/runner.js";
 import type { Step } from "../engine/service.js";
 import { pause } from "../io/waiting.js";
 import { LedgerError, messageOf } from "../ledger/errors.js";
 import type { Violation } from "../ledger/violation.js";
-import { livingMembers, Members } from "./members.js";
+import { livingMembers, Members, renewalOf } from "./members.js";
 import { IndexOwnership } from "./ownership.js";
 import { Indexer } from "./service.js";
 import type { IndexStore } from "./store.js";
@@ -62,11 +63,12 @@ export class LedgerIndex {
     if (this.closing.signal.aborted) throw new LedgerError("closed", "the index is closed");
     const { store, settings } = this;
     const { log } = store;
+    const name = randomUUID();
     const around = { log, applied: settings.applied, rewritten: () => this.rewritten };
     this.runner = new Runner(log, "indexer", settings, {
-      join: (assign) => (this.members = new Members(store, as === "standby", assign, settings.logger)),
+      join: (assign) => (this.members = new Members(store, name, as === "standby", assign, settings.logger)),
       async acquire(partition) {
-        const ownership = await IndexOwnership.acquire(store, partition);
+        const ownership = await IndexOwnership.acquire(store, partition, renewalOf(store, name));
         return { ownership, service: () => new Indexer(partition, ownership, around) };
       },
     });

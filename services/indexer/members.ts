@@ -1,6 +1,5 @@
 // Shares the partitions among the processes that keep one index. They meet in the index and not in a consumer group,
 // since two gateways may each have an index of their own. It only spreads work: `IndexOwnership` keeps it safe.
-import { randomUUID } from "node:crypto";
 import { pause } from "../io/waiting.js";
 import { messageOf } from "../ledger/errors.js";
 import type { Membership } from "../storage/backend.js";
@@ -16,10 +15,14 @@ export const livingMembers = ({ sql }: IndexStore): Statement => ({
   sql: `SELECT member, standby FROM members WHERE seen_at > ${sql.dialect.now} - ${LEASE_MS} ORDER BY standby, member`,
 });
 
+export const renewalOf = ({ sql }: IndexStore, member: string): Statement => ({
+  sql: `UPDATE members SET seen_at = ${sql.dialect.now} WHERE member = ?`,
+  values: [member],
+});
+
 export class Members implements Membership {
   /** Why the index could not be reached, the last time. */
   failure: unknown;
-  private readonly name = randomUUID();
   private readonly leaving = new AbortController();
   private readonly done: Promise<void>;
   private isListed = false;
@@ -27,6 +30,7 @@ export class Members implements Membership {
   /** A standby, such as a gateway or a command, does the work only while nobody else does. */
   constructor(
     private readonly store: IndexStore,
+    private readonly name: string,
     private readonly isStandby: boolean,
     private readonly assign: (partitions: number[]) => void,
     private readonly logger: Logger,

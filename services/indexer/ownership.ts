@@ -13,7 +13,7 @@ import { Writes } from "./writes.js";
 /** On a live ledger it makes one transaction of many small batches. */
 const LINGER_MS = 25;
 /** With this many rows waiting, the worker waits too. */
-const MOST_ROWS = 8192;
+const MOST_ROWS = 2048;
 
 export class IndexOwnership implements Ownership {
   offset = 0;
@@ -31,10 +31,12 @@ export class IndexOwnership implements Ownership {
   private constructor(
     private readonly store: IndexStore,
     private readonly partition: number,
+    private readonly renewal: Statement,
   ) {}
 
-  static async acquire(store: IndexStore, partition: number): Promise<IndexOwnership> {
-    const held = new IndexOwnership(store, partition);
+  /** `renewal` goes with each write, since a busy indexer's own renewal of its lease waits behind those. */
+  static async acquire(store: IndexStore, partition: number, renewal: Statement): Promise<IndexOwnership> {
+    const held = new IndexOwnership(store, partition, renewal);
     const [[offset, snapshot, trouble] = [0, null, null]] = await store.write<
       [number, string | null, string | null]
     >({
@@ -157,6 +159,7 @@ export class IndexOwnership implements Ownership {
       await this.store.write(
         this.fence("next = ?, snapshot = coalesce(?, snapshot)", offset, snapshot ?? null),
         ...statements,
+        this.renewal,
       );
     } catch (error) {
       this.failure = { error };

@@ -51,7 +51,7 @@ export class PostgresIndex implements Sql {
       integer: "bigint",
       key: 'text COLLATE "C"',
       clustered: "",
-      now: "CAST(extract(epoch FROM now()) * 1000 AS bigint)",
+      now: "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS bigint)",
       preamble: [
         `SELECT pg_advisory_xact_lock(hashtext('${schema}'))`,
         `CREATE SCHEMA IF NOT EXISTS ${schema}`,

@@ -44,7 +44,7 @@ function* shortRun(index) {
   if (index % 50 === 0) yield trespass("fixer");
   yield index % 10 === 0
     ? turn("fixer", "Still at it.")
-    : { type: "run.finished", actor: "fixer", outcome: "success" };
+    : { type: "run.finished", actor: "user", outcome: "success" };
 }
 
 /** Eight agents, with a handoff every hundred events and a violation every thousand. */
