@@ -118,6 +118,9 @@ services:
     ports:
       - 127.0.0.1:7420:8080
     secrets: [tokens]
+    # Its index is kept here.
+    volumes:
+      - gateway-data:/data
 
 secrets:
   tokens:
@@ -127,3 +130,4 @@ volumes:
   kafka-data:
   redis-data:
   auditor-data:
+  gateway-data:

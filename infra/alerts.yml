@@ -93,6 +93,11 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: Records that are not archived have used half of the topic's retention. Raise retention.ms, and see to the auditor and the archiver.
+      - alert: HandoffWebhookFailing
+        expr: min_over_time(handoff_webhook_backlog[15m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "Alerts for {{ $labels.host }} have been waiting for 15 minutes. The indexer's log says why."
       - alert: HandoffArchiverFailing
         expr: handoff_archiver_failing_partitions > 0
         for: 10m

@@ -12,6 +12,7 @@ const TARGETS = {
   producer: [">=", 0.8],
   projector: [">=", 0.45],
   auditor: [">=", 0.5],
+  indexer: [">=", 1],
   latencyP50: ["<=", 2],
   latencyP99: ["<=", 3],
   memory: ["<=", 1.3],

@@ -2,6 +2,7 @@
 import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { whileServing } from "./console/service.ts";
 import { costed, ratesAndCosts } from "./rates.mjs";
 import { job } from "./rig.mjs";
 import { BLOCKS, textBytes } from "./workload.mjs";
@@ -36,6 +37,11 @@ async function backlog(rig, { runs, peers }, tools) {
     const records = await rig.recordCount(where);
     const bareAuditor = await costed(() => job("bare.audit", { where, schemas, records }));
     const auditor = await catchUp(rig, where, "auditor", records);
+    const indexer = await whileServing(
+      "indexer",
+      { ...where, index: join(mkdtempSync(join(rig.folder, "index-")), "index.db") },
+      (it) => ({ rate: records / it.workingSeconds, cpu: it.cpuSeconds() / records }),
+    );
     const audit = await costed(async () => {
       const started = performance.now();
       const report = JSON.parse(await rig.command(["audit", "--json"], where));
@@ -47,6 +53,7 @@ async function backlog(rig, { runs, peers }, tools) {
         producer: producer.rate / bareProducer.rate,
         projector: projector.rate / bareProjector.rate,
         auditor: Math.min(auditor.rate, audit.rate) / bareAuditor.rate,
+        indexer: indexer.rate / auditor.rate,
         streams: streams && projector.rate / streams.rate,
       },
       ...ratesAndCosts({
@@ -56,6 +63,7 @@ async function backlog(rig, { runs, peers }, tools) {
         bareProjector,
         streams,
         auditor,
+        indexer,
         audit,
         bareAuditor,
       }),

@@ -37,8 +37,8 @@ function randomRuns() {
         .map((event) => ({
           ...event,
           run: `job-${at}`,
-// Its violation would be held for a minute.
-gated: undefined,
+          // Its violation would be held for a minute.
+          gated: undefined,
           ...(event.type === "run.started" && { labels: { ticket: `${at}`, team: `t${at % 3}` } }),
           ...(event.type === "turn" &&
             !event.parts && { text: undefined, parts: [{ kind: "text", text: event.text }] }),

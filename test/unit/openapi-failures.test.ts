@@ -1,11 +1,11 @@
 // Each operation's usual failures. The proxy holds every reply against the OpenAPI document.
 import { request } from "node:http";
+import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Gateway } from "../../services/gateway/server.js";
 import { Tokens } from "../../services/gateway/tokens.js";
 import { openBackend } from "../../services/runtime/open-backend.js";
-import { join } from "node:path";
 import { openIndex } from "../../services/runtime/open-index.js";
 import { SILENT } from "../../services/storage/logger.js";
 import { checkedProxy } from "../support/checked-gateway.js";

@@ -1,12 +1,12 @@
 import { to } from "../address.js";
 import type { ViolationDetail } from "../answers.js";
 import { ALWAYS, useAnswer } from "../api.js";
-import { State, Triage } from "../parts/triage.js";
 import { moment, visible } from "../format.js";
 import { EventFields } from "../parts/event-fields.js";
 import { Card, Facts, Heading } from "../parts/layout.js";
 import { Badge, EventLink, StandingLine, toneOf } from "../parts/marks.js";
 import { Loaded } from "../parts/states.js";
+import { State, Triage } from "../parts/triage.js";
 import { Conflict } from "./conflict.js";
 import { GrantChain } from "./grant-chain.js";
 

@@ -8,12 +8,12 @@ import type {
   ExperimentRow,
   Experiments,
 } from "../../console/answers.js";
+import type { LedgerIndex } from "../../indexer/ledger-index.js";
 import { experimentsIn } from "../../indexer/query/experiments.js";
 import { runTotals } from "../../indexer/query/totals.js";
 import { Background, seldom } from "../../io/background.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { quote } from "../../ledger/names.js";
-import type { LedgerIndex } from "../../indexer/ledger-index.js";
 
 function rowOf({ report, ...listing }: ExperimentListing): ExperimentRow {
   return { ...listing, verdict: report?.verdict ?? null };

@@ -9,7 +9,7 @@ import { pause } from "../../io/waiting.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { isUnderAny } from "../../ledger/names.js";
 import type { Backend } from "../../storage/backend.js";
-import { type SetAside } from "../../storage/quarantine.js";
+import type { SetAside } from "../../storage/quarantine.js";
 import { ExperimentReports } from "./experiments.js";
 import { Proofs } from "./proofs.js";
 import { Published } from "./published.js";

@@ -1,5 +1,6 @@
 import { mention } from "../../analysis/explain/mention.js";
 import type { EventDetail, EventRow, Standing, Timeline } from "../../console/answers.js";
+import { runStatus } from "../../indexer/query/filter.js";
 import type { Entry } from "../../ledger/entry.js";
 import { OPERATOR } from "../../ledger/entry.js";
 import { LedgerError } from "../../ledger/errors.js";
@@ -10,7 +11,6 @@ import { partsOf } from "./calls.js";
 import { lineOf, whyMoot } from "./lines.js";
 import { flagOf } from "./published.js";
 import type { Story } from "./stories.js";
-import { runStatus } from "../../indexer/query/filter.js";
 import { arrowOf } from "./summaries.js";
 
 /** The handoff that an event requests, decides, settles or asks about. */

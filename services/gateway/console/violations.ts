@@ -1,12 +1,12 @@
 import { heldAt } from "../../analysis/explain/deliveries.js";
 import { mention } from "../../analysis/explain/mention.js";
 import type { ViolationDetail } from "../../console/answers.js";
+import { flagAt, isFlagHit } from "../../indexer/query/find.js";
 import { hasCode, LedgerError } from "../../ledger/errors.js";
 import { isUnderAny, quote } from "../../ledger/names.js";
 import type { Log } from "../../storage/log.js";
 import { authorityOf, conflictAt, named } from "./evidence.js";
 import { triagedRow } from "./lists.js";
-import { flagAt, isFlagHit } from "../../indexer/query/find.js";
 import { FLAG_KEY, flagOf } from "./published.js";
 import { type ConsoleSources, fromStore } from "./sources.js";
 import type { Story } from "./stories.js";

@@ -32,7 +32,7 @@ function connection(): Sqlite.Database {
   open = { sqlite, inode: statSync(file).ino };
   // A power cut may take the last commits, with their offsets, and they are then made again.
   sqlite.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768;
-    PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 4194304; PRAGMA temp_store = FILE`);
+    PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 4194304; PRAGMA temp_store = FILE; PRAGMA secure_delete = ON`);
   return sqlite;
 }
 

@@ -3,8 +3,8 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:
 import { cpus, tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { Command } from "commander";
-import { startPostgres } from "../../../infra/stack/postgres.js";
 import { startStack } from "../../../infra/stack/index.js";
+import { startPostgres } from "../../../infra/stack/postgres.js";
 import { withBackend } from "../../../services/runtime/open-backend.js";
 import { hasBrowser, launchBrowser } from "../../support/browser.js";
 import { RUNNING_STACK } from "../../support/running-stack.js";

@@ -156,7 +156,9 @@ test("an action that lost a race at the gate is a violation only once its twin i
   expect(await whenIndexed(where, (index) => rowsOf(index, "violations"))).toEqual([]);
   vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 61_000, shouldAdvanceTime: true });
   onTestFinished(() => void vi.useRealTimers());
-  await whenIndexed(where, (index) => eventually(async () => ids(await rowsOf(index, "violations"))).toEqual(["raced"]));
+  await whenIndexed(where, (index) =>
+    eventually(async () => ids(await rowsOf(index, "violations"))).toEqual(["raced"]),
+  );
 });
 
 describe("triage", () => {

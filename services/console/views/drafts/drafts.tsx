@@ -1,10 +1,10 @@
 import { type Address, to } from "../../address.js";
 import type { DraftDetail } from "../../answers.js";
-import type { DraftRow, Drafts } from "../../lists.js";
-import { Onward, useListing } from "../../parts/filters.js";
 import { ALWAYS, useAnswer } from "../../api.js";
 import { number } from "../../format.js";
+import type { DraftRow, Drafts } from "../../lists.js";
 import { Search } from "../../parts/controls.js";
+import { Onward, useListing } from "../../parts/filters.js";
 import { Card, Heading, Table } from "../../parts/layout.js";
 import { Ago, Status } from "../../parts/marks.js";
 import { Empty, Loaded, StillReading } from "../../parts/states.js";

@@ -1,8 +1,8 @@
 import { type Address, to, withQuery } from "../../address.js";
-import type { Fleet, RunRow } from "../../lists.js";
-import { literally, Onward, pick, useListing } from "../../parts/filters.js";
 import { number, percent, plural, short, sum, visible } from "../../format.js";
+import type { Fleet, RunRow } from "../../lists.js";
 import { Choices, Search } from "../../parts/controls.js";
+import { literally, Onward, pick, useListing } from "../../parts/filters.js";
 import { Icon } from "../../parts/icon.js";
 import { Card, Heading, Table, Tile } from "../../parts/layout.js";
 import { Ago, Status, TokenShare } from "../../parts/marks.js";

@@ -1,8 +1,8 @@
 // Sealed handoffs by direction and interface. Each cell filters the runs.
 import type { Direction, Interface } from "../../../ledger/fields.js";
 import { type Address, withQuery } from "../../address.js";
-import type { Fleet } from "../../lists.js";
 import { number, plural, short, sum } from "../../format.js";
+import type { Fleet } from "../../lists.js";
 import { Card, Table } from "../../parts/layout.js";
 import { Status, TokenShare } from "../../parts/marks.js";
 

@@ -1,6 +1,6 @@
 import { to } from "../../address.js";
-import type { Fleet } from "../../lists.js";
 import { number } from "../../format.js";
+import type { Fleet } from "../../lists.js";
 import { Card, Table } from "../../parts/layout.js";
 import { Ago } from "../../parts/marks.js";
 
