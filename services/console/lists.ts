@@ -43,7 +43,7 @@ export interface Fleet extends Listing<RunRow> {
   refused: number;
   violations: { total: number; open: number; runs: number };
   /** In records. Null where the store that knows cannot be reached. */
-  lag: { projector: number | null; auditor: number; indexer: number };
+  lag: { projector: number | null; auditor: number };
   /** The quarantine. */
   setAside: {
     total: number;

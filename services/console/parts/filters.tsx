@@ -18,12 +18,12 @@ const FIELDS = {
   action: ["Action", "db/*"],
   resource: ["Resource", "db://orders/**"],
   authorisedBy: ["Allowed by", "user"],
-  label: ["Label", "team=payments"],
+  label: ["Label", "team=red"],
   code: ["Rule", "no-authority"],
   assignee: ["Assignee", "user"],
   since: ["Since", "7d"],
   until: ["Until", "2026-03-02"],
-  text: ["Text in the log", "an email address"],
+  text: ["Text in the log", "zoe@a.org"],
 } as const;
 
 export type Field = keyof typeof FIELDS;

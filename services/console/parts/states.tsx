@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { to } from "../address.js";
 import type { IndexProgress } from "../answers.js";
 import { type Answer, type Failure, token } from "../api.js";
-import { percent, sentence } from "../format.js";
+import { percent, plural, sentence } from "../format.js";
 
 export function Empty({ title, children }: { title: string; children?: ComponentChildren }) {
   return (
@@ -26,7 +26,8 @@ export function StillReading({ reading }: { reading: IndexProgress }) {
   if (!reading) return null;
   return (
     <Notice tone="info">
-      The index has {percent(reading.done, reading.total)} of the log. This page covers that much so far.
+      The index has {percent(reading.done, reading.total)} of the log, and is{" "}
+      {plural(reading.total - reading.done, "record")} behind. This page covers that much so far.
     </Notice>
   );
 }

@@ -63,10 +63,7 @@ async function runsFor(
   return { ...page, rows: [...first, ...page.rows.filter(({ run }) => run !== named?.data.run)].map(rowOf) };
 }
 
-async function lagsOf({
-  backend: { log, state },
-  published,
-}: ConsoleSources): Promise<Omit<Fleet["lag"], "indexer">> {
+async function lagsOf({ backend: { log, state }, published }: ConsoleSources): Promise<Fleet["lag"]> {
   const partitions = Array.from({ length: log.created.partitions }, (_, partition) => partition);
   const [ends, checkpoints] = await Promise.all([
     Promise.all(partitions.map((it) => log.end(it))),
@@ -129,7 +126,7 @@ export async function fleetOf(sources: ConsoleSources, query: FleetQuery): Promi
     ),
     refused: totals.refused,
     violations: { total: sum(Object.values(states)), open: states.open, runs: totals.withOpenViolations },
-    lag: { ...lag, indexer: reading ? reading.total - reading.done : 0 },
+    lag,
     setAside,
     found,
   };

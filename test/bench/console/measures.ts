@@ -41,8 +41,7 @@ const QUERIES = {
   runsByResource: () => "v1/query/runs?resource=orders",
   eventsOnRareResource: (runs, round) =>
     `v1/query/events?resource=repo://*/${some(runs, round)}.diff&label=ticket=${some(runs, round)}`,
-  actionsOnResource: (runs, round) =>
-    `v1/query/events?type=action&resource=orders&since=7d&limit=${100 - round}`,
+  actionsOnResource: () => "v1/query/events?type=action&resource=orders&since=7d",
   eventsUnderPrefix: () => "v1/query/events?resource=repo://billing/**",
   eventsOfRareActor: () => "v1/query/events?actor=agent-3",
   eventsOfRun: (runs, round) => `v1/query/events?run=run-${some(runs, round)}`,

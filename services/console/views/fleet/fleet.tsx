@@ -48,7 +48,7 @@ function Tiles({ fleet: { runs, routes, refused, violations, lag } }: { fleet: F
         {lag.projector === null ? "its store does not answer" : "records to read"}
       </Tile>
       <Tile label="Auditor lag" value={short(lag.auditor)}>
-        records to sign; the index is {lag.indexer > 0 ? `${short(lag.indexer)} behind` : "current"}
+        records to sign
       </Tile>
     </div>
   );
