@@ -27,13 +27,16 @@ beforeAll(async () => {
 
 const HOSTILE = ["'); DROP TABLE runs; --", "100%_", "a\0b", "$1?{rows}", "ΟΔΟΣ 😀", "é".repeat(1000), "\\"];
 
+/** The ledger logs the first three. A rebuild cannot count the tokens of text that a redaction has removed. */
+const LEFT_OUT = ["policy.adopted", "handoff.sealed", "handoff.refused", "redaction"];
+
 /** As a producer would log them, in their order but mixed with one another. */
 function randomRuns() {
   const runs = fc
     .sample(randomRunOf({ formats: [2], maxSteps: 40 }), { seed: 20, numRuns: 30 })
     .map((events, at) =>
       events
-        .filter(({ type }) => type !== "policy.adopted" && !/^handoff\.(sealed|refused)$/.test(type))
+        .filter(({ type }) => !LEFT_OUT.includes(type))
         .map((event) => ({
           ...event,
           run: `job-${at}`,
