@@ -1,32 +1,39 @@
-import { Argument, type Command, Option } from "commander";
+import { Argument, type Command, InvalidArgumentError, Option } from "commander";
 import { define, lazily, positiveNumber } from "./define.js";
 
 const PATTERNS = '\nNames and labels match exactly, unless they hold a "*", which stands for any text.';
 
+/** Otherwise the last would stand alone, and a triage would miss the rest in silence. */
+function once(value: string, earlier: string | undefined): string {
+  if (earlier === undefined) return value;
+  throw new InvalidArgumentError('It may be given only once; a pattern with "*" matches several.');
+}
+
+const FILTERS = {
+  "--run <run>": "only in this run",
+  "--actor <name>": "by this actor",
+  "--model <provider/name>": "whose actor had this model",
+  "--type <type>": "of this type of event",
+  "--action <action>": "with this action",
+  "--resource <resource>": "on this resource",
+  "--authorised-by <principal>": 'actions that this principal allowed, or "policy"',
+  "--status <status>": "in runs that are live, idle, imported, success, failure or abandoned",
+  "--code <code>": "with this violation or advisory",
+  "--state <state>": "with a violation that is open, acknowledged, false-positive, resolved or erased",
+  "--assignee <name>": "with a violation that is assigned to this person",
+  "--since <time>": "only from this date, time or age (7d) on",
+  "--until <time>": "only up to and including this one",
+  "--text <text>": "search the log itself for this, in any letter case",
+};
+
 function withFilters(command: Command): Command {
+  for (const [flags, help] of Object.entries(FILTERS)) command.option(flags, help, once);
   return command
-    .option("--run <run>", "only in this run")
-    .option("--actor <name>", "by this actor")
-    .option("--model <provider/name>", "whose actor had this model")
-    .option("--type <type>", "of this type of event")
-    .option("--action <action>", "with this action")
-    .option("--resource <resource>", "on this resource")
-    .option("--authorised-by <principal>", 'actions that this principal allowed, or "policy"')
     .option(
       "--label <name=value>",
       "in runs with this label; it may be repeated",
       (label, earlier: string[] = []) => [...earlier, label],
     )
-    .option("--status <status>", "in runs that are live, idle, imported, success, failure or abandoned")
-    .option("--code <code>", "with this violation or advisory")
-    .option(
-      "--state <state>",
-      "with a violation that is open, acknowledged, false-positive, resolved or erased",
-    )
-    .option("--assignee <name>", "with a violation that is assigned to this person")
-    .option("--since <time>", "only from this date, time or age (7d) on")
-    .option("--until <time>", "only up to and including this one")
-    .option("--text <text>", "search the log itself for this, in any letter case")
     .addHelpText("after", PATTERNS);
 }
 

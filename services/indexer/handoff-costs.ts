@@ -15,8 +15,8 @@ const SHORTEST_REST_MS = 500;
 
 type Spending = Pick<
   Measures,
-  "deliveredTokens" | "heldTokens" | "envelopeMicros" | "inputTokens" | "outputTokens" | "unpriced"
-> & { spentUsd: number };
+  "deliveredTokens" | "heldTokens" | "inputTokens" | "outputTokens" | "unpriced"
+> & { spentUsd: number; toModel: string | undefined };
 
 const micros = (dollars: number): number => Math.round(dollars * 1e6);
 
@@ -47,15 +47,14 @@ export class HandoffCosts {
 
   sealed(handoff: Handoff, seal: Seal): void {
     const { delivered, held } = tokensOf(this.run, handoff, seal);
-    const price = costOfReading(handoff.inForce.policy, handoff.toModel, delivered);
     this.spending.set(handoff, {
       deliveredTokens: delivered,
       heldTokens: held,
-      envelopeMicros: micros(price ?? 0),
       inputTokens: 0,
       outputTokens: 0,
       spentUsd: 0,
-      unpriced: Number(price === undefined),
+      unpriced: 0,
+      toModel: handoff.toModel,
     });
     this.held.set(handoff.request.to, handoff);
   }
@@ -64,11 +63,13 @@ export class HandoffCosts {
     this.held.set(actor, handoff);
   }
 
-  turn({ actor, inputTokens = 0, outputTokens = 0, costUsd }: EventData, hasResult: boolean): void {
+  turn({ actor, model, inputTokens = 0, outputTokens = 0, costUsd }: EventData, hasResult: boolean): void {
     const handoff = this.held.get(namesFor(actor).find((name) => this.held.has(name)) ?? "");
     const spending = handoff?.settlement?.accepted !== false && handoff && this.spending.get(handoff);
     if (!spending) return;
     this.isDebtStale ||= hasResult;
+    // A fresh subagent's model is known only from its first reply.
+    spending.toModel ??= model;
     spending.inputTokens += inputTokens;
     spending.outputTokens += outputTokens;
     spending.spentUsd += costUsd ?? 0;
@@ -85,19 +86,20 @@ export class HandoffCosts {
     const routes = new Map<string, [Route, number[]]>();
     for (const [handoff, spending] of this.spending) {
       const { direction, interface: style } = sealOf(handoff) as Seal;
-      const { fromModel = null, toModel = null } = handoff;
-      const route: Route = { fromModel, toModel, direction, interface: style };
+      const { deliveredTokens, heldTokens, inputTokens, outputTokens, toModel } = spending;
+      const { fromModel = null } = handoff;
+      const route: Route = { fromModel, toModel: toModel ?? null, direction, interface: style };
+      const price = costOfReading(handoff.inForce.policy, toModel, deliveredTokens);
       const [end, debt] = [endOf(handoff, outcome), this.debts?.get(handoff.id)];
-      const { deliveredTokens, heldTokens, inputTokens, outputTokens, envelopeMicros, unpriced } = spending;
       const measures: Measures = {
         handoffs: 1,
         deliveredTokens,
         heldTokens,
         inputTokens,
         outputTokens,
-        envelopeMicros,
+        envelopeMicros: micros(price ?? 0),
         spentMicros: micros(spending.spentUsd),
-        unpriced,
+        unpriced: price === undefined ? 1 : spending.unpriced,
         debtCalls: debt?.calls ?? 0,
         debtTokens: debt?.tokens ?? 0,
         succeeded: Number(end === "success"),

@@ -32,6 +32,8 @@ export class IndexedRun {
   private readonly sums = { records: 0, refused: 0, lastAt: 0, activeAt: 0, inputTokens: 0, outputTokens: 0 };
   /** Null once a turn has no price, since a partial sum would pass for the whole. */
   private costUsd: number | null | undefined;
+  /** By each agent that has replied, whether any of its turns has usage. */
+  private readonly isCounted = new Map<string, boolean>();
   private end: { outcome: RunData["outcome"]; costUsd?: number | undefined } | undefined;
   /** Whether each is an agent. */
   private readonly actors = new Map<string, boolean>();
@@ -177,11 +179,23 @@ export class IndexedRun {
 
   private spend(turn: EventData, { hasResult }: Entry): void {
     const { inputTokens = 0, outputTokens = 0, costUsd } = turn;
+    if (turn.inputTokens !== undefined || turn.outputTokens !== undefined)
+      this.isCounted.set(turn.actor, true);
+    else if (turn.role === "assistant" && !this.isCounted.has(turn.actor))
+      this.isCounted.set(turn.actor, false);
     this.costs.turn(turn, hasResult);
     this.sums.inputTokens += inputTokens;
     this.sums.outputTokens += outputTokens;
     if (costUsd !== undefined && this.costUsd !== null) this.costUsd = (this.costUsd ?? 0) + costUsd;
     else if (inputTokens + outputTokens > 0) this.costUsd = null;
+  }
+
+  /** An imported delegate's or delegator's own log may be absent, and it has cost something too. */
+  private lacksUsage(): boolean {
+    const { run, isCounted } = this;
+    const delegates = sourceOf(run) ? run.handoffs.all.filter((it) => it.request.shape === "delegate") : [];
+    const parties = delegates.flatMap(({ from, request }) => [from, request.to]);
+    return [...isCounted.keys(), ...parties].some((it) => !isCounted.get(it));
   }
 
   private flag(flag: FlagData): void {
@@ -207,7 +221,7 @@ export class IndexedRun {
     const { objective = "", labels = {} } = run.start?.event ?? {};
     const source = sourceOf(run);
     const actors = [...this.actors.keys()];
-    const costUsd = end?.costUsd ?? this.costUsd ?? null;
+    const costUsd = end?.costUsd ?? (this.lacksUsage() ? null : this.costUsd) ?? null;
     return {
       run: run.id,
       objective: clipped(objective),

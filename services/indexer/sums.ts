@@ -1,5 +1,6 @@
 // The sums over all runs. Each row has a share in them, which is taken back when the row changes or goes.
 import { DECLARES } from "../analysis/qualify/declaration.js";
+import { canonical } from "../ledger/name-readings.js";
 import { type FlagData, labelText, MEASURES, type Route, type RunData } from "./rows.js";
 import { keyOf, MEASURE_COLUMNS } from "./schema.js";
 import { ROWS, type Statement, type Value, withRows } from "./sql/sql.js";
@@ -24,7 +25,11 @@ export function countsOf({ origin, refused, open, labels, events }: RunData): Ru
 
 /** Violations are grouped by these. */
 export type Group = [code: string, actor: string | null, resource: string | null];
-export const groupOf = ({ code, actor, resource }: FlagData): Group => [code, actor, resource ?? null];
+export const groupOf = ({ code, actor, resource }: FlagData): Group => [
+  code,
+  actor,
+  resource === undefined ? null : canonical(resource),
+];
 
 /** Which label and route a row of `costs` is about. With no label it is about all runs. */
 export interface CostKey extends Route {

@@ -56,6 +56,13 @@ test.each(BACKENDS)(
     expect(fed.map(bare)).toEqual((await command(where, "replay")).lines().map(bare));
     expect(resumed.stdout.match(/said third/g)).toHaveLength(3);
 
+    const narrow = fileWith(
+      JSON.stringify({ ...JSON.parse(readFileSync(cursor, "utf8")), run: "a" }),
+      "cursor",
+    );
+    expect((await command(where, ["replay", "--cursor", narrow], { status: 2 })).stderr).toMatch(
+      /field "run" says that this cursor is for one run/,
+    );
     const foreign = fileWith('{"ledger":"other","next":[0]}', "cursor");
     expect((await command(where, ["replay", "--cursor", foreign], { status: 2 })).stderr).toMatch(
       /cursor:1: field "ledger" names another/,

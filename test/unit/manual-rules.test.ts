@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "libsql";
 import { expect, test } from "vitest";
+import { ADVISORY_CODES } from "../../services/auditor/advisories/advisory.js";
 import { INTERFACES, REASONS } from "../../services/ledger/fields.js";
 import { FAMILY_OF } from "../../services/ledger/violation.js";
 import { verifyLedger } from "../../services/runtime/evidence.js";
@@ -68,7 +69,7 @@ test.each(INTERFACES)("%s delivers and withholds what its column says", async (n
 });
 
 test("every violation and advisory has an example under its own heading", () => {
-  const codes = [...Object.keys(FAMILY_OF), ...membersOf("AdvisoryCode", "auditor/advisories/advisory.ts")];
+  const codes = [...Object.keys(FAMILY_OF), ...ADVISORY_CODES];
   expect(codes.filter((code) => !under(code)?.stated.some((line) => line.includes(`${code}: `)))).toEqual([]);
 });
 

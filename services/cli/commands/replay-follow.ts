@@ -17,7 +17,7 @@ import { printable, stopSignal, warn } from "../output.js";
 const POLL_MS = 250;
 const SAVE_MS = 1000;
 
-const cursorFile = z.strictObject({ ledger: text, next: z.array(count) });
+const cursorFile = z.strictObject({ ledger: text, run: text.optional(), next: z.array(count) });
 
 export interface Following {
   run?: string | undefined;
@@ -27,7 +27,7 @@ export interface Following {
   keeps(replayed: Replayed): boolean;
 }
 
-async function readCursor(file: string | undefined, log: Log): Promise<number[]> {
+async function readCursor(file: string | undefined, log: Log, run: string | undefined): Promise<number[]> {
   const { ledger, partitions } = log.created;
   if (file === undefined || !existsSync(file)) return Array(partitions).fill(0);
   const { value, refusal } = parseYamlFile(await readText(file), displayName(file), "invalid-input");
@@ -35,6 +35,11 @@ async function readCursor(file: string | undefined, log: Log): Promise<number[]>
   if (problems.length > 0) throw refusal(problems);
   const cursor = cursorFile.parse(value);
   if (cursor.ledger !== ledger) throw refusal([{ path: ["ledger"], message: "names another ledger" }]);
+  // It has passed the other runs' lines, which would never come.
+  if (cursor.run !== undefined && cursor.run !== run)
+    throw refusal([
+      { path: ["run"], message: "says that this cursor is for one run, so give the same --run" },
+    ]);
   if (cursor.next.length !== partitions)
     throw refusal([{ path: ["next"], message: `must have an offset for each of ${partitions} partitions` }]);
   for (const [partition, offset] of cursor.next.entries())
@@ -43,9 +48,9 @@ async function readCursor(file: string | undefined, log: Log): Promise<number[]>
   return cursor.next;
 }
 
-async function writeCursor(file: string, log: Log, next: number[]): Promise<void> {
+async function writeCursor(file: string, log: Log, run: string | undefined, next: number[]): Promise<void> {
   try {
-    await writeFile(`${file}.new`, `${JSON.stringify({ ledger: log.created.ledger, next })}\n`, {
+    await writeFile(`${file}.new`, `${JSON.stringify({ ledger: log.created.ledger, run, next })}\n`, {
       flush: true,
     });
     await rename(`${file}.new`, file);
@@ -73,11 +78,11 @@ export async function followReplay(
 ): Promise<void> {
   const { log } = backend;
   const signal = stopSignal();
-  const next = await readCursor(cursor, log);
+  const next = await readCursor(cursor, log, run);
   let saved = { at: 0, next: "" };
   const save = async (everyMs: number): Promise<void> => {
     if (cursor === undefined || `${next}` === saved.next || Date.now() - saved.at < everyMs) return;
-    await writeCursor(cursor, log, next);
+    await writeCursor(cursor, log, run, next);
     saved = { at: Date.now(), next: `${next}` };
   };
   await save(0);

@@ -56,6 +56,11 @@ export async function replay(options: ReplayOptions): Promise<void> {
     throw new LedgerError("invalid-input", "--policy and --diff go together: replay --policy FILE --diff");
   }
   if (policy !== undefined) return (await import("./policy-diff.js")).printPolicyDiff(options, policy);
+  if (options.cursor !== undefined && options.until !== undefined)
+    throw new LedgerError(
+      "invalid-input",
+      "--cursor does not go with --until, since it would pass the later lines for good",
+    );
   if (options.follow || options.cursor !== undefined) {
     const [{ followReplay }, timeOf] = [await import("./replay-follow.js"), timerFor(options)];
     const keeps = (replayed: Replayed): boolean => isInWindow(replayed, options, timeOf);

@@ -64,7 +64,7 @@ function valueIn(row: JsonObject, column: string): string | number | undefined {
   if (Array.isArray(value)) return value.join(" ");
   if (isObject(value))
     return Object.entries(value)
-      .map((pair) => pair.join("="))
+      .map((pair) => pair.map((it) => (/[\s"]/.test(`${it}`) ? JSON.stringify(it) : it)).join("="))
       .join(" ");
   return typeof value === "number" ? value : value == null ? undefined : `${value}`;
 }
@@ -73,6 +73,7 @@ function textIn(row: JsonObject, column: string): string {
   const value = row[column];
   if (column === "qualified" && value !== undefined)
     return value === null ? "model unknown" : value ? `by ${valueIn(row, "qualifiedBy")}` : "NOT QUALIFIED";
+  if (column.endsWith("Usd") && value === 0 && row.unpriced) return "";
   if (typeof value === "number")
     return column.endsWith("Usd") ? value.toFixed(4) : value.toLocaleString("en");
   if (column.endsWith("At") && typeof value === "string") return `${value.slice(0, 19)}Z`;

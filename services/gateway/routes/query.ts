@@ -12,6 +12,7 @@ import {
   requireSome,
 } from "../../indexer/query/filter.js";
 import { BRIEFLY, violationTotals } from "../../indexer/query/totals.js";
+import { MEASURES } from "../../indexer/rows.js";
 import { type Triage, triage, triageFields } from "../../indexer/triage.js";
 import { OPERATOR } from "../../ledger/entry.js";
 import { count, text } from "../../ledger/fields.js";
@@ -29,18 +30,18 @@ const complete = z
   .describe("False if there were too many rows for one request, and it covers only some");
 const maybe = text.nullable();
 const place = { loggedAt: text.optional(), partition: count, offset: count };
-const deed = {
-  type: text.optional(),
-  model: text.optional(),
-  action: text.optional(),
-  resource: text.optional(),
-};
+const optionally = (schema: z.ZodType, ...names: string[]): z.ZodRawShape =>
+  Object.fromEntries(names.map((name) => [name, schema.optional()]));
+const deed = optionally(text, "type", "model", "action", "resource");
+const counted = MEASURES.filter((name) => !name.endsWith("Micros"));
 
 const flag = z.looseObject({
   code: text,
   family: text,
   run: maybe,
   id: maybe.describe("The event's"),
+  event: maybe.describe("The same, as `audit` calls it"),
+  seq: count.nullable(),
   actor: maybe,
   message: text,
   related: z.array(text),
@@ -57,6 +58,7 @@ const ROWS: Record<Kind, z.ZodType> = {
     status: z.enum(RUN_STATUSES),
     objective: text.describe("Its first 300 characters"),
     labels: z.record(text, text),
+    origin: text.optional().describe("What it was imported from"),
     agents: z.array(text),
     models: z.array(text),
     events: count,
@@ -77,6 +79,10 @@ const ROWS: Record<Kind, z.ZodType> = {
     authorisedBy: maybe
       .optional()
       .describe('On an action: the principal at the root of its grant, or "policy"'),
+    ...optionally(text, "time", "basis", "grant", "rootGrant", "holder", "role"),
+    ...optionally(text, "handoff", "from", "to", "shape", "fromModel", "toModel", "direction", "interface"),
+    ...optionally(z.number(), "tokens", "inputTokens", "outputTokens", "costUsd"),
+    blocked: z.boolean().optional(),
     fields: z.array(text).optional().describe("With `text`: those that hold it"),
     ...deed,
     ...place,
@@ -171,14 +177,12 @@ export const queryRoutes = [
     answer: z.looseObject({
       rows: z.array(
         z.looseObject({
-          handoffs: count,
-          deliveredTokens: count,
+          ...optionally(text, "label", "direction", "interface"),
+          ...optionally(maybe, "fromModel", "toModel"),
+          ...Object.fromEntries(counted.map((name) => [name, count])),
           envelopeUsd: z.number(),
           spentUsd: z.number(),
-          debtCalls: count,
-          succeeded: count,
-          failed: count,
-          lost: count,
+          qualifiedBy: z.array(text).optional(),
           qualified: z
             .boolean()
             .nullable()
@@ -225,9 +229,7 @@ export const queryRoutes = [
     roles: ["audit"],
     query: { after: count.default(0).describe("A `seq`"), limit },
     answer: z.looseObject({
-      events: z.array(
-        z.looseObject({ type: text, run: text, id: text, actor: text, seq: count, loggedAt: text }),
-      ),
+      events: z.array(z.record(text, z.unknown()).describe("As it was logged, with `seq` and `loggedAt`")),
       next: count.optional().describe("Absent on the last page"),
     }),
     handle: ({ connection, params, query: { after, limit: most } }) =>

@@ -72,6 +72,8 @@ export async function flagsFor(
       "invalid-input",
       'nobody authorised a violation, so the filter "authorised by" is for runs and events',
     );
+  if (kind === "advisories" && (filter.state ?? filter.assignee))
+    throw new LedgerError("invalid-input", "advisories are not triaged, so they have no state or assignee");
   if (filter.text === undefined) return findFlags(index.store, kind, filter, paging);
   const isOfKind = ({ family }: FlagData): boolean => (family === "advisory") === (kind === "advisories");
   const page = await search(index, filter, paging, signal);

@@ -27,18 +27,18 @@ export interface Grouping {
 }
 
 export function groupingOf(by: string, call = 'the filter "by"'): Grouping {
-  const at = by.search(/(?<=^|,)label:./);
-  const names = (at < 0 ? by : by.slice(0, at)).split(",").map((it) => it.trim().toLowerCase());
-  const fields = names
-    .filter((name) => name !== "" || at < 0)
-    .flatMap((name) => {
-      if (Object.hasOwn(DIMENSIONS, name)) return DIMENSIONS[name as keyof typeof DIMENSIONS];
+  const grouping: Grouping = { fields: [], label: undefined };
+  for (const part of by.split(",")) {
+    const [name, label] = [part.trim().toLowerCase(), /^\s*label:(.+)/is.exec(part)?.[1]];
+    if (Object.hasOwn(DIMENSIONS, name)) grouping.fields.push(...DIMENSIONS[name as keyof typeof DIMENSIONS]);
+    else if (label !== undefined && grouping.label === undefined) grouping.label = label;
+    else
       throw new LedgerError(
         "invalid-input",
-        `${call} takes pair, interface, direction and last label:NAME, with commas between them, and not ${quote(name)}`,
+        `${call} takes pair, interface, direction and one label:NAME, with commas between them, and not ${quote(part)}`,
       );
-    });
-  return { fields, label: at < 0 ? undefined : by.slice(at + "label:".length) };
+  }
+  return grouping;
 }
 
 export interface CostRow extends Partial<Route>, Omit<Measures, "envelopeMicros" | "spentMicros"> {

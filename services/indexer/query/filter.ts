@@ -120,6 +120,8 @@ export function filterOf(given: Given, call = (field: string): string => `the fi
     const at = label.indexOf("=");
     if (at < 1)
       throw refuse("label", `must look like name=value, or name=* for any value, and is ${quote(label)}`);
+    if (label.slice(0, at) === "*")
+      throw refuse("label", "takes a pattern for its value, and not for its name");
     return { name: label.slice(0, at), value: patternOf(label.slice(at + 1)) };
   });
   const status = oneOf("status", RUN_STATUSES);

@@ -335,3 +335,31 @@ test("costs give tokens, money, debt and outcomes, and mark a pair that no exper
     ).toEqual([false, false]);
   });
 });
+
+test("a fresh subagent's model is that of its first reply, and a cost that lacks an agent is unknown", async () => {
+  const usage = { inputTokens: 1000, outputTokens: 100 };
+  const where = await ledgerWith({
+    a: [
+      start({ team: "red and blue" }),
+      says("before", "lead", "Over to you", { model: HAIKU }),
+      handOver("lead", "helper", "delegate", { id: "down" }),
+      says("after", "helper", "Done", { model: OPUS, usage }),
+    ],
+  });
+  const costs = await command(where, ["query", "costs", "--by", "label:team,pair", "--json"]);
+  expect(costs.lines()).toMatchObject([{ label: "team=red and blue", toModel: OPUS, unpriced: 0 }]);
+  const runs = await whenIndexed(where, (index) => rowsOf(index, "runs"));
+  expect(runs).toMatchObject([{ inputTokens: 1000, costUsd: null }]);
+  expect(new RowPrinter("runs", "csv").lines(runs)[1]).toContain('team=""red and blue""');
+});
+
+test("a group joins the spellings of a resource, and a repeated filter marks nothing", async () => {
+  const where = await ledgerWith({
+    a: [start(), act("one", "rogue", "https://shop.test/a"), act("two", "rogue", "https://Shop.test:443/a")],
+  });
+  const twice = ["triage", "--actor", "x", "--actor", "rogue", "--as", "resolved", "--why", "done"];
+  expect((await command(where, twice, { status: 2 })).stderr).toMatch(/--actor.*only once/);
+  expect((await command(where, ["query", "groups", "--json"])).lines()).toMatchObject([
+    { resource: "https://shop.test/a", state: "open", count: 2 },
+  ]);
+});
