@@ -1,4 +1,5 @@
 // A run with a marker in every field, and the means to look for it.
+import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
@@ -97,11 +98,15 @@ export function holds(bytes, text) {
   return bytes.includes(text) || (isGzip && gunzipSync(bytes).includes(text));
 }
 
+/** Closing a database's file here would give up the locks that this process's SQLite holds on it. */
+const bytesOf = (file) =>
+  /\.db(-shm)?$/.test(file) ? spawnSync("cat", [file], { maxBuffer: Infinity }).stdout : readFileSync(file);
+
 /** A server may delete a file while it is being looked for. */
 export function filesHolding(folder, text) {
   return readdirSync(folder, { recursive: true }).filter((name) => {
     try {
-      return name.includes(text) || holds(readFileSync(join(folder, name)), text);
+      return name.includes(text) || holds(bytesOf(join(folder, name)), text);
     } catch (error) {
       if (error.code === "ENOENT" || error.code === "EISDIR") return false;
       throw error;

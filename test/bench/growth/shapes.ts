@@ -1,4 +1,5 @@
 // The ways in which a ledger can grow. Each shape repeats a few events, so that its size is one number.
+import { onEvent } from "../../../services/ledger/triage.js";
 import * as make from "../../support/histories.js";
 
 const { accept, action, constraint, draft, event, finding, grant, publication, request, review, turn } = make;
@@ -157,6 +158,14 @@ export const SHAPES: Record<string, Shape> = {
   approvals: repeating(10_000, (n) => [
     event("approval.requested", `a${n}`, "lead", { action: "pay", resource: `bills/${n}` }),
     ...(n % 2 ? [event("approval.denied", `x${n}`, "user", { approval: `a${n}`, why: "No." })] : []),
+  ]),
+  "triaged violations": repeating(10_000, (n) => [
+    action(`a${n}`, "stranger"),
+    event("violation.triaged", `x${n}`, "user", {
+      violation: onEvent("no-authority", `a${n}`),
+      as: "resolved",
+      why: "Known.",
+    }),
   ]),
   refusals: repeating(10_000, (n) => request(`h${n}`, `w#${n}`, "lead", "return")),
   "delegates that work and return": {
