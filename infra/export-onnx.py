@@ -19,6 +19,8 @@ tokenizer = AutoTokenizer.from_pretrained(options.model)
 model = AutoModelForSequenceClassification.from_pretrained(options.model).float().eval()
 (options.folder / "onnx").mkdir(parents=True, exist_ok=True)
 tokenizer.save_pretrained(options.folder)
+# The check looks up its calibration by this name, whatever the folder is called.
+model.config.exported_from = options.model
 model.config.save_pretrained(options.folder)
 
 sample = tokenizer("The cache was cold.", "The cache was warm.", return_tensors="pt")

@@ -10,7 +10,15 @@ export { type RenderFormat, type Rendering, type RenderOptions, render } from ".
 export type { Offer, SubscribeOptions } from "./client/subscription.js";
 export type { ReceiveOptions, Summarise } from "./client/summaries.js";
 export type { Acceptance } from "./client/workspaces.js";
-export type { CheckedSentence, CheckOptions, DraftReport, Flag, FlagCode } from "./ledger/draft-check.js";
+export type {
+  CheckedSentence,
+  CheckOptions,
+  DraftReport,
+  Edit,
+  Flag,
+  FlagCode,
+  Omission,
+} from "./ledger/draft-check.js";
 export type { Delivered, Envelope, Redacted } from "./ledger/envelope.js";
 export { type ErrorCode, HandoffRefusedError, LedgerError, type RefusalCode } from "./ledger/errors.js";
 export type { Advice, EventOf, Part, RunEvent } from "./ledger/events.js";

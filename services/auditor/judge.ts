@@ -26,6 +26,7 @@ import { danglingCheck, danglingReference } from "./rules/dangling-reference.js"
 import { launderedCertainty } from "./rules/laundered-certainty.js";
 import { outcomeCharge } from "./rules/outcome.js";
 import { supervisionCharge } from "./rules/supervision.js";
+import { uncheckedPublication } from "./rules/unchecked-publication.js";
 import { unreviewedPublication } from "./rules/unreviewed-publication.js";
 import { verificationTheatre } from "./rules/verification-theatre.js";
 
@@ -108,6 +109,7 @@ export class Judge {
         danglingReference(run, entry, event, policy) ??
         (event.type === "review" && effect.review ? verificationTheatre(event, effect.review) : undefined) ??
         (event.type === "review" ? danglingCheck(run, entry, event) : undefined) ??
+        (event.type === "publication" ? uncheckedPublication(run, event, policy) : undefined) ??
         (event.type === "publication" ? unreviewedPublication(run, event, policy) : undefined);
       this.chargeEntry(charge, run, entry);
     } else if (applied.effect.handoff) {

@@ -4,6 +4,7 @@ import { hasCode, LedgerError } from "../ledger/errors.js";
 import type { Advice, EventOf, RunEvent } from "../ledger/events.js";
 import { renderedAsOf, UPGRADE_HINT } from "../ledger/later-fields.js";
 import { quote } from "../ledger/names.js";
+import { digestOfDraft } from "../ledger/publication.js";
 import type { Forecast } from "../projector/forecast.js";
 import type { Authorisation, Item, Notice, Redaction, Reply } from "../queries/answers.js";
 import type { Trail } from "../queries/trail.js";
@@ -108,8 +109,22 @@ export class Agent<Win extends Won = true> {
     return this.record("review", fields);
   }
 
-  publication(fields: Fields<"publication">): Promise<string> {
-    return this.record("publication", fields);
+  /**
+   * Rejects with `unchecked-publication` if the policy asks for a check that the draft has not passed, so call it
+   * before the text goes out. `text` is what will go out, and only its digest is logged.
+   */
+  async publication({
+    text,
+    ...fields
+  }: Fields<"publication"> & { text?: string | undefined }): Promise<string> {
+    const digest = text === undefined ? undefined : { digest: digestOfDraft(text) };
+    if (this.exchange.connection.format < 2) return this.record("publication", fields, digest);
+    return this.exchange.logGuarded(this.prepare("publication", fields, digest));
+  }
+
+  /** As a person: lets a flag of a logged check stand, until its sentence or its finding changes. */
+  async waive(fields: Fields<"flag.waived">): Promise<string> {
+    return this.exchange.logGuarded(this.prepare("flag.waived", fields));
   }
 
   finish(fields: Fields<"run.finished">): Promise<string> {

@@ -11,6 +11,8 @@ import type { DraftContextQuery } from "../queries/draft-context.js";
 import type { Trail, TrailQuery } from "../queries/trail.js";
 import type { Sign, WritableLog, Writer } from "./writer.js";
 
+export type Guarded = EventOf<"publication" | "flag.waived">;
+
 export interface HandoffName {
   run: string;
   handoff: string;
@@ -134,6 +136,8 @@ export interface Connection {
   redact(redaction: EventOf<"redaction">, writer: Writer, timeoutMs: number): Promise<Redaction>;
   trail(query: TrailQuery): Promise<Trail>;
   draftContext(query: DraftContextQuery): Promise<DraftContext>;
+  /** Rejects, and logs nothing, if the policy or the run's checks stand against it. */
+  logGuarded(event: Guarded, writer: Writer): Promise<void>;
   /** `timeoutMs` is for each outcome. */
   publish(events: Located[], writer: Writer, timeoutMs: number): Promise<PublishCounts>;
   close(): Promise<void>;

@@ -13,7 +13,7 @@ import { ENVELOPE_LISTS } from "../ledger/item-types.js";
 import { names, quote } from "../ledger/names.js";
 import type { Authorisation, Notice, Reply } from "../queries/answers.js";
 import { Background } from "./background.js";
-import type { Companions, Connection, Ending, NoticeQuery, Stage, Stored } from "./connection.js";
+import type { Companions, Connection, Ending, Guarded, NoticeQuery, Stage, Stored } from "./connection.js";
 import { nothingOnOutage, UnconfirmedError } from "./errors.js";
 import type { HandoffRef } from "./fields.js";
 import { Workspaces } from "./workspaces.js";
@@ -131,6 +131,19 @@ export class Exchange {
   async authorise(action: EventOf<"action">, companions?: Companions): Promise<Authorisation> {
     await this.writer.flush();
     return this.connection.authorise(action, this.writer, companions);
+  }
+
+  /** A check that the caller has just queued must count. Later events of the run, and `close`, wait for it. */
+  logGuarded(event: Guarded): Promise<string> {
+    const log = async (): Promise<string> => {
+      await this.writer.flush();
+      await this.connection.logGuarded(event, this.writer);
+      return event.id;
+    };
+    if (this.closing) return Promise.reject(new LedgerError("closed", "not logged: the ledger is closed"));
+    return new Promise((resolve, reject) =>
+      this.background.add(event.run, () => log().then(resolve, reject)),
+    );
   }
 
   /** All that a tool call asks for, at once. Without an `id`, each attempt gets its own. */

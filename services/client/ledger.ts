@@ -42,7 +42,7 @@ export class RunHandle<Win extends Won = true> {
   async check(draft: string | { id: string }, options: CheckOptions = {}): Promise<DraftReport> {
     if (!this.checker) throw new Error("only a ledger from openLedger can check drafts");
     // A finding that the caller has just queued must count.
-    await this.exchange.writer.flush();
+    await this.exchange.flush();
     return this.checker(this.exchange, this.id, draft, options);
   }
 

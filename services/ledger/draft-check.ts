@@ -1,5 +1,6 @@
 // What a draft is checked against, and what the check gives. The check itself is in analysis/claims.
 import type { EventOf } from "./events.js";
+import type { DRAFT_VERDICTS } from "./fields.js";
 
 export const FLAG_CODES = [
   "unsupported",
@@ -9,7 +10,6 @@ export const FLAG_CODES = [
   "referential-drift",
   "citation-mismatch",
 ] as const;
-export const DRAFT_VERDICTS = ["pass", "review", "block"] as const;
 
 /** Begins the id of each question that a check logs. */
 export const ROUTED_PREFIX = "check-";
@@ -20,6 +20,30 @@ export interface Flag {
   code: FlagCode;
   /** Names the finding and the words that differ, and any caveat to restore. */
   message: string;
+  /** If the check was logged: what a waiver names. */
+  id?: string;
+}
+
+export interface Waiver {
+  flag: string;
+  by: string;
+  /** Absent if its audience leaves the reader out. */
+  why?: string | undefined;
+}
+
+export interface Edit {
+  finding: string;
+  /** The words that it puts back. */
+  restores: string;
+  /** What to write in place of the sentence. It includes the sentence's earlier edits. */
+  text: string;
+}
+
+export interface Omission {
+  finding: string;
+  /** A `claim` on which no sentence rests, or `counterevidence` that the draft never gives. */
+  field: "claim" | "counterevidence";
+  text: string;
 }
 
 export interface CheckedSentence {
@@ -28,20 +52,36 @@ export interface CheckedSentence {
   /** The ids of the findings behind it, the closest first. */
   findings: string[];
   flags: Flag[];
+  /** The flags that a person has let stand. They do not count toward the verdict. */
+  waived?: (Flag & Omit<Waiver, "flag">)[];
+  edits?: Edit[];
+  /** The model on whose word it passes, where the rules alone call it `unsupported`. */
+  clearedBy?: string;
 }
 
 export interface DraftCheck {
   verdict: (typeof DRAFT_VERDICTS)[number];
   /** Only the sentences that claim something. */
   sentences: CheckedSentence[];
+  /** What the draft leaves out of the findings that stand, if anything. It does not count toward the verdict. */
+  omitted?: Omission[];
 }
 
 export interface DraftReport extends DraftCheck {
   run: string;
   /** The id of the `draft` event, or the name of a file. Null for text that has neither. */
   draft: string | null;
+  /** If it was logged: the id of the `draft.checked` event. */
+  check?: string;
+  /** The findings in use that lack fields which the policy asks of a publication, if any. */
+  incomplete?: Incomplete[];
   /** If the flags were routed: the questions that stand for them. */
   questions?: { id: string; to?: string | undefined; text: string }[];
+}
+
+export interface Incomplete {
+  finding: string;
+  lacks: string[];
 }
 
 /** A `finding` event will do, and so will a finding from an envelope. */
@@ -57,6 +97,10 @@ export interface DraftContext {
   findings: Finding[];
   /** Empty unless they were asked for. */
   drafts: { id: string; text: string }[];
+  /** These three are absent from a gateway of release 1. This one is the run's last `seq`. */
+  seen?: number;
+  waivers?: Waiver[];
+  incomplete?: Incomplete[];
   /** The policy's first principal. */
   person?: string | undefined;
   /** The questions that earlier checks logged. */
@@ -75,6 +119,8 @@ export interface CheckOptions {
   actor?: string | undefined;
   /** Logs each flagged sentence as an open question. */
   route?: boolean | Addressees | undefined;
+  /** Logs the result as a `draft.checked` event. The draft must be a logged one, by its id or by its text. */
+  log?: boolean | undefined;
   /** An ONNX entailment or embedding model: its name on Hugging Face, or a folder. */
   model?: string | undefined;
   /** A chat model behind an OpenAI-compatible address. */

@@ -131,7 +131,7 @@ export class Entry implements Hashed {
     this.role = turn?.role;
     this.hasCall = turn?.parts.some(({ kind }) => kind === "call") ?? false;
     this.hasResult = turn?.parts.some(({ kind }) => kind === "result") ?? false;
-    const vouches = event.type === "review" || event.type === "draft";
+    const vouches = event.type === "review" || event.type === "draft" || event.type === "flag.waived";
     this.byPerson = (vouches ? isProvenPerson : isPerson)(stamp.inForce.policy, event.actor);
     this.format = formatOf(stamp.inForce.policy);
     this.isPiece =

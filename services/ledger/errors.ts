@@ -22,6 +22,7 @@ export type ErrorCode =
   | "not-receiver"
   | "envelope-mismatch"
   | "work-lost"
+  | "unchecked-publication"
   | "unauthenticated"
   | "forbidden"
   | "too-large"

@@ -5,6 +5,7 @@ import {
   banOf,
   count,
   DIRECTIONS,
+  DRAFT_VERDICTS,
   digest,
   FAILING_VERDICTS,
   INTERFACES,
@@ -218,7 +219,23 @@ const runEvents = [
     checked: ids.optional(),
     note: text.optional(),
   }),
-  event("publication", { draft: id, uri: text.optional() }),
+  /** It holds none of the draft's words, so it outlasts their redaction. */
+  event("draft.checked", {
+    draft: id,
+    /** Of the text that was checked. See `digestOfDraft`. */
+    digest,
+    /** Before any waiver. */
+    verdict: z.enum(DRAFT_VERDICTS),
+    /** Those that the draft's sentences rest on. */
+    findings: ids,
+    flags: z.array(z.strictObject({ id: name, code: name, blocks: z.boolean().optional() })),
+    /** The last `seq` that it read. By default, the one before its own. */
+    seen: count.optional(),
+    /** The models that it asked. */
+    models: z.array(text).optional(),
+  }),
+  event("flag.waived", { flag: name, why: text.regex(/\S/, "must give a reason") }),
+  event("publication", { draft: id, uri: text.optional(), digest: since(2, digest) }),
   event("run.finished", {
     outcome: z.enum(["success", "failure", "abandoned"]),
     costUsd: z.number().optional(),
@@ -337,6 +354,7 @@ export const isOrderType = (type: string): boolean => ORDER_TYPES.has(type);
 export const LATER_TYPES: ReadonlyMap<string, number> = new Map(
   [
     ...["retraction", "approval.requested", "approval.denied"],
+    ...["draft.checked", "flag.waived"],
     ...["handoff.renewed", "handoff.cancelled", "handoff.overdue", "handoff.expired"],
   ].map((type) => [type, 2]),
 );

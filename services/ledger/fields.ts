@@ -33,6 +33,10 @@ export const REASONS = [
 export const PASSING_VERDICTS = ["pass", "approve", "approved", "verified"] as const;
 export const FAILING_VERDICTS = ["fail", "reject", "rejected", "disputed", "block"] as const;
 
+export const DRAFT_VERDICTS = ["pass", "review", "block"] as const;
+/** What a finding needs so that a writer can be held to it. */
+export const FIVE_FIELDS = ["claim", "evidence", "scope", "uncertainty", "citation"] as const;
+
 export type Shape = (typeof SHAPES)[number];
 export type Direction = (typeof DIRECTIONS)[number];
 export type Interface = (typeof INTERFACES)[number];

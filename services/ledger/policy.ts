@@ -1,5 +1,17 @@
 import { z } from "zod";
-import { banOf, count, DIRECTIONS, glob, INTERFACES, name, pattern, SHAPES, since, text } from "./fields.js";
+import {
+  banOf,
+  count,
+  DIRECTIONS,
+  FIVE_FIELDS,
+  glob,
+  INTERFACES,
+  name,
+  pattern,
+  SHAPES,
+  since,
+  text,
+} from "./fields.js";
 import { parseVerifierKey } from "./format/signature.js";
 import { ITEM_TYPES } from "./item-types.js";
 import { mayBeUnder } from "./name-readings.js";
@@ -86,6 +98,15 @@ const rates = z.strictObject({
 /** A call with more input tokens than `long.above` is billed at those rates throughout. */
 const price = rates.extend({ long: rates.extend({ above: count }).optional() });
 
+const publication = z.strictObject({
+  /** The worst verdict with which a draft may be published. */
+  check: z.enum(["pass", "review"]),
+  /** Whose checks count. By default anyone's but the drafter's. */
+  checkers: z.array(name).min(1).optional(),
+  /** Each finding that the draft uses must have these. */
+  fields: z.array(z.enum(FIVE_FIELDS)).optional(),
+});
+
 const distinct = (values: string[]): boolean => new Set(values).size === values.length;
 
 export const policySchema = z.strictObject({
@@ -110,6 +131,7 @@ export const policySchema = z.strictObject({
   prices: since(2, z.array(price.extend({ match: name }))),
   agents: z.record(name, name),
   retention: since(2, retentionSchema),
+  publication: since(2, publication),
   limits: z.strictObject({ depth: count, handoffs: count, repeats: z.int().min(1) }),
   rules: z
     .array(rule)

@@ -15,6 +15,7 @@ import type { Handoff } from "./handoffs.js";
 import type { ItemType } from "./item-types.js";
 import { ITEM_TRAITS } from "./item-types.js";
 import { malformedEventField } from "./later-fields.js";
+import { LoggedChecks } from "./logged-checks.js";
 import { LEDGER_ACTOR, LEDGER_ID_PREFIX, names, quote } from "./names.js";
 import { News } from "./news.js";
 import { tiePiece } from "./pieces.js";
@@ -66,6 +67,7 @@ export class Run {
   readonly authority = new Authority(this.entries, this.handoffs, this.supervision);
   readonly restrictions = new Restrictions(this.entries);
   readonly reviews = new Reviews(this.entries, this.handoffs);
+  readonly checks = new LoggedChecks();
   readonly conversation = new Conversation();
   start: { seq: number; event: EventOf<"run.started"> } | undefined;
   finishedAt = NEVER;
@@ -200,6 +202,11 @@ export class Run {
         break;
       case "review":
         return { review: this.reviews.add(entry, event) };
+      case "draft.checked":
+        this.checks.add(entry, event, this.entries);
+        break;
+      case "flag.waived":
+        return { breach: this.checks.waive(entry, event.flag) };
       case "grant":
         this.approvals.grant(entry, event, moment.policy);
         return { breach: this.authority.issue(event, moment) };

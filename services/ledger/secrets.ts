@@ -11,7 +11,7 @@ const KEPT: ReadonlySet<string> = new Set([
   ...["type", "run", "id", "actor", "time", "traceparent", "audience", "salt", "signature", "digest"],
   ...["to", "from", "holder", "under", "parent", "target", "basedOn", "supersedes", "question", "handoff"],
   ...["focus", "targets", "continues", "rendered", "role", "kind", "callId", "model", "fromModel", "toModel"],
-  ...["delegate", "approval"],
+  ...["delegate", "approval", "findings"],
 ]);
 
 /** "compared" is what grants are matched on; "free" is other JSON of the writer's own shape. */

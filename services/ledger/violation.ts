@@ -27,6 +27,7 @@ export const FAMILY_OF = {
   "dangling-reference": "lineage",
   "verification-theatre": "lineage",
   "unreviewed-publication": "lineage",
+  "unchecked-publication": "lineage",
   "history-rewritten": "suppression",
 } as const;
 

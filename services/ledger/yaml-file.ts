@@ -1,5 +1,14 @@
 // YAML or JSON that a person wrote, with the means to say on which line a field stands.
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import {
+  type Document,
+  isMap,
+  isNode,
+  isScalar,
+  LineCounter,
+  parseAllDocuments,
+  parseDocument,
+  visit,
+} from "yaml";
 import { type ErrorCode, LedgerError, messageOf } from "./errors.js";
 import { describeProblem, type Problem } from "./problems.js";
 
@@ -12,7 +21,7 @@ function offsetOf(document: Document, path: PropertyKey[]): number {
     if (!isMap(parent)) return document.getIn(path.slice(0, depth + 1), true);
     return parent.items.find(({ key }) => isScalar(key) && String(key.value) === step)?.key;
   });
-  return nodes.findLast(isNode)?.range?.[0] ?? 0;
+  return (nodes.findLast(isNode) ?? document.contents)?.range?.[0] ?? 0;
 }
 
 function offsetOfBadAlias(document: Document): number | undefined {
@@ -31,9 +40,21 @@ export interface YamlFile {
   refusal(problems: Problem[]): LedgerError;
 }
 
+const OPTIONS = { prettyErrors: false, merge: true };
+
 export function parseYamlFile(source: string, fileName: string, code: ErrorCode): YamlFile {
   const lineCounter = new LineCounter();
-  const document = parseDocument(source, { lineCounter, prettyErrors: false, merge: true });
+  return fileOf(parseDocument(source, { ...OPTIONS, lineCounter }), lineCounter, fileName, code);
+}
+
+/** Each document between `---` lines. Every scalar stays the text that was written, so `1.10` is not `1.1`. */
+export function parseYamlTexts(source: string, fileName: string, code: ErrorCode): YamlFile[] {
+  const lineCounter = new LineCounter();
+  const documents = parseAllDocuments(source, { ...OPTIONS, lineCounter, schema: "failsafe" });
+  return documents.map((document) => fileOf(document, lineCounter, fileName, code));
+}
+
+function fileOf(document: Document, lineCounter: LineCounter, fileName: string, code: ErrorCode): YamlFile {
   const lineAt = (offset: number): string => `${fileName}:${lineCounter.linePos(offset).line}`;
   const locate = (problem: Problem): string =>
     `${lineAt(offsetOf(document, problem.path))}: ${describeProblem(problem)}`;

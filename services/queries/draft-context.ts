@@ -6,6 +6,7 @@ import type { RunEvent } from "../ledger/events.js";
 import { ownerOf } from "../ledger/handoffs.js";
 import { names, quote } from "../ledger/names.js";
 import { type Policy, personsOf } from "../ledger/policy.js";
+import { lackingFields, publicationTerms } from "../ledger/publication.js";
 import type { Run } from "../ledger/run.js";
 import { noSuchRun } from "./lookups.js";
 
@@ -53,7 +54,7 @@ export function findingsIn(run: Run, read = readAll): Finding[] {
   });
 }
 
-export function draftsIn(run: Run, read = readAll): { id: string; text: string }[] {
+function draftsIn(run: Run, read = readAll): DraftContext["drafts"] {
   return [...run.entries.values()].flatMap((entry) => {
     const event = read(entry);
     return event?.type === "draft" ? [{ id: event.id, text: event.text }] : [];
@@ -63,8 +64,20 @@ export function draftsIn(run: Run, read = readAll): { id: string; text: string }
 export function draftContextIn(run: Run, policy: Policy | undefined, query: DraftContextQuery): DraftContext {
   if (run.seq === 0) throw noSuchRun(run.id);
   const read = readerIn(run, query);
+  const findings = findingsIn(run, read);
+  const terms = publicationTerms(policy);
   return {
-    findings: findingsIn(run, read),
+    findings,
+    seen: run.seq,
+    waivers: Array.from(run.checks.waivers(), ([flag, waiver]) => {
+      const event = waiver.eventFor(query.reader ?? OPERATOR);
+      return { flag, by: waiver.actor, why: event?.type === "flag.waived" ? event.why : undefined };
+    }),
+    incomplete: findings.flatMap(({ id }) => {
+      const entry = run.entries.get(id);
+      const lacks = terms && entry ? lackingFields(entry, terms) : [];
+      return lacks.length > 0 ? [{ finding: id, lacks }] : [];
+    }),
     drafts: query.withDrafts ? draftsIn(run, read) : [],
     person: policy && personsOf(policy)[0]?.id,
     routed: run.protectable

@@ -35,6 +35,8 @@ export function mainText(event: RunEvent): string {
       return event.outcome;
     case "review":
       return `${event.target}: ${event.verdict}`;
+    case "draft.checked":
+      return `${event.draft}: ${event.verdict}`;
     case "publication":
       return event.uri ? `${event.draft} at ${event.uri}` : event.draft;
     case "revocation":
@@ -42,6 +44,7 @@ export function mainText(event: RunEvent): string {
       return event.target;
     case "retraction":
     case "approval.denied":
+    case "flag.waived":
       // Under format 1 a record of this type may hold anything.
       return typeof event.why === "string" ? event.why : "";
     default:

@@ -2,6 +2,7 @@ import { judgeWith } from "../analysis/claims/judge.js";
 import { assessorOf, type Scorer } from "../analysis/claims/local-model.js";
 import type { Assessor } from "../analysis/claims/second-opinion.js";
 import type { CheckOptions } from "../ledger/draft-check.js";
+import { quote } from "../ledger/names.js";
 import { chatModel } from "./chat-model.js";
 import { loadScorer } from "./onnx-model.js";
 
@@ -16,10 +17,13 @@ function scorerFor(model: string): Promise<Scorer> {
 }
 
 /** The local model goes first, since what it flags costs no call to the judge. */
-export async function assessorsFor({
-  model,
-  judge,
-}: Pick<CheckOptions, "model" | "judge">): Promise<Assessor[]> {
-  const judges = judge ? [judgeWith(chatModel(judge.url, judge.model, judge.key))] : [];
-  return model === undefined ? judges : [assessorOf(await scorerFor(model)), ...judges];
+export async function assessorsFor(
+  { model, judge }: Pick<CheckOptions, "model" | "judge">,
+  warn?: (message: string) => void,
+): Promise<Assessor[]> {
+  const judges = judge ? [judgeWith(judge.model, chatModel(judge.url, judge.model, judge.key))] : [];
+  if (model === undefined) return judges;
+  const scorer = await scorerFor(model);
+  if (!scorer.calibration) warn?.(`the model ${quote(scorer.name)} has no calibration, so it clears no flag`);
+  return [assessorOf(scorer), ...judges];
 }

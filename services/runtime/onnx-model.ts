@@ -1,14 +1,18 @@
 // Loads an ONNX model through @huggingface/transformers, an optional peer.
 import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
-import type { Scorer } from "../analysis/claims/local-model.js";
+import { basename, resolve } from "node:path";
+import type { Calibration, Scorer } from "../analysis/claims/local-model.js";
 import { LedgerError, messageOf } from "../ledger/errors.js";
 import { quote } from "../ledger/names.js";
+import { cacheFolder, loadModelRuntime, requireModelName } from "./model-runtime.js";
 
-const PEER = "@huggingface/transformers";
 const MOST_TOKENS = 512;
+
+interface Config {
+  id2label?: Record<string, string>;
+  /** Written by infra/export-onnx.py. */
+  exported_from?: string;
+}
 
 interface Loader<Loaded> {
   from_pretrained(name: string, options: object): Promise<Loaded>;
@@ -16,7 +20,7 @@ interface Loader<Loaded> {
 
 /** As much of the peer as is used, since it may be absent when this is compiled. */
 interface Transformers {
-  AutoConfig: Loader<{ id2label?: Record<string, string> }>;
+  AutoConfig: Loader<Config>;
   AutoTokenizer: Loader<(text: string, options: object) => object>;
   AutoModelForSequenceClassification: Loader<(inputs: object) => Promise<{ logits: { data: Float32Array } }>>;
   pipeline(
@@ -26,25 +30,20 @@ interface Transformers {
   ): Promise<(text: string, options: object) => Promise<{ data: Float32Array }>>;
 }
 
-/** Beside this package, or else in the project where the command runs. */
-function loadPeer(): Transformers {
-  for (const from of [import.meta.url, join(process.cwd(), "index.js")]) {
-    const require = createRequire(from);
-    try {
-      require.resolve(PEER);
-    } catch {
-      continue;
-    }
-    return require(PEER);
-  }
-  throw new LedgerError(
-    "invalid-setting",
-    `a local model needs the optional package ${PEER} (about 475 MB). Install it with: ONNXRUNTIME_NODE_INSTALL=skip npm install ${PEER}`,
-  );
-}
+/**
+ * By a model's name without its owner, since copies with ONNX weights are published under other owners.
+ * `npm run bench:claims -- --model` fits these again, and cross-validates them.
+ */
+const CALIBRATIONS = new Map<string, Calibration>([
+  ["deberta-v3-base-zeroshot-v2.0", { slope: 12, least: -4 }],
+]);
 
-async function open(peer: Transformers, name: string, options: object): Promise<Scorer> {
-  const { id2label = {} } = await peer.AutoConfig.from_pretrained(name, options);
+async function open(
+  peer: Transformers,
+  name: string,
+  options: object,
+  { id2label = {} }: Config,
+): Promise<Pick<Scorer, "kind" | "score">> {
   const labels = Object.entries(id2label);
   const [entailment, contradiction] = [/^(?:entail|support)/i, /^(?:contradict|refute)/i].map(
     (name) => labels.find(([, label]) => name.test(label))?.[0],
@@ -79,18 +78,22 @@ async function open(peer: Transformers, name: string, options: object): Promise<
 }
 
 export async function loadScorer(model: string): Promise<Scorer> {
+  requireModelName(model);
+  const peer = loadModelRuntime() as Transformers;
   const isFolder = existsSync(model);
-  if (isFolder ? !existsSync(join(model, "config.json")) : !/^\w[\w.-]*\/[\w.-]+$/.test(model)) {
-    throw new LedgerError(
-      "invalid-setting",
-      `the model ${quote(model)} is neither a name like Xenova/all-MiniLM-L6-v2 nor a folder with config.json, tokenizer.json and onnx/model.onnx`,
-    );
-  }
-  const peer = loadPeer();
-  const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "handoff-ledger", "models");
-  const options = { dtype: "fp32", local_files_only: isFolder, cache_dir: cache };
+  const path = isFolder ? resolve(model) : model;
+  const threads = Number(process.env.OMP_NUM_THREADS) || undefined;
+  const options = {
+    dtype: "fp32",
+    local_files_only: isFolder,
+    cache_dir: cacheFolder("models"),
+    ...(threads && { session_options: { intraOpNumThreads: threads } }),
+  };
   try {
-    return await open(peer, isFolder ? resolve(model) : model, options);
+    const config = await peer.AutoConfig.from_pretrained(path, options);
+    const name = config.exported_from ?? (isFolder ? basename(path) : model);
+    const calibration = CALIBRATIONS.get(basename(name).toLowerCase());
+    return { name, calibration, ...(await open(peer, path, options, config)) };
   } catch (error) {
     throw new LedgerError("unavailable", `cannot load the model ${quote(model)}: ${messageOf(error)}`, {
       cause: error,

@@ -1,16 +1,26 @@
 // The draft check through the library, on every way to a ledger.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { openLedger } from "../../services/index.js";
+import { fileWith, handoff } from "../support/cli.js";
 import { CONNECTIONS, servedLedger } from "../support/connections.js";
 
 const LATENCY = "Checkout latency fell 12% after the cache was added.";
 const INVENTED = "Shoppers praised the redesign.";
-const observed = (id, claim, more = {}) => ({ id, claim, provenance: "observed", ...more });
+const observed = (id, claim, more = {}) => ({
+  id,
+  claim,
+  provenance: "observed",
+  evidence: "Dashboard",
+  ...more,
+});
 
 describe.each(CONNECTIONS)("drafts on the %s ledger", (kind) => {
   let ledger;
   beforeAll(async () => {
-    ledger = await openLedger((await servedLedger(kind)).where);
+    const { store, where } = await servedLedger(kind);
+    const policy = fileWith("publication: { check: review, fields: [evidence] }", "policy.yaml");
+    expect(await handoff(["policy", "apply", policy], { where: store })).toMatchObject({ status: 0 });
+    ledger = await openLedger(where);
   });
   afterAll(() => ledger.close());
 
@@ -47,6 +57,42 @@ describe.each(CONNECTIONS)("drafts on the %s ledger", (kind) => {
     expect(JSON.stringify(await run.check(wrong, { actor: "writer" }))).not.toContain("12%");
     await user.redaction({ target: "f1", why: "private" });
     expect(JSON.stringify(await run.check(wrong))).not.toContain("12%");
+  });
+
+  test("a draft is published only as it was checked, and a waiver lasts until its sentence or finding changes", async () => {
+    const { run, scout, user } = await begin();
+    const [writer, editor] = [run.agent("writer"), run.agent("editor")];
+    const refused = (fields, why) =>
+      expect(editor.publication(fields)).rejects.toMatchObject({
+        code: "unchecked-publication",
+        message: expect.stringContaining(why),
+      });
+    const logged = async (text) => run.check({ id: await writer.draft({ text }) }, { log: true });
+    const wrong = LATENCY.replace("12", "21");
+    const draft = await writer.draft({ text: wrong });
+    await refused({ draft }, "no logged check");
+    const { id: flag } = (await run.check(wrong, { log: true })).sentences[0].flags[0];
+    await refused({ draft }, flag);
+    await expect(editor.waive({ flag, why: "Trust me." })).rejects.toMatchObject({ code: "forbidden" });
+    await expect(user.waive({ flag: "other", why: "Typo." })).rejects.toMatchObject({ code: "not-found" });
+    await user.waive({ flag, why: "Remeasured." });
+    await refused({ draft, text: `${wrong} ${INVENTED}` }, "other text");
+    const published = { id: "out", draft, text: `${wrong}\r\n` };
+    expect(await editor.publication(published)).toBe("out");
+
+    expect(await logged(`# Speed\n\n${wrong}`)).toMatchObject({
+      verdict: "pass",
+      sentences: [{ flags: [], waived: [{ id: flag, by: "user", why: "Remeasured." }] }],
+    });
+    expect((await logged(wrong.replace("21", "22"))).verdict).toBe("block");
+    await scout.finding(observed("f2", LATENCY, { supersedes: "f1", evidence: undefined }));
+    await refused({ draft }, "since been superseded");
+    expect(await editor.publication(published)).toBe("out");
+    expect((await logged(wrong)).verdict).toBe("block");
+    const bare = await logged(LATENCY);
+    expect(bare).toMatchObject({ verdict: "pass", incomplete: [{ finding: "f2", lacks: ["evidence"] }] });
+    await refused({ draft: bare.draft }, 'lacks "evidence"');
+    await expect(run.check(INVENTED, { log: true })).rejects.toMatchObject({ code: "not-found" });
   });
 
   test("flags go to research once, and to a person if that settles nothing", async () => {

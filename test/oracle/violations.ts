@@ -10,6 +10,7 @@ import {
 import { acceptanceViolation } from "./handoffs.js";
 import { byId } from "./history.js";
 import { standingConstraints } from "./policy.js";
+import { checkViolation, publicationViolation, waiverViolation } from "./publication.js";
 import { citationsOf } from "./restrictions.js";
 
 function danglingReference(past, entry) {
@@ -36,6 +37,9 @@ const RULES = {
   finding: [launderedCertainty, danglingReference],
   decision: [danglingReference],
   answer: [danglingReference],
+  "draft.checked": [checkViolation],
+  "flag.waived": [waiverViolation],
+  publication: [publicationViolation],
 };
 
 export const violationOf = (past, entry) =>

@@ -28,6 +28,14 @@ export const turn = maker("turn", { role: "assistant", text: "Looking." });
 
 export const draft = maker("draft", { text: "It fails." });
 export const review = maker("review", { target: "d", verdict: "pass", checked: ["f"] });
+export const check = maker("draft.checked", {
+  draft: "d",
+  digest: `sha256:${"a".repeat(64)}`,
+  verdict: "pass",
+  findings: ["f"],
+  flags: [],
+});
+export const waiver = maker("flag.waived", { flag: "x", why: "The authors confirmed it." });
 export const publication = maker("publication", { draft: "d" });
 
 export const answer = (id, actor, question) => event("answer", id, actor, { question, text: "Main." });

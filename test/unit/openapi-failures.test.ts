@@ -73,6 +73,8 @@ const OPERATIONS = {
   listViolations: {},
   checkDraft: { body: { text: "It fails.", actor: "lead" }, fails: { 404: noRun } },
   listFindings: { query: "actor=lead", fails: { 404: noRun } },
+  publishDraft: { body: { actor: "user", draft: "d" }, fails: { 409: { fields: taken } } },
+  waiveFlag: { body: { actor: "user", flag: "x", why: "Fine" }, fails: { 404: {}, 409: { fields: taken } } },
   getDueRecords: { body: { actor: "lead" } },
   getTrail: { query: "actor=lead" },
 };

@@ -53,7 +53,10 @@ test("every documented success of every operation comes about, as it is document
   await call(`${run}/authorise`, { actor: "user", action: "deploy", resource: "prod" });
   await call(`${run}/authorise`, { actor: "lead", action: "deploy", resource: "prod" });
   await call(`${run}/due-records`, { actor });
-  await call(`${run}/check`, { draft: "note", route: true });
+  const { sentences } = await call(`${run}/check`, { draft: "note", route: true, log: true });
+  await call(`${run}/waivers`, { actor: "user", flag: sentences[0].flags[0].id, why: "Counted again" });
+  await call(`${run}/check`, { draft: "note" });
+  await call(`${run}/publications`, { actor: "user", draft: "note", text: "It fails 9 runs in 20." });
   await call(`${run}/findings?include=drafts`);
   const request = { actor: "lead", id: "h", to: actor, toModel: "claude-opus-4-7", shape: "delegate" };
   await call(`${run}/handoffs`, request);

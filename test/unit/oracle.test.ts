@@ -129,6 +129,8 @@ const NOT_MODELLED = [
   ...["unaccounted-item", "protected-item-withheld", "policy-mismatch", "false-reason", "envelope-mismatch"],
   // The rules on reviews decide nothing in a seal.
   ...["verification-theatre", "unreviewed-publication"],
+  // It is modelled, and has random runs of its own in claims/publication-rules.test.ts.
+  "unchecked-publication",
 ];
 
 /** All but `run-too-large`, which takes 100,000 events. */

@@ -1,7 +1,8 @@
 // The draft check with no model: a pure function of the text and the findings.
-import type { CheckedSentence, DraftCheck, Finding } from "../../ledger/draft-check.js";
+import type { DraftCheck, Finding } from "../../ledger/draft-check.js";
 import { claimsIn } from "./draft.js";
 import { Evidence } from "./evidence.js";
+import { Tally } from "./result.js";
 import { changedSense, changedSubject } from "./rules/changed-sense.js";
 import { changedTerms, swappedRoles } from "./rules/changed-terms.js";
 import { awaitingPerson, dataGap } from "./rules/data-gap.js";
@@ -9,7 +10,7 @@ import { generalised } from "./rules/generalised.js";
 import { overcounted } from "./rules/overcounted.js";
 import { overstated } from "./rules/overstated.js";
 import { citationMismatch, misattributed, referentialDrift } from "./rules/pointers.js";
-import type { Case, Raised, Rule } from "./rules/rule.js";
+import type { Case, Examined, Rule } from "./rules/rule.js";
 import { unsupported, withdrawn } from "./rules/unsupported.js";
 import { heldBy, supportOf, weigh } from "./support.js";
 
@@ -36,10 +37,6 @@ const RULES: Rule[] = [
   misattributed,
 ];
 
-export interface Examined extends Case {
-  raised: Raised[];
-}
-
 export function* examine(text: string, evidence: Evidence, tolerance = TOLERANCE): Generator<Examined> {
   const depth = Math.max(LEAST_DEPTH, Math.floor(EFFORT / text.length));
   let previous: Case["previous"];
@@ -60,39 +57,17 @@ export function* examine(text: string, evidence: Evidence, tolerance = TOLERANCE
   }
 }
 
-function sentenceOf({ claim, support, raised }: Examined): CheckedSentence {
-  const flags = new Map(raised.map(({ code, message }) => [message, { code, message }]));
-  // A word or two in common is no lineage.
-  const isStray = support.missingShare > 0.7 && raised.every(({ code }) => code === "unsupported");
-  const findings = isStray ? [] : support.findings.map(({ finding }) => finding.id);
-  return { text: claim.text, findings, flags: [...flags.values()] };
-}
-
-/** Gathers a draft's result, and lets go of each sentence's working. */
-export class Tally implements DraftCheck {
-  verdict: DraftCheck["verdict"] = "pass";
-  readonly sentences: CheckedSentence[] = [];
-
-  add(examined: Examined): void {
-    this.sentences.push(sentenceOf(examined));
-    if (examined.raised.some(({ blocks }) => blocks)) this.verdict = "block";
-    else if (examined.raised.length > 0 && this.verdict === "pass") this.verdict = "review";
-  }
-}
-
-/** Is shown each sentence's working, which the result leaves out. */
-type Watcher = (examined: Examined) => void;
-
-export function checkAgainst(text: string, evidence: Evidence, watch?: Watcher): DraftCheck {
-  const tally = new Tally();
+/** Maps each sentence of a draft to the findings behind it. `watch` is shown the working, which the result leaves out. */
+export function checkDraft(
+  text: string,
+  findings: readonly Finding[],
+  watch?: (examined: Examined) => void,
+): DraftCheck {
+  const evidence = new Evidence(findings);
+  const tally = new Tally(evidence);
   for (const examined of examine(text, evidence)) {
     tally.add(examined);
     watch?.(examined);
   }
-  return { ...tally };
-}
-
-/** Maps each sentence of a Markdown or plain draft to the findings behind it, and flags what goes beyond them. */
-export function checkDraft(text: string, findings: readonly Finding[], watch?: Watcher): DraftCheck {
-  return checkAgainst(text, new Evidence(findings), watch);
+  return tally.result();
 }

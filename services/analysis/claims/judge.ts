@@ -25,13 +25,14 @@ function rulingIn(answer: string): z.infer<typeof ruling> | undefined {
   }
 }
 
-export function judgeWith(ask: (prompt: string) => Promise<string>): Assessor {
-  return async ({ sentence, premise }) => {
+export function judgeWith(name: string, ask: (prompt: string) => Promise<string>): Assessor {
+  const assess: Assessor["assess"] = async ({ sentence, premise }) => {
     const answer = await ask(`${INSTRUCTIONS}\n\n${JSON.stringify({ evidence: premise, sentence })}`);
     const found = rulingIn(answer);
     // Whoever asked for a judge must not be left to think that it agreed.
     if (!found) return { code: "unsupported", message: `the judge gave no verdict: ${excerpt(answer)}` };
-    if (found.verdict === "supported") return undefined;
+    if (found.verdict === "supported") return "supported";
     return { code: found.verdict, message: `the judge objects: ${excerpt(found.why ?? found.verdict)}` };
   };
+  return { name, assess };
 }

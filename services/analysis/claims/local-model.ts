@@ -9,31 +9,38 @@ export interface Scores {
 }
 
 export interface Scorer {
+  name: string;
   kind: "entailment" | "similarity";
+  /** Absent for a model that was never measured, which clears nothing. */
+  calibration?: Calibration | undefined;
   score(premise: string, sentence: string): Promise<Scores>;
 }
 
-/** The least merit that passes. `npm run bench:claims -- --model` fits these again, and cross-validates them. */
-export const LEAST_MERIT = { entailment: -8, similarity: 0.2 };
+export interface Calibration {
+  /** The more words the findings lack, the surer the model must be: by this much, if they lack all. */
+  slope: number;
+  /** The least merit that passes. */
+  least: number;
+}
+
+const UNCALIBRATED = { entailment: { slope: 0, least: -4 }, similarity: { slope: 0, least: -1 } };
 const SURE_CONTRADICTION = 0.95;
 
-/** The more words the findings lack, the surer the model must be. */
 export function meritOf(
-  kind: Scorer["kind"],
-  { support, contradiction }: Scores,
-  { missingShare }: Inquiry,
+  { support }: Scores,
+  { missingShare }: Pick<Inquiry, "missingShare">,
+  slope: number,
 ): number {
-  if (contradiction >= SURE_CONTRADICTION) return -Infinity;
-  return kind === "similarity"
-    ? support - missingShare / 2
-    : Math.log(support / (1 - support)) - 12 * missingShare;
+  const chance = Math.min(Math.max(support, 1e-6), 1 - 1e-6);
+  return Math.log(chance / (1 - chance)) - slope * missingShare;
 }
 
 export function assessorOf(scorer: Scorer): Assessor {
-  const { kind } = scorer;
-  return async (inquiry) => {
+  const { name, kind, calibration } = scorer;
+  const { slope, least } = calibration ?? UNCALIBRATED[kind];
+  const assess: Assessor["assess"] = async (inquiry) => {
     const scores = await scorer.score(inquiry.premise, inquiry.sentence);
-    if (meritOf(kind, scores, inquiry) >= LEAST_MERIT[kind]) return undefined;
+    if (meritOf(scores, inquiry, slope) >= least) return calibration ? "supported" : "unsure";
     const { support, contradiction } = scores;
     return contradiction >= SURE_CONTRADICTION
       ? {
@@ -45,4 +52,5 @@ export function assessorOf(scorer: Scorer): Assessor {
           message: `the model doubts that the findings say this (${kind} ${support.toFixed(2)})`,
         };
   };
+  return { name, assess };
 }

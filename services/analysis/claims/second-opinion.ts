@@ -1,9 +1,9 @@
-// A model reads what the rules let through. It can add a flag, and cannot take one away.
+// A model reads what no precise rule objects to. It can add a flag, and clear one that rests only on missing words.
 import { setImmediate } from "node:timers/promises";
-import type { DraftCheck, Flag } from "../../ledger/draft-check.js";
-import { type Examined, examine, Tally } from "./check.js";
+import type { Flag } from "../../ledger/draft-check.js";
+import { examine } from "./check.js";
 import type { Evidence, Passage } from "./evidence.js";
-import { nameOf } from "./rules/rule.js";
+import { type Examined, nameOf } from "./rules/rule.js";
 import { weigh } from "./support.js";
 
 const MOST_CHARACTERS = 1400;
@@ -17,8 +17,11 @@ export interface Inquiry {
   missingShare: number;
 }
 
-/** Resolves with an objection, if it has one. */
-export type Assessor = (inquiry: Inquiry) => Promise<Flag | undefined>;
+export interface Assessor {
+  name: string;
+  /** Resolves with an objection, if it has one. Where it is unsure, the rules stand. */
+  assess(inquiry: Inquiry): Promise<Flag | "supported" | "unsure">;
+}
 
 /** The cover, then what else its findings say, the nearest to the sentence first, as far as there is room. */
 export function inquiryOf({ claim, support }: Examined): Inquiry {
@@ -41,26 +44,33 @@ export function inquiryOf({ claim, support }: Examined): Inquiry {
   };
 }
 
+/** Whether a model has a say: the sentence maps to findings, and no precise rule objects to it. */
+export const isOpen = ({ support, raised }: Examined): boolean =>
+  support.cover.length > 0 && raised.every(({ isLexical }) => isLexical);
+
+/** One objection outweighs any backing, and ends the asking. */
+async function withOpinions(examined: Examined, assessors: Assessor[]): Promise<Examined> {
+  const { raised, support } = examined;
+  let clearedBy: string | undefined;
+  for (const { name, assess } of isOpen(examined) ? assessors : []) {
+    const opinion = await assess(inquiryOf(examined));
+    if (opinion === "supported") clearedBy = name;
+    if (typeof opinion === "string") continue;
+    if (raised.some(({ code }) => code === opinion.code)) return examined;
+    const message = `${opinion.message}; see ${support.findings.map(nameOf).join(", ")}`;
+    return { ...examined, raised: [...raised, { ...opinion, message }] };
+  }
+  return clearedBy && raised.length > 0 ? { ...examined, raised: [], clearedBy } : examined;
+}
+
 /** The rules, and then the assessors. It lets other work run between sentences. */
-export async function checkWith(
+export async function* examineWith(
   text: string,
   evidence: Evidence,
   assessors: Assessor[],
-  tolerance?: number,
-): Promise<DraftCheck> {
-  const tally = new Tally();
-  for (const examined of examine(text, evidence, tolerance)) {
-    const { raised, support } = examined;
-    for (const assess of assessors) {
-      const objection = raised.length > 0 ? undefined : await assess(inquiryOf(examined));
-      if (objection)
-        raised.push({
-          ...objection,
-          message: `${objection.message}; see ${support.findings.map(nameOf).join(", ")}`,
-        });
-    }
-    tally.add(examined);
+): AsyncGenerator<Examined> {
+  for (const examined of examine(text, evidence)) {
+    yield await withOpinions(examined, assessors);
     await setImmediate();
   }
-  return { ...tally };
 }

@@ -17,6 +17,8 @@ function deed(event: RunEvent): string {
       return `tried to cancel ${quote(event.handoff)}`;
     case "approval.denied":
       return `tried to deny ${quote(event.approval)}`;
+    case "flag.waived":
+      return `tried to waive ${quote(event.flag)}`;
     case "run.finished":
       return "tried to finish the run";
     default:

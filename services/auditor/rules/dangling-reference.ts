@@ -12,6 +12,7 @@ function referencesOf(entry: Entry, event: RunEvent, policy: Policy): string[] {
   if (event.type === "retraction") return entry.format >= 2 ? event.targets : [];
   if (event.type === "handoff.cancelled") return entry.format >= 2 ? [event.handoff] : [];
   if (event.type === "approval.denied") return entry.format >= 2 ? [event.approval] : [];
+  if (event.type === "draft.checked") return entry.format >= 2 ? [event.draft, ...event.findings] : [];
   return citedIds(entry).filter((id) => !isStandingConstraint(policy, id));
 }
 
@@ -23,6 +24,10 @@ export function danglingReference(
 ): Charge | undefined {
   if (event.type === "revocation" && policy.grants.some((grant) => grant.id === event.target))
     return undefined;
+  if (event.type === "flag.waived" && entry.format >= 2 && !run.checks.hasRaised(event.flag)) {
+    const message = `${quote(entry.actor)} waived ${quote(event.flag)}, which no earlier check of the run has raised.`;
+    return { code: "dangling-reference", message, related: [] };
+  }
   return dangling(run, entry, referencesOf(entry, event, policy));
 }
 

@@ -8,7 +8,7 @@ import { connectAnywhere, openLedger } from "../../runtime/open-ledger.js";
 import { isGateway, type LedgerSettings } from "../../runtime/settings.js";
 import { print, Refused } from "../output.js";
 
-interface Options extends LedgerSettings {
+export interface Options extends LedgerSettings {
   by: string;
   why: string;
 }
@@ -18,7 +18,11 @@ async function requireLedger(options: LedgerSettings): Promise<void> {
   if (!isGateway(options)) await withBackend(options, "read", async () => {});
 }
 
-async function actAs(options: Options, run: string, act: (agent: Agent) => Promise<string>): Promise<void> {
+export async function actAs(
+  options: Options,
+  run: string,
+  act: (agent: Agent) => Promise<string>,
+): Promise<void> {
   if (options.why?.trim() === "") throw new LedgerError("invalid-input", "--why must give a reason");
   await requireLedger(options);
   const ledger = await openLedger(options);

@@ -24,6 +24,7 @@ import {
   type Companions,
   type Connection,
   type Ending,
+  type Guarded,
   type HandoffName,
   hasReached,
   type Lease,
@@ -40,6 +41,7 @@ import { listApprovals, requestApproval } from "./approvals.js";
 import { cancel } from "./cancel.js";
 import { isSealed } from "./confirm.js";
 import { authorise, requireFreeId } from "./gate.js";
+import { logGuarded } from "./guard.js";
 import { takeLeases } from "./inboxes.js";
 import { publishEvents } from "./publish.js";
 import { redact } from "./redact.js";
@@ -288,6 +290,10 @@ export class DirectConnection implements Connection {
     return this.checkedViews.read(query.run, ({ run, control }) =>
       draftContextIn(run, control.inForce?.policy, query),
     );
+  }
+
+  logGuarded(event: Guarded, writer: Writer): Promise<void> {
+    return this.checkedViews.use(event.run, (readOn) => logGuarded(readOn, event, writer));
   }
 
   publish(events: Located[], writer: Writer, timeoutMs: number): Promise<PublishCounts> {

@@ -21,6 +21,7 @@ import {
   type Companions,
   type Connection,
   type Ending,
+  type Guarded,
   type HandoffName,
   hasReached,
   type Lease,
@@ -290,6 +291,11 @@ export class HttpConnection implements Connection {
     return retrying(Date.now() + PATIENCE_MS, () =>
       this.transport.send(path`/runs/${run}/findings`, { query }),
     );
+  }
+
+  async logGuarded({ type, run, ...body }: Guarded, { timeoutMs }: Writer): Promise<void> {
+    const route = type === "publication" ? path`/runs/${run}/publications` : path`/runs/${run}/waivers`;
+    await retrying(Date.now() + timeoutMs, () => this.transport.send(route, { body }));
   }
 
   publish(events: Located[], _writer: Writer, timeoutMs: number): Promise<PublishCounts> {

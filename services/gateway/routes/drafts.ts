@@ -1,14 +1,30 @@
 import { z } from "zod";
 import { checkInLedger, DEFAULT_ASKER } from "../../analysis/claims/check-ledger.js";
+import type { Guarded } from "../../client/connection.js";
 import { type Access, ANY_ACTOR, hasRole, requireActor, requireRole } from "../../client/http/access.js";
-import { DRAFT_VERDICTS, FLAG_CODES } from "../../ledger/draft-check.js";
+import { FLAG_CODES } from "../../ledger/draft-check.js";
 import { LedgerError } from "../../ledger/errors.js";
-import { name, text } from "../../ledger/fields.js";
+import { count, DRAFT_VERDICTS, name, text } from "../../ledger/fields.js";
+import { isObject } from "../../ledger/format/canonical.js";
+import { digestOfDraft } from "../../ledger/publication.js";
+import { eventIn } from "../bodies.js";
+import { formatInForce, requireFormats } from "../formats.js";
 import { listedFinding } from "../logged-events.js";
-import { type Route, route } from "../route.js";
+import { type Call, checked, type Route, route } from "../route.js";
+import { draftOf } from "../schemas.js";
 
 const actor = name.optional().describe("Only findings that it may read count. Needed without the role audit");
 const question = { id: text, to: text.optional() };
+const flag = {
+  code: z.enum(FLAG_CODES),
+  message: text,
+  id: text.optional().describe("If the check was logged"),
+};
+const waiver = { by: text, why: text.optional() };
+const incomplete = z
+  .array(z.looseObject({ finding: text, lacks: z.array(text) }))
+  .optional()
+  .describe("Findings that lack fields which the policy asks of a publication");
 
 /** Flags quote findings, so a token for named actors gets only those that its actor could fetch. */
 function isLimited(caller: Access, reader: string | undefined): boolean {
@@ -17,6 +33,12 @@ function isLimited(caller: Access, reader: string | undefined): boolean {
   if (reader === undefined) throw new LedgerError("forbidden", 'without the role audit, name an "actor"');
   requireActor(caller, reader);
   return true;
+}
+
+async function logGuarded({ connection, exchange }: Call<"run">, event: Guarded): Promise<{ id: string }> {
+  await requireFormats(connection, [{ event, where: "not logged" }]);
+  await connection.logGuarded(event, exchange.writer);
+  return { id: event.id };
 }
 
 export const draftRoutes: Route[] = [
@@ -34,6 +56,7 @@ export const draftRoutes: Route[] = [
         .union([z.boolean(), z.strictObject({ research: name.optional(), person: name.optional() })])
         .optional()
         .describe("Log each flagged sentence as an open question, asked by `actor`"),
+      log: z.boolean().optional().describe("Log the result as a `draft.checked` event by `actor`"),
     }),
     answer: z.looseObject({
       run: text,
@@ -43,18 +66,25 @@ export const draftRoutes: Route[] = [
         z.looseObject({
           text,
           findings: z.array(text),
-          flags: z.array(z.looseObject({ code: z.enum(FLAG_CODES), message: text })),
+          flags: z.array(z.looseObject(flag)),
+          waived: z.array(z.looseObject({ ...flag, ...waiver })).optional(),
+          edits: z.array(z.looseObject({ finding: text, restores: text, text })).optional(),
         }),
       ),
+      omitted: z
+        .array(z.looseObject({ finding: text, field: z.enum(["claim", "counterevidence"]), text }))
+        .optional(),
+      check: text.optional().describe("The id of the logged check"),
+      incomplete,
       questions: z.array(z.looseObject({ ...question, text })).optional(),
     }),
-    async handle({ caller, exchange, params: { run }, body }) {
+    async handle({ caller, connection, exchange, params: { run }, body }) {
       const draft = body.draft === undefined ? body.text : { id: body.draft };
       if (draft === undefined || (body.draft !== undefined && body.text !== undefined))
         throw new LedgerError("invalid-input", 'the body needs either "text" or "draft"');
       const fetchableOnly = isLimited(caller, body.actor);
-      if (body.route) {
-        requireRole(caller, ["produce", "receive"]);
+      if (body.route || body.log) {
+        requireRole(caller, body.log ? ["produce"] : ["produce", "receive"]);
         requireActor(caller, body.actor ?? DEFAULT_ASKER);
       }
       return checkInLedger(exchange, {
@@ -62,6 +92,8 @@ export const draftRoutes: Route[] = [
         draft,
         actor: body.actor,
         route: body.route,
+        log: body.log,
+        format: body.log ? await formatInForce(connection) : undefined,
         assessors: [],
         fetchableOnly,
       });
@@ -77,6 +109,9 @@ export const draftRoutes: Route[] = [
     answer: z.looseObject({
       findings: z.array(listedFinding),
       drafts: z.array(z.looseObject({ id: text, text })),
+      seen: count.describe("The run's last `seq`"),
+      waivers: z.array(z.looseObject({ flag: text, ...waiver })),
+      incomplete,
       person: text.optional().describe("Who is asked what research cannot settle"),
       routed: z
         .array(z.looseObject({ ...question, answered: z.boolean() }))
@@ -91,5 +126,32 @@ export const draftRoutes: Route[] = [
         fetchableOnly,
       });
     },
+  }),
+  route({
+    id: "publishDraft",
+    method: "POST",
+    path: "/v1/runs/{run}/publications",
+    summary: "Log a draft's publication, unless the policy asks for a check that it has not passed",
+    roles: ["produce"],
+    events: draftOf("publication", "type", "run").extend({
+      text: text.optional().describe("In place of `digest`: what will go out. Only its digest is logged"),
+    }),
+    answer: z.looseObject({ id: text }),
+    async handle(call) {
+      const { text: given, ...fields } = isObject(call.rawBody) ? call.rawBody : {};
+      const rawBody =
+        given == null ? call.rawBody : { ...fields, digest: digestOfDraft(checked(text, given, '"text"')) };
+      return logGuarded(call, eventIn({ ...call, rawBody }, { type: "publication", ...call.params }));
+    },
+  }),
+  route({
+    id: "waiveFlag",
+    method: "POST",
+    path: "/v1/runs/{run}/waivers",
+    summary: "As a person, let a flag of a logged check stand",
+    roles: ["produce"],
+    events: draftOf("flag.waived", "type", "run"),
+    answer: z.looseObject({ id: text }),
+    handle: async (call) => logGuarded(call, eventIn(call, { type: "flag.waived", ...call.params })),
   }),
 ];

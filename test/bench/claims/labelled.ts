@@ -1,48 +1,59 @@
-// Scores on the human-labelled sets.
-import { examine, TOLERANCE } from "../../../services/analysis/claims/check.js";
+// Scores on the human-labelled sets, and on whole drafts.
+import { checkDraft, examine, TOLERANCE } from "../../../services/analysis/claims/check.js";
 import { Evidence } from "../../../services/analysis/claims/evidence.js";
-import {
-  assessorOf,
-  LEAST_MERIT,
-  meritOf,
-  type Scorer,
-} from "../../../services/analysis/claims/local-model.js";
-import { type Assessor, checkWith } from "../../../services/analysis/claims/second-opinion.js";
+import { assessorOf, meritOf, type Scorer } from "../../../services/analysis/claims/local-model.js";
+import { Tally } from "../../../services/analysis/claims/result.js";
+import { examineWith, inquiryOf, isOpen } from "../../../services/analysis/claims/second-opinion.js";
+import type { Finding } from "../../../services/ledger/draft-check.js";
 import { factcheck, pressReleases, type Row, wice } from "./sets.js";
 import {
   balancedAccuracy,
   crossValidate,
+  isHeldOut,
+  type Judged,
   passRate,
   precision,
   recall,
   shareOf,
   withInterval,
 } from "./statistics.js";
+import { outcomesOf, wholeDrafts } from "./whole-drafts.js";
 
 const steps = (first: number, step: number, count: number): number[] =>
   Array.from({ length: count }, (_, at) => Number((first + at * step).toFixed(2)));
 const TOLERANCES = steps(0.3, 0.05, 7);
-const MERITS = { entailment: steps(-14, 1, 13), similarity: steps(0, 0.05, 14) };
+const CALIBRATIONS = [4, 8, 12, 16].flatMap((slope) =>
+  steps(-12, 0.5, 29).map((least) => ({ slope, least })),
+);
+
+async function check(draft: string, findings: Finding[], scorer: Scorer | undefined) {
+  const evidence = new Evidence(findings);
+  const tally = new Tally(evidence);
+  for await (const it of examineWith(draft, evidence, scorer ? [assessorOf(scorer)] : [])) tally.add(it);
+  return tally.result();
+}
 
 async function measure({ document, faulty, draft, findings }: Row, scorer: Scorer | undefined) {
   const evidence = new Evidence(findings);
-  const { verdict } = await checkWith(draft, evidence, scorer ? [assessorOf(scorer)] : []);
-  const flaggedAt = TOLERANCES.filter((it) =>
+  const { verdict } = await check(draft, findings, scorer);
+  const flaggedAt = (scorer ? [] : TOLERANCES).filter((it) =>
     [...examine(draft, evidence, it)].some(({ raised }) => raised.length),
   );
-  let merit = Infinity;
-  if (scorer) {
-    const note: Assessor = async (inquiry) => {
-      merit = Math.min(
-        merit,
-        meritOf(scorer.kind, await scorer.score(inquiry.premise, inquiry.sentence), inquiry),
-      );
-      return undefined;
-    };
-    await checkWith(draft, evidence, [note], TOLERANCES.at(-1));
-  }
-  return { document, faulty, verdict, flagged: verdict !== "pass", flaggedAt, merit };
+  const sentences = scorer ? [...examine(draft, evidence)] : [];
+  const isSettled = !sentences.every(isOpen);
+  const asked = [];
+  for (const inquiry of isSettled ? [] : sentences.map(inquiryOf))
+    asked.push({ inquiry, scores: await scorer.score(inquiry.premise, inquiry.sentence) });
+  return { document, faulty, verdict, flagged: verdict !== "pass", flaggedAt, isSettled, asked };
 }
+
+const byPart = (rows: Judged[], measure: (rows: Judged[]) => number) => ({
+  tuning: measure(rows.filter((it) => !isHeldOut(it.document))).toFixed(1),
+  "held out": withInterval(
+    rows.filter((it) => isHeldOut(it.document)),
+    measure,
+  ),
+});
 
 export async function reportSupport(scorer: Scorer | undefined): Promise<void> {
   const sets: Awaited<ReturnType<typeof measure>>[][] = [];
@@ -50,25 +61,26 @@ export async function reportSupport(scorer: Scorer | undefined): Promise<void> {
     sets.push([]);
     for (const row of rows) sets.at(-1)?.push(await measure(row, scorer));
   }
-  const rules = crossValidate(sets, TOLERANCES, (row, tolerance) => row.flaggedAt.includes(tolerance));
-  console.log(`Tolerance: ships ${TOLERANCE}, fits ${rules.best}, by fold ${rules.byFold.join(" ")}`);
-  const model =
-    scorer &&
-    crossValidate(sets, MERITS[scorer.kind], (row, least, fold) => {
-      const tolerance = fold === undefined ? rules.best : (rules.byFold[fold] as number);
-      return row.flaggedAt.includes(tolerance) || row.merit < least;
-    });
-  if (scorer && model)
-    console.log(
-      `Least merit: ships ${LEAST_MERIT[scorer.kind]}, fits ${model.best}, by fold ${model.byFold.join(" ")}`,
-    );
+  const fitted = scorer
+    ? crossValidate(
+        sets,
+        CALIBRATIONS,
+        ({ isSettled, asked }, { slope, least }) =>
+          isSettled || asked.some(({ scores, inquiry }) => meritOf(scores, inquiry, slope) < least),
+      )
+    : crossValidate(sets, TOLERANCES, (row, tolerance) => row.flaggedAt.includes(tolerance));
+  const [ships, fits, byFold] = [scorer ? scorer.calibration : TOLERANCE, fitted.best, fitted.byFold].map(
+    (it) => JSON.stringify(it),
+  );
+  console.log(`${scorer ? "Calibration" : "Tolerance"}: ships ${ships}, fits ${fits}, by fold ${byFold}`);
   const table = ["WiCE", "Factcheck-Bench"].map((name, at) => {
-    const [rows = [], heldOut = []] = [sets[at], (model ?? rules).heldOut[at]];
+    const [rows = [], heldOut = []] = [sets[at], fitted.heldOut[at]];
     const supported = rows.filter(({ faulty }) => !faulty);
     const figures = {
       rows: rows.length,
       "balanced accuracy, cross-validated": withInterval(heldOut, balancedAccuracy),
       "as shipped": balancedAccuracy(rows).toFixed(1),
+      ...byPart(rows, balancedAccuracy),
       "faulty flagged": recall(rows).toFixed(1),
       "supported passed": passRate(rows).toFixed(1),
       "supported blocked": shareOf(supported, ({ verdict }) => verdict === "block").toFixed(1),
@@ -78,23 +90,36 @@ export async function reportSupport(scorer: Scorer | undefined): Promise<void> {
   console.table(Object.fromEntries(table));
 }
 
-export async function reportInflation(scorer: Scorer | undefined): Promise<void> {
-  const rows = [];
-  for (const row of pressReleases()) {
-    const { sentences } = await checkWith(
-      row.draft,
-      new Evidence(row.findings),
-      scorer ? [assessorOf(scorer)] : [],
-    );
-    rows.push({
-      ...row,
-      flagged: sentences.some(({ flags }) => flags.some(({ code }) => code === "scope-inflation")),
-    });
+/** A model neither raises nor clears this code. */
+export function reportInflation(): void {
+  const rows = pressReleases().map((row) => {
+    const flags = checkDraft(row.draft, row.findings).sentences.flatMap((it) => it.flags);
+    return { ...row, flagged: flags.some(({ code }) => code === "scope-inflation") };
+  });
+  const figures = (measure: typeof recall) => ({
+    all: withInterval(rows, measure),
+    ...byPart(rows, measure),
+  });
+  console.table({
+    "press releases, precision": figures(precision),
+    "press releases, recall": figures(recall),
+  });
+}
+
+export async function reportWholeDrafts(scorer: Scorer | undefined): Promise<void> {
+  const table = [];
+  for (const part of ["tuning", "held-out"] as const) {
+    const rows = [];
+    for (const it of wholeDrafts(part))
+      rows.push(...outcomesOf(it, await check(it.draft, it.findings, scorer)));
+    const count = (faulty: boolean): string => {
+      const own = rows.filter((it) => it.faulty === faulty);
+      return `${own.filter(({ flagged }) => flagged !== faulty).length} of ${own.length}`;
+    };
+    table.push([
+      `whole drafts (model-labelled), ${part}`,
+      { "faithful flagged": count(false), "faults missed": count(true) },
+    ]);
   }
-  const figures = {
-    rows: rows.length,
-    precision: withInterval(rows, precision),
-    recall: withInterval(rows, recall),
-  };
-  console.table({ "press releases, scope-inflation": figures });
+  console.table(Object.fromEntries(table));
 }

@@ -15,7 +15,7 @@ export async function cachedScorer(model: string): Promise<Scorer> {
   const lines = existsSync(file) ? readFileSync(file, "utf8").trim().split("\n") : [];
   const known = new Map(lines.map((line) => [line.slice(0, 64), JSON.parse(line.slice(65))]));
   return {
-    kind: scorer.kind,
+    ...scorer,
     async score(premise, sentence) {
       const key = sha256Hex(JSON.stringify([premise, sentence]));
       const score = known.get(key) ?? (await scorer.score(premise, sentence));

@@ -11,6 +11,8 @@ const RESAMPLES = 500;
 
 const hashOf = (text: string): number => createHash("sha256").update(text).digest().readUInt32BE();
 export const foldOf = (document: string): number => hashOf(document) % FOLDS;
+/** Rules are tuned on the other three folds. */
+export const isHeldOut = (document: string): boolean => foldOf(document) >= 3;
 export const shareOf = <Item>(items: Item[], test: (item: Item) => unknown): number =>
   (100 * items.filter(test).length) / items.length;
 
@@ -47,27 +49,25 @@ export function withInterval(rows: Judged[], measure: (rows: Judged[]) => number
  * Picks the setting with the best mean balanced accuracy over the sets, on all rows and for each fold on the other
  * folds. `heldOut` has each row judged under the setting that its fold never saw.
  */
-export function crossValidate<Row extends Omit<Judged, "flagged">>(
+export function crossValidate<Row extends Omit<Judged, "flagged">, Setting>(
   sets: Row[][],
-  settings: number[],
-  flags: (row: Row, setting: number, fold: number | undefined) => boolean,
-): { best: number; byFold: number[]; heldOut: Judged[][] } {
-  const fit = (fold: number | undefined): number => {
+  settings: Setting[],
+  flags: (row: Row, setting: Setting) => boolean,
+): { best: Setting; byFold: Setting[]; heldOut: Judged[][] } {
+  const fit = (fold: number | undefined): Setting => {
     const scores = settings.map((setting) =>
       sets.reduce((sum, rows) => {
         const training = rows.filter(({ document }) => foldOf(document) !== fold);
-        return (
-          sum + balancedAccuracy(training.map((row) => ({ ...row, flagged: flags(row, setting, fold) })))
-        );
+        return sum + balancedAccuracy(training.map((row) => ({ ...row, flagged: flags(row, setting) })));
       }, 0),
     );
-    return settings[scores.indexOf(Math.max(...scores))] as number;
+    return settings[scores.indexOf(Math.max(...scores))] as Setting;
   };
   const byFold = Array.from({ length: FOLDS }, (_, fold) => fit(fold));
   const heldOut = sets.map((rows) =>
     rows.map((row) => {
       const fold = foldOf(row.document);
-      return { ...row, flagged: flags(row, byFold[fold] as number, fold) };
+      return { ...row, flagged: flags(row, byFold[fold] as Setting) };
     }),
   );
   return { best: fit(undefined), byFold, heldOut };

@@ -56,4 +56,6 @@ export const WRITING_ROUTES = [
   "approve",
   "deny",
   "redact",
+  "publishDraft",
+  "waiveFlag",
 ];

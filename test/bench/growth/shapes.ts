@@ -108,6 +108,10 @@ export const SHAPES: Record<string, Shape> = {
     review(`v${n}`, "critic", { target: `d${n}` }),
     publication(`u${n}`, "editor", { draft: `d${n}` }),
   ]),
+  "checks and waivers": repeating(10_000, (n) => [
+    make.check(`c${n}`, "checker", { verdict: "review", flags: [{ id: `x${n}`, code: "data-gap" }] }),
+    make.waiver(`w${n}`, "user", { flag: `x${n}` }),
+  ]),
   publications: {
     size: 33_000,
     events: (size) => [

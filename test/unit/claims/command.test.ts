@@ -1,10 +1,8 @@
 // `handoff check` and the gateway's route.
 import { beforeAll, describe, expect, test } from "vitest";
-import { checkRun } from "../../../services/analysis/claims/check-run.js";
 import { openLedger } from "../../../services/index.js";
 import { fileWith, handoff, scratch } from "../../support/cli.js";
 import { tokensFile } from "../../support/connections.js";
-import { project } from "../../support/files.js";
 import { startService } from "../../support/ledgers.js";
 
 const CLAIM = "Churn fell 12% in March.";
@@ -15,7 +13,7 @@ const eventsOf = (run, text) => [
   { type: "draft", run, id: "d1", actor: "writer", text },
 ];
 
-test("--file --json prints a line for each draft, as checkRun gives it", async () => {
+test("--file --json prints a line for each draft", async () => {
   const events = [
     ...eventsOf("a", "# Churn\n\nIn March, churn dropped twelve percent."),
     ...eventsOf("b", WRONG),
@@ -42,7 +40,6 @@ test("--file --json prints a line for each draft, as checkRun gives it", async (
       ],
     },
   ]);
-  expect([...project(events).runs.values()].flatMap(checkRun)).toEqual(lines());
 });
 
 test.each([

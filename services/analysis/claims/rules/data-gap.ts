@@ -1,5 +1,6 @@
 // A caveat or counterevidence that did not cross into the draft.
-import { fieldOf, type Passage } from "../evidence.js";
+import { asClause, asNextSentence } from "../edits.js";
+import { fieldOf, type Indexed, type Passage } from "../evidence.js";
 import { weigh } from "../support.js";
 import type { Term } from "../text/terms.js";
 import { anyOf } from "../text/tokens.js";
@@ -40,20 +41,26 @@ function caveatIn(matter: Case, passage: Passage): string | undefined {
   return isRetold && !isKept(matter, reader.read(caveat).terms, main.terms) ? caveat : undefined;
 }
 
+export const hasCounterevidence = ({ finding }: Indexed): boolean =>
+  !NOTHING.test(finding.counterevidence?.trim() ?? "");
+
+export function dropsCounterevidence(matter: Case, of: Indexed): boolean {
+  const termsOf = (field: Passage["field"]): Term[] => fieldOf(of, field).flatMap(({ terms }) => terms);
+  return hasCounterevidence(of) && !isKept(matter, termsOf("counterevidence"), termsOf("claim"));
+}
+
 export function* dataGap(matter: Case): Generator<Raised> {
   for (const passage of retold(matter)) {
     if (passage.field === "counterevidence" || shareHeld(matter, passage) < 0.3) continue;
     const { of } = passage;
-    const restore = (what: string, words: string): Raised => ({
+    const restore = (what: string, words: string, edit = asNextSentence): Raised => ({
+      edit: edit(of, words),
       code: "data-gap",
       message: `restore the ${what} of ${nameOf(of)}: ${excerpt(words)}`,
     });
-    const against = fieldOf(of, "counterevidence").flatMap(({ terms }) => terms);
-    const { counterevidence = "" } = of.finding;
-    if (!NOTHING.test(counterevidence.trim()) && !isKept(matter, against, passage.terms))
-      yield restore("counterevidence", counterevidence);
+    if (dropsCounterevidence(matter, of)) yield restore("counterevidence", of.finding.counterevidence ?? "");
     const caveat = caveatIn(matter, passage);
-    if (caveat) yield restore("caveat", caveat);
+    if (caveat) yield restore("caveat", caveat, asClause);
     for (const other of of.passages.length <= 20 && !caveat ? of.passages : []) {
       const weakness = other.field === "counterevidence" ? undefined : WEAKNESS.exec(other.text)?.[0];
       if (weakness && !isKept(matter, matter.evidence.reader.read(weakness).terms, []))

@@ -1,6 +1,7 @@
 import type { Flag } from "../../../ledger/draft-check.js";
 import { quote } from "../../../ledger/names.js";
 import type { Claim } from "../draft.js";
+import type { Restoring } from "../edits.js";
 import type { Evidence, Indexed, Passage } from "../evidence.js";
 import { type Support, weigh } from "../support.js";
 import type { Term } from "../text/terms.js";
@@ -18,7 +19,19 @@ export interface Case {
 export interface Raised extends Flag {
   /** Only where the rule is seldom wrong. */
   blocks?: boolean;
+  /** It rests only on words that the findings lack, so a model that reads a paraphrase may clear it. */
+  isLexical?: boolean;
+  edit?: Restoring | undefined;
 }
+
+export interface Examined extends Case {
+  raised: Raised[];
+  clearedBy?: string | undefined;
+}
+
+/** A word or two in common is no lineage. */
+export const isStray = ({ support, raised, clearedBy }: Examined): boolean =>
+  !clearedBy && support.missingShare > 0.7 && raised.every(({ code }) => code === "unsupported");
 
 export type Rule = (matter: Case) => Iterable<Raised>;
 

@@ -1,0 +1,27 @@
+// What follows a logged check: a person's waiver, and the publication.
+import { readText } from "../../io/text-file.js";
+import { hasCode } from "../../ledger/errors.js";
+import { quote } from "../../ledger/names.js";
+import { Refused } from "../output.js";
+import { actAs, type Options } from "./supervision.js";
+
+export function waive(options: Options, run: string, flag: string): Promise<void> {
+  return actAs(options, run, async (person) => {
+    await person.waive({ flag, why: options.why });
+    return `Waived ${quote(flag)}, until its sentence or its finding changes.`;
+  });
+}
+
+export async function publishDraft(
+  options: Options & { text?: string; uri?: string },
+  run: string,
+  draft: string,
+): Promise<void> {
+  const text = options.text === undefined ? undefined : await readText(options.text);
+  return actAs(options, run, async (agent) => {
+    const id = await agent.publication({ draft, uri: options.uri, text }).catch((error: unknown) => {
+      throw hasCode(error, "unchecked-publication") ? new Refused(error.message) : error;
+    });
+    return `Logged the publication of ${quote(draft)} as ${quote(id)}.`;
+  });
+}
