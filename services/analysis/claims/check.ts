@@ -7,8 +7,9 @@ import { changedSense, changedSubject } from "./rules/changed-sense.js";
 import { changedTerms, swappedRoles } from "./rules/changed-terms.js";
 import { awaitingPerson, dataGap } from "./rules/data-gap.js";
 import { generalised } from "./rules/generalised.js";
+import { misplacedFigure } from "./rules/misplaced-figure.js";
 import { overcounted } from "./rules/overcounted.js";
-import { overstated } from "./rules/overstated.js";
+import { ignoredNullResult, overstated } from "./rules/overstated.js";
 import { citationMismatch, misattributed, referentialDrift } from "./rules/pointers.js";
 import type { Case, Examined, Rule } from "./rules/rule.js";
 import { unsupported, withdrawn } from "./rules/unsupported.js";
@@ -23,11 +24,13 @@ const LEAST_DEPTH = 16;
 
 const RULES: Rule[] = [
   changedTerms,
+  misplacedFigure,
   swappedRoles,
   changedSense,
   changedSubject,
   withdrawn,
   overstated,
+  ignoredNullResult,
   generalised,
   overcounted,
   dataGap,

@@ -1,10 +1,12 @@
 // Finds the sentences of a Markdown or plain draft that claim something.
 import { Lexer, type Token, type Tokens } from "marked";
+import { append } from "../../ledger/lists.js";
 import { type Citation, takeCitations } from "./citations.js";
 import { isConnecting } from "./connecting.js";
+import { weigh } from "./support.js";
 import { type Corroboration, corroborationIn } from "./text/corroboration.js";
 import { sentencesOf } from "./text/sentences.js";
-import type { Phrase, Reader } from "./text/terms.js";
+import type { Phrase, Reader, Term } from "./text/terms.js";
 
 export interface Claim {
   /** As written. */
@@ -15,6 +17,8 @@ export interface Claim {
   corroboration: Corroboration | undefined;
   /** The sentences around it and its heading, where a caveat may stand. */
   nearby: Phrase[];
+  /** The largest share of these terms that one sentence or heading holds, anywhere in the draft. */
+  shareSaid(terms: Term[]): number;
   /** The number of headings before it. */
   section: number;
 }
@@ -25,6 +29,7 @@ interface Block {
 }
 
 const NEARBY = 3;
+const MOST_COMPARED = 20;
 const DEFINITION = /^ {0,3}\[(\^[^\]\n]{1,80}|\d{1,4})\](?::[ \t]*|[ \t]+(?=[A-Z]|https?:))(\S[^\n]*)$/gm;
 const REFERENCES = /^[*_]*(?:references?|sources?|bibliography|works cited|citations|footnotes)[*_:]*$/i;
 const ENDS_SENTENCE = /[.!?。！？][^\p{L}]{0,8}$|[\])]$/u;
@@ -106,9 +111,23 @@ function outline(source: string): { blocks: Block[]; references: Map<string, str
   return { blocks, references };
 }
 
+function shareAmong(phrases: Phrase[]): Claim["shareSaid"] {
+  const holding = new Map<string, Phrase[]>();
+  for (const phrase of phrases) for (const key of phrase.keys) append(holding, key, phrase);
+  return (terms) => {
+    const candidates = new Set(
+      terms.slice(0, MOST_COMPARED).flatMap(({ key }) => holding.get(key)?.slice(0, MOST_COMPARED) ?? []),
+    );
+    return (
+      Math.max(0, ...Array.from(candidates, ({ keys }) => weigh(terms.filter(({ key }) => keys.has(key))))) /
+      (weigh(terms) || 1)
+    );
+  };
+}
+
 export function claimsIn(source: string, reader: Reader, isFinding: (id: string) => boolean): Claim[] {
   const { blocks, references } = outline(source);
-  const sections: { heading: Phrase[]; sentences: Omit<Claim, "nearby">[] }[] = [
+  const sections: { heading: Phrase[]; sentences: Omit<Claim, "nearby" | "shareSaid">[] }[] = [
     { heading: [], sentences: [] },
   ];
   for (const block of blocks) {
@@ -125,11 +144,14 @@ export function claimsIn(source: string, reader: Reader, isFinding: (id: string)
       sections.at(-1)?.sentences.push({ text, phrase, citations, corroboration, section: sections.length });
     }
   }
+  const shareSaid = shareAmong(
+    sections.flatMap(({ heading, sentences }) => [...heading, ...sentences.map((it) => it.phrase)]),
+  );
   return sections.flatMap(({ heading, sentences }) =>
     sentences.flatMap((sentence, at) => {
       if (isConnecting(sentence.phrase) && !sentence.corroboration) return [];
       const around = sentences.slice(Math.max(0, at - NEARBY), at + NEARBY + 1);
-      return [{ ...sentence, nearby: [...heading, ...around.map(({ phrase }) => phrase)] }];
+      return [{ ...sentence, shareSaid, nearby: [...heading, ...around.map(({ phrase }) => phrase)] }];
     }),
   );
 }

@@ -25,6 +25,8 @@ export interface Indexed {
 export const fieldOf = ({ passages }: Indexed, field: Passage["field"]): Passage[] =>
   passages.filter((passage) => passage.field === field);
 
+export const isStatement = ({ field }: Passage): boolean => field === "claim" || field === "evidence";
+
 const pairsIn = (terms: Term[]): string[] => terms.slice(1).map(({ key }, at) => `${terms[at]?.key} ${key}`);
 
 export class Evidence {

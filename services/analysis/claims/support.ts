@@ -1,6 +1,6 @@
 // Maps a sentence to the few passages that hold its terms, and measures what they leave out.
-import type { Indexed, Passage } from "./evidence.js";
-import { agrees, CALENDAR } from "./text/quantities.js";
+import { type Indexed, isStatement, type Passage } from "./evidence.js";
+import { agrees, CALENDAR, followsFrom } from "./text/quantities.js";
 import { type Phrase, spellingsIn, type Term } from "./text/terms.js";
 
 const FREE_PASSAGES = 3;
@@ -66,7 +66,8 @@ export function heldBy({ terms }: Phrase, holding: (key: string) => Passage[]): 
   return held;
 }
 
-const isAmount = ({ quantity }: Term): boolean => quantity !== undefined && !CALENDAR.has(quantity.dimension);
+export const isAmount = ({ quantity }: Term): boolean =>
+  quantity !== undefined && !CALENDAR.has(quantity.dimension);
 
 /** Takes, again and again, the passage that holds most of what is left. */
 function coverOf(terms: Term[], held: Support["held"], cited: ReadonlySet<Indexed>[]): [Passage[], Term[]] {
@@ -74,10 +75,11 @@ function coverOf(terms: Term[], held: Support["held"], cited: ReadonlySet<Indexe
   const cover: Passage[] = [];
   const used = new Set<Indexed>();
   let candidates = Array.from(held, ([passage, holds]) => {
-    // Between equals: one that stands, a claim, the closer as a whole, the shorter.
+    // Between equals: one that stands, a claim, the closer as a whole, the shorter. Many findings share one scope.
     const { of, field } = passage;
-    const rank =
-      (of.stands ? 2 : 0) + (field === "claim" ? 1 : 0) + weigh(holds) - passage.terms.length / 100;
+    const ofClaim =
+      field === "claim" ? 1 : Math.min(0.9, weigh(held.get(of.passages[0] as Passage) ?? []) / 4);
+    const rank = (of.stands ? 2 : 0) + ofClaim + weigh(holds) - passage.terms.length / 100;
     const bonus = cited.some((it) => it.has(of)) ? CITED_BONUS : 1;
     return {
       passage,
@@ -138,9 +140,23 @@ function borrowed(cover: Passage[], held: Support["held"]): number {
 }
 
 export function supportOf({ terms }: Phrase, held: Support["held"], cited: ReadonlySet<Indexed>[]): Support {
-  const [cover, missing] = coverOf(terms, held, cited);
+  const [cover, left] = coverOf(terms, held, cited);
+  const amounts = cover
+    .slice(0, 2)
+    .map((it) => it.terms.flatMap((term) => (isAmount(term) && term.quantity) || []));
+  const missing = left.filter(
+    ({ quantity }) => !quantity || !amounts.some((it) => followsFrom(quantity, it)),
+  );
+  // A long scope may hold most of a sentence, but it is the statement beside it that the sentence retells.
+  const stated = cover.findIndex(isStatement);
+  if (stated > 0 && (held.get(cover[stated] as Passage)?.size ?? 0) > 1)
+    cover.unshift(...cover.splice(stated, 1));
   const findings = [...new Set(cover.map(({ of }) => of))];
-  const absent = new Set(missing.filter(({ kind }) => kind !== "word"));
+  const absent = new Set(
+    missing.filter(
+      ({ kind, lead, quantity }) => kind !== "word" && !(lead === "a" && quantity?.dimension === "ordinal"),
+    ),
+  );
   for (const [{ of }, holds] of absent.size > 0 ? held : []) {
     // A source gives its names and dates once, and not in each sentence. An amount means nothing out of context.
     const isRelated = findings.some((it) => it.finding.citation === of.finding.citation);

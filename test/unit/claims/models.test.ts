@@ -6,7 +6,6 @@ import { expect, onTestFinished, test } from "vitest";
 import { checkDraft } from "../../../services/analysis/claims/check.js";
 import { Evidence } from "../../../services/analysis/claims/evidence.js";
 import { assessorOf } from "../../../services/analysis/claims/local-model.js";
-import { examineWith } from "../../../services/analysis/claims/second-opinion.js";
 import { assessorsFor } from "../../../services/runtime/assessors.js";
 
 const FINDINGS = [{ id: "f1", claim: "The night shift repaired the boiler." }];

@@ -1,10 +1,10 @@
 // A number, unit, date or name that stands where a finding has another.
 import { quote } from "../../../ledger/names.js";
-import type { Passage } from "../evidence.js";
+import type { Indexed, Passage } from "../evidence.js";
 import { isSameTerm } from "../support.js";
 import { CALENDAR } from "../text/quantities.js";
 import { namesIn, type Phrase, type Term } from "../text/terms.js";
-import { type Case, type Raised, shareHeld, shareRepeated, shown } from "./rule.js";
+import { type Case, type Raised, retold, shareHeld, shareRepeated, shown } from "./rule.js";
 
 const REACH = 4;
 const MUTUAL = /^(?:marri|me+ts?$|wed|match|equal|border|resembl|play|fac|join|plus)/;
@@ -39,7 +39,11 @@ function couldReplace(said: Term, found: Term): boolean {
   return one.written === other.written && !CALENDAR.has(one.dimension) && !CALENDAR.has(other.dimension);
 }
 
-function slotsFor({ claim: { phrase }, support }: Case, at: number): { same?: Slot; rival?: Slot } {
+function slotsFor(
+  { claim: { phrase }, support }: Case,
+  at: number,
+  told: Set<Indexed>,
+): { same?: Slot; rival?: Slot } {
   const said = phrase.terms[at] as Term;
   const slots: { same?: Slot; rival?: Slot } = {};
   const passages = new Set([...support.cover, ...support.findings.flatMap((it) => it.passages.slice(0, 20))]);
@@ -47,6 +51,8 @@ function slotsFor({ claim: { phrase }, support }: Case, at: number): { same?: Sl
     for (const [foundAt, found] of passage.terms.entries()) {
       const role = isSameTerm(said, found) ? "same" : couldReplace(said, found) ? "rival" : undefined;
       if (!role || (role === "rival" && (!passage.of.stands || passage.field === "citation"))) continue;
+      // A name that another finding merely lends is not thereby in its place.
+      if (role === "same" && !said.quantity && !told.has(passage.of)) continue;
       const fit = fitOf(phrase.terms, at, passage.terms, foundAt);
       if (fit > (slots[role]?.fit ?? -1)) slots[role] = { passage, found, fit };
     }
@@ -72,6 +78,7 @@ function weighRival(matter: Case, said: Term, rival: Slot, same: Slot | undefine
   }
   const replaced = namesIn(rival.passage.terms).find((run) => run.includes(rival.found)) ?? [rival.found];
   // Names stand side by side for many reasons, so the word before each must agree as well.
+  if (field === "scope" && !said.quantity) return !same && share >= 0.7 && rival.fit >= 1 ? "likely" : "no";
   if (!said.quantity && said.lead !== replaced[0]?.lead && rival.fit < 1.8) return "no";
   // A name, or a figure that belongs elsewhere, shows only in a close retelling.
   const repeated = shareRepeated(matter, {
@@ -84,14 +91,19 @@ function weighRival(matter: Case, said: Term, rival: Slot, same: Slot | undefine
 export function* changedTerms(matter: Case): Generator<Raised> {
   const { terms, keys } = matter.claim.phrase;
   const missing = new Set(matter.support.missing);
-  const slots = terms.map((term, at) => (term.kind === "word" ? {} : slotsFor(matter, at)));
+  const told = new Set(retold(matter).map(({ of }) => of));
+  const slots = terms.map((term, at) => (term.kind === "word" ? {} : slotsFor(matter, at, told)));
   for (const [at, { same, rival }] of slots.entries()) {
     const said = terms[at] as Term;
-    if (!rival || (!same && !missing.has(said))) continue;
+    if (!rival || (!same && !missing.has(said) && rival.passage.field !== "scope")) continue;
     const { passage, found } = rival;
     const twin = terms.findIndex((term) => isSameTerm(term, found));
     // Where the sentence has the finding's term too, it is at fault only if the two have changed places.
-    const isSwap = said.quantity && same !== undefined && slots[twin]?.rival?.found === same.found;
+    const isSwap =
+      said.quantity &&
+      /^(?:from|to)$/.test(said.lead) &&
+      same !== undefined &&
+      slots[twin]?.rival?.found === same.found;
     if (twin >= 0 && !isSwap) continue;
     if (!said.quantity && (keys.has(found.key) || passage.keys.has(said.key))) continue;
     const certainty = weighRival(matter, said, rival, same);

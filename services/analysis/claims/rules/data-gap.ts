@@ -1,30 +1,34 @@
 // A caveat or counterevidence that did not cross into the draft.
 import { asClause, asNextSentence } from "../edits.js";
-import { fieldOf, type Indexed, type Passage } from "../evidence.js";
+import { fieldOf, type Indexed, isStatement, type Passage } from "../evidence.js";
 import { weigh } from "../support.js";
+import { isEffect, strengthOf } from "../text/strength.js";
 import type { Term } from "../text/terms.js";
 import { anyOf } from "../text/tokens.js";
 import { type Case, excerpt, nameOf, type Raised, retold, shareHeld, shareRepeated } from "./rule.js";
 
 const LEAST_KEPT = 0.34;
+const SAID_ANYWHERE = 0.6;
 const TURN = anyOf(
   "but(?! (?:also|rather)), although, though, however, except, unless, provided that, as long as, only (?:if|when|in|for|among|on|under|at), albeit, caveat, limitations?",
 );
 /** Unlike a "but", these limit a result wherever they stand. */
 const WEAKNESS =
   anyOf(`not (?:yet )?(?:been )?(?:statistically significant|significant|peer[- ]reviewed|replicated|randomi[sz]ed|controlled|verified|audited),
-  small sample, sample (?:size )?(?:was|is) small, self-reported, preprint, no control group, unaudited, underpowered, may not generali[sz]e, limited generali[sz]\\w+`);
+  small sample, sample (?:size )?(?:was|is) small, preprint, no control group, unaudited, underpowered, may not generali[sz]e, limited generali[sz]\\w+`);
 const NOTHING =
   /^(?:none|no(?:ne)? (?:\w+ )?(?:found|known|identified|reported|seen)|n\/?a|nil|unknown)?\.?$/i;
 
 /** Whether the sentences nearby say enough of what the caveat adds to `main`. */
 function isKept({ claim }: Case, caveat: Term[], main: Term[]): boolean {
   const known = new Set(main.map(({ key }) => key));
-  const added = caveat.filter(({ key }) => !known.has(key));
-  const kept = added.filter(({ key }) => claim.nearby.some(({ keys }) => keys.has(key)));
-  // A writer who turns with "but" is giving the caveat, in words of their own.
-  const turns = claim.nearby.some(({ text }) => TURN.test(text));
-  return weigh(kept) >= LEAST_KEPT * weigh(added) || (turns && kept.length > 0);
+  const added = caveat.filter(({ key }) => !known.has(key) && !isEffect(key));
+  if (added.length === 0 || claim.shareSaid(added) >= SAID_ANYWHERE) return true;
+  return claim.nearby.some(({ text, keys }) => {
+    const kept = added.filter(({ key }) => keys.has(key));
+    // A writer who turns with "but" is giving the caveat, in words of their own.
+    return weigh(kept) >= LEAST_KEPT * weigh(added) || (kept.length > 0 && TURN.test(text));
+  });
 }
 
 /** The clause of a passage that qualifies the rest, if the sentence retells that rest. */
@@ -46,12 +50,17 @@ export const hasCounterevidence = ({ finding }: Indexed): boolean =>
 
 export function dropsCounterevidence(matter: Case, of: Indexed): boolean {
   const termsOf = (field: Passage["field"]): Term[] => fieldOf(of, field).flatMap(({ terms }) => terms);
-  return hasCounterevidence(of) && !isKept(matter, termsOf("counterevidence"), termsOf("claim"));
+  return (
+    hasCounterevidence(of) &&
+    !isKept(matter, termsOf("counterevidence"), [...termsOf("claim"), ...termsOf("scope")])
+  );
 }
 
 export function* dataGap(matter: Case): Generator<Raised> {
   for (const passage of retold(matter)) {
-    if (passage.field === "counterevidence" || shareHeld(matter, passage) < 0.3) continue;
+    // A sentence that only sets the scene, or only touches on a finding, owes none of its caveats.
+    if (!isStatement(passage) || shareHeld(matter, passage) < 0.3 || shareRepeated(matter, passage) < 0.3)
+      continue;
     const { of } = passage;
     const restore = (what: string, words: string, edit = asNextSentence): Raised => ({
       edit: edit(of, words),
@@ -62,7 +71,8 @@ export function* dataGap(matter: Case): Generator<Raised> {
     const caveat = caveatIn(matter, passage);
     if (caveat) yield restore("caveat", caveat, asClause);
     for (const other of of.passages.length <= 20 && !caveat ? of.passages : []) {
-      const weakness = other.field === "counterevidence" ? undefined : WEAKNESS.exec(other.text)?.[0];
+      if (other === passage && strengthOf(other.text).nullResult) continue;
+      const weakness = isStatement(other) ? WEAKNESS.exec(other.text)?.[0] : undefined;
       if (weakness && !isKept(matter, matter.evidence.reader.read(weakness).terms, []))
         yield restore("caveat", other.text);
     }

@@ -1,6 +1,10 @@
 // A narrow finding that became a general one.
 import { quote } from "../../../ledger/names.js";
-import { fieldOf, type Indexed, type Passage } from "../evidence.js";
+import { asPhrase, asRewrite, inBrackets, type Restoring } from "../edits.js";
+import { fieldOf, isStatement, type Passage } from "../evidence.js";
+import { isAmount } from "../support.js";
+import { strengthOf } from "../text/strength.js";
+import type { Term } from "../text/terms.js";
 import { anyOf } from "../text/tokens.js";
 import { isLight } from "../text/vocabulary.js";
 import {
@@ -16,8 +20,8 @@ import {
 } from "./rule.js";
 
 const UNIVERSAL =
-  anyOf(`(?<!\\b(?:not|at|after|above|of) )(?:all|every)(?![- ](?:time|but|cause|day|night|morning|evening|week|month|year|\\d|the way)),
-  (?<!not )(?:always|every(?:one|body|where)), any(?:one|body|where), universal(?:ly)?, worldwide, globally, in general, across the board, invariably, without exception`);
+  anyOf(`(?<!\\b(?:not|at|after|above|of|in(?= all[.,;])) )(?:all|every)(?![- ](?:time|but|cause|day|night|morning|evening|week|month|year|\\d|the way)),
+  (?<!not )(?:always|every(?:one|body|where)), any(?:one|body|where), ^any, wh(?:at|er|o)ever, universal(?:ly)?, worldwide, globally, in general, across the board, invariably, without exception`);
 const ALSO_UNIVERSAL = anyOf(
   "(?<!not )(?:all|every\\w*|always), each, any\\w*, universal\\w*, world\\w*, global\\w*, entire, whole, both, none, 100 ?%, throughout, in general, across the board, invariably, without exception",
 );
@@ -54,26 +58,45 @@ function lostPopulation(matter: Case, passage: Passage): string | undefined {
   return terms.length < 2 || isKept || POPULATION.test(matter.claim.phrase.text) ? undefined : population;
 }
 
-function losesScope({ claim }: Case, indexed: Indexed): boolean {
-  const scope = fieldOf(indexed, "scope").flatMap(({ terms }) => terms);
-  const stated = fieldOf(indexed, "claim");
-  const telling = scope.filter(({ key }) => !isLight(key));
+/** A draft may set the scene once, and then report what happened there. A general claim needs its scope beside it. */
+function losesScope(matter: Case, passage: Passage): boolean {
+  const { claim, support } = matter;
+  const scope = fieldOf(passage.of, "scope");
+  // A date limits less than a place or a group does.
+  const telling = scope
+    .flatMap(({ terms }) => terms)
+    .filter(({ key, quantity }) => !isLight(key) && !quantity);
+  if (telling.length === 0 || ALSO_UNIVERSAL.exec(scope[0]?.text ?? "")?.index === 0) return false;
+  const isGeneral =
+    strengthOf(passage.text).isPast &&
+    !strengthOf(claim.phrase.text).isPast &&
+    !claim.phrase.terms.some(isAmount);
+  if (
+    !isStatement(passage) ||
+    shareRepeated(matter, passage) < 0.25 ||
+    (!isGeneral && claim.shareSaid(telling) >= 0.3)
+  )
+    return false;
   // Words that the claim has too may be its subject, and not its limit.
-  const limits = telling.filter(({ key }) => !stated.some(({ keys }) => keys.has(key)));
-  const isKept = ({ key }: { key: string }): boolean => claim.nearby.some(({ keys }) => keys.has(key));
-  if (telling.length === 0 || ALSO_UNIVERSAL.exec(indexed.finding.scope ?? "")?.index === 0) return false;
-  return !limits.some(isKept) && telling.filter(isKept).length < telling.length / 2;
+  const isLimit = ({ key }: Term): boolean => !passage.keys.has(key) && !isLight(key);
+  const isKept = ({ key }: Term): boolean => claim.nearby.some(({ keys }) => keys.has(key));
+  const isGiven = scope.some((it) =>
+    [...(support.held.get(it) ?? []), ...it.terms.filter(isKept)].some(isLimit),
+  );
+  return !isGiven && telling.filter(isKept).length < telling.length / 2;
 }
 
 export function* generalised(matter: Case): Generator<Raised> {
   const { text, terms } = matter.claim.phrase;
-  const raise = (message: string): Raised => ({
+  const raise = (message: string, edit?: Restoring): Raised => ({
+    edit,
     code: "scope-inflation",
     message: `narrow to general: ${message}`,
   });
   for (const passage of retold(matter)) {
     if (shareHeld(matter, passage) < 0.4 && passage === matter.support.cover[0]) continue;
-    const { scope } = passage.of.finding;
+    const { of } = passage;
+    const { scope } = of.finding;
     const restore = scope ? `; restore its scope, ${excerpt(scope)}` : "";
     const universal = UNIVERSAL.exec(text)?.[0];
     const partial = PARTIAL.exec(passage.text)?.[0];
@@ -84,20 +107,24 @@ export function* generalised(matter: Case): Generator<Raised> {
       universal &&
       !matter.support.findings.some((it) => it.passages.some((own) => ALSO_UNIVERSAL.test(own.text)))
     )
-      yield raise(`it says ${quote(universal)}, which goes beyond ${shown(passage)}${restore}`);
+      yield raise(
+        `it says ${quote(universal)}, which goes beyond ${shown(passage)}${restore}`,
+        asRewrite(of, passage.text),
+      );
     else if (
       partial &&
       !QUALIFIED.test(text) &&
       (MOST.test(text) || (!isCounted && isRestated(matter, passage)))
     )
-      yield raise(`restore ${quote(partial)} from ${shown(passage)}`);
+      yield raise(`restore ${quote(partial)} from ${shown(passage)}`, asRewrite(of, passage.text));
     else if (
       setting &&
       !matter.claim.nearby.some((it) => IN_SETTING.test(it.text) || it.text.includes(setting))
     )
-      yield raise(`restore ${quote(setting)} from ${shown(passage)}`);
-    else if (population) yield raise(`restore ${quote(population)} from ${shown(passage)}`);
-    else if (losesScope(matter, passage.of))
-      yield raise(`restore the scope of ${nameOf(passage.of)}, ${excerpt(scope ?? "")}`);
+      yield raise(`restore ${quote(setting)} from ${shown(passage)}`, asPhrase(of, setting));
+    else if (population)
+      yield raise(`restore ${quote(population)} from ${shown(passage)}`, asPhrase(of, population));
+    else if (losesScope(matter, passage))
+      yield raise(`restore the scope of ${nameOf(of)}, ${excerpt(scope ?? "")}`, inBrackets(of, scope ?? ""));
   }
 }

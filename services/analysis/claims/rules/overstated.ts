@@ -1,26 +1,59 @@
 // An association that became a cause, or a hedge that became a fact.
 import { quote } from "../../../ledger/names.js";
-import type { Passage } from "../evidence.js";
+import { asOpening, asRewrite } from "../edits.js";
+import { isStatement, type Passage } from "../evidence.js";
 import { weigh } from "../support.js";
-import { type Strength, strengthOf } from "../text/strength.js";
+import { CALENDAR } from "../text/quantities.js";
+import { isEffect, type Strength, strengthOf } from "../text/strength.js";
+import type { Term } from "../text/terms.js";
+import { isLight, keyOf } from "../text/vocabulary.js";
 import { type Case, isRestated, type Raised, retold, shareHeld, shareRepeated, shown } from "./rule.js";
 
 const GUESSES = { estimate: "an estimate", interpretation: "an interpretation", prediction: "a prediction" };
+const OPENINGS = {
+  estimate: "It is estimated that",
+  interpretation: "It appears that",
+  prediction: "It is expected that",
+};
+
+/** Whether a verb that the passage lacks stands between two things that it has. */
+function joins({ claim: { phrase } }: Case, verb: string, { keys }: Passage): boolean {
+  const at = phrase.terms.findIndex(({ text }) => text === verb);
+  const isOwn = ({ key }: Term): boolean => keys.has(key) && !isLight(key);
+  const [subject, object] = [phrase.terms.slice(Math.max(0, at - 3), at), phrase.terms.slice(at + 1, at + 4)];
+  return at > 0 && !keys.has(phrase.terms[at]?.key ?? "") && (subject.some(isOwn) || object.some(isOwn));
+}
 
 function inventedCause(matter: Case, said: Strength, passage: Passage): string | undefined {
-  if (!said.cause || (said.association && !said.causeLeads)) return undefined;
+  const { cause } = said;
   const found = strengthOf(passage.text);
-  if (found.cause && (found.causeLeads || passage.text.includes(said.cause))) return undefined;
-  if (found.association)
-    return `association to cause: it says ${quote(said.cause)} for ${quote(found.association)} in ${shown(passage)}`;
-  const statesCause = matter.support.findings.some(({ passages }) =>
-    passages.some(({ text }) => strengthOf(text).cause),
-  );
-  const isNew = matter.support.missing.some(({ text }) => said.cause?.includes(text)) || said.isExplicit;
+  if (
+    !cause ||
+    !said.causeLeads ||
+    found.nullResult ||
+    (found.causeLeads && (found.isExplicit || !found.association))
+  )
+    return undefined;
+  const { passages } = passage.of;
+  // In a randomised trial, a difference between the groups is an effect.
+  if (
+    passages.some(({ text }) => /(?<!non-?|not )\brandomi[sz]ed/i.test(text)) &&
+    !/associat|correlat/i.test(passage.text)
+  )
+    return undefined;
+  if (found.association && (said.isExplicit ? found.cause !== cause : joins(matter, cause, passage)))
+    return `association to cause: it says ${quote(cause)} for ${quote(found.association)} in ${shown(passage)}`;
+  const { findings } = matter.support;
+  const isNew = said.isExplicit && !passage.keys.has(keyOf(cause.toLowerCase()));
   // Over several findings, the cause may join something else than this passage.
-  const isAboutIt = matter.support.findings.length === 1 || shareRepeated(matter, passage) >= 0.6;
-  if (statesCause || !isNew || !isAboutIt) return undefined;
-  return `association to cause: it says ${quote(said.cause)}, and no cause is stated in ${shown(passage)}`;
+  const isAboutIt = findings.length === 1 || shareRepeated(matter, passage) >= 0.6;
+  if (
+    !isNew ||
+    !isAboutIt ||
+    findings.some((it) => it.passages.slice(0, 20).some(({ text }) => strengthOf(text).cause))
+  )
+    return undefined;
+  return `association to cause: it says ${quote(cause)}, and no cause is stated in ${shown(passage)}`;
 }
 
 /** Whether the sentence states what the hedge bears on, and not only some other part of the passage. */
@@ -31,27 +64,30 @@ function repeatsHedged(matter: Case, passage: Passage, hedge: string): boolean {
   return shareHeld(matter, passage) >= 0.4 && shareRepeated(matter, hedged) >= 0.4;
 }
 
-function droppedHedge(matter: Case, said: Strength, passage: Passage): string | undefined {
-  const { hedge, softener, cause } = strengthOf(passage.text);
+/** What to do, and the words that would open the sentence if it were done. */
+function droppedHedge(
+  matter: Case,
+  said: Strength,
+  passage: Passage,
+): [advice: string, opening: string] | undefined {
+  const { hedge, hedgeLeads, softener, cause } = strengthOf(passage.text);
   // A softener that the finding has as well does not stand in for its hedge.
   if (said.hedge || (said.softener && !(hedge && said.softener === softener))) return undefined;
   // To report a possible cause as an association claims less.
-  if (hedge && !(said.association && cause) && (said.cause || repeatsHedged(matter, passage, hedge)))
-    return `hedge to fact: restore ${quote(hedge)} from ${shown(passage)}`;
+  const isFirmer = said.causeLeads && hedgeLeads && (said.isExplicit || shareHeld(matter, passage) >= 0.2);
+  if (hedge && !(said.association && cause) && (isFirmer || repeatsHedged(matter, passage, hedge)))
+    return [`restore ${quote(hedge)} from`, "It may be that"];
   if (softener?.startsWith("suggest") && !said.association && isRestated(matter, passage))
-    return `hedge to fact: restore ${quote(softener)} from ${shown(passage)}`;
+    return [`restore ${quote(softener)} from`, "The evidence suggests that"];
   const { uncertainty = "fact", provenance } = passage.of.finding;
   if (passage.field !== "claim" || shareHeld(matter, passage) < 0.3) return undefined;
-  if (provenance === "assumed")
-    return `hedge to fact: say that this is only assumed, as is ${shown(passage)}`;
+  if (provenance === "assumed") return ["say that this is only assumed, as is", "It is assumed that"];
   const isRough = matter.claim.phrase.terms.some(({ quantity }) => quantity?.bound);
-  if (
-    uncertainty === "fact" ||
-    (uncertainty !== "prediction" && said.association) ||
-    (uncertainty === "estimate" && isRough)
-  )
-    return undefined;
-  return `hedge to fact: say that this is ${GUESSES[uncertainty]}, as is ${shown(passage)}`;
+  const isSoft =
+    (uncertainty !== "prediction" && said.association) || (uncertainty === "estimate" && isRough);
+  return uncertainty === "fact" || isSoft
+    ? undefined
+    : [`say that this is ${GUESSES[uncertainty]}, as is`, OPENINGS[uncertainty]];
 }
 
 /** Of a sentence that joins several findings, the statements that are closest to this passage. */
@@ -69,10 +105,59 @@ function partFor(matter: Case, passage: Passage, passages: Passage[]): string {
 export function* overstated(matter: Case): Generator<Raised> {
   // A hedge can reach over an "and".
   const { hedge, softener } = strengthOf(matter.claim.phrase.text);
-  const passages = retold(matter);
+  const passages = retold(matter).filter((it, at) => at === 0 || isStatement(it));
   for (const passage of passages) {
     const said = { ...strengthOf(partFor(matter, passage, passages)), hedge, softener };
-    for (const message of [inventedCause(matter, said, passage), droppedHedge(matter, said, passage)])
-      if (message) yield { code: "scope-inflation", message };
+    const { of, text } = passage;
+    const message = inventedCause(matter, said, passage);
+    if (message)
+      yield {
+        code: "scope-inflation",
+        message,
+        edit: passages.length === 1 ? asRewrite(of, text) : undefined,
+      };
+    const [advice, opening] = droppedHedge(matter, said, passage) ?? [];
+    if (opening)
+      yield {
+        code: "scope-inflation",
+        message: `hedge to fact: ${advice} ${shown(passage)}`,
+        edit: asOpening(of, opening),
+      };
+  }
+}
+
+/** An effect that is stated of the very thing in which a finding saw none. */
+export function* ignoredNullResult(matter: Case): Generator<Raised> {
+  const { claim, support, evidence } = matter;
+  const { text, terms } = claim.phrase;
+  const said = strengthOf(text);
+  const effect = terms.find(({ key }) => isEffect(key))?.text ?? said.association ?? said.cause;
+  if (!effect || said.nullResult || terms.some(({ negation }) => negation)) return;
+  for (const passage of support.cover) {
+    const { nullResult } = strengthOf(passage.text);
+    // Its other clauses may well report an effect.
+    const clause =
+      nullResult &&
+      passage.text
+        .split(/[;:]|,? (?:but|while|whereas|although) |, and /)
+        .find((it) => it.includes(nullResult));
+    if (!clause || passage.field !== "claim") continue;
+    const subject = evidence.reader
+      .read(clause.replace(nullResult, ","))
+      .terms.filter(({ key }) => !isEffect(key) && !isLight(key));
+    const isDated = terms.some(
+      (it) =>
+        it.quantity &&
+        !support.held.get(passage)?.has(it) &&
+        !support.missing.includes(it) &&
+        !CALENDAR.has(it.quantity.dimension),
+    );
+    if (isDated || shareRepeated(matter, { terms: subject }) < 0.4) continue;
+    const message = `it says ${quote(effect)}, against ${quote(nullResult)} in ${shown(passage)}`;
+    yield {
+      code: /significan/.test(nullResult) ? "data-gap" : "signal-corruption",
+      message,
+      edit: asRewrite(passage.of, passage.text),
+    };
   }
 }

@@ -75,7 +75,7 @@ export function* misattributed(matter: Case): Generator<Raised> {
 export function* referentialDrift(matter: Case): Generator<Raised> {
   const { claim, support, previous } = matter;
   const [closest] = support.cover;
-  const before = previous?.support.findings ?? [];
+  const before = previous ? retold({ ...matter, ...previous }).map(({ of }) => of) : [];
   if (!closest || !previous || !before[0] || before.includes(closest.of) || shareHeld(matter, closest) < 0.5)
     return;
   const { source } = closest.of;

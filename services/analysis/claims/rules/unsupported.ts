@@ -33,15 +33,19 @@ export function* unsupported(matter: Case): Generator<Raised> {
   const [closest] = support.cover;
   const lacking =
     support.missingShare > tolerance ? support.missing : (addedClause(matter) ?? support.absent);
+  // A model is no judge of a figure.
+  const isLexical = !support.absent.some(({ quantity }) => quantity);
   if (!closest) yield { code: "unsupported", message: "no finding speaks of this" };
   else if (support.missingShare > tolerance && lacking.length === 0)
     yield {
       code: "unsupported",
+      isLexical,
       message: `no finding puts these words together; the closest is ${shown(closest)}`,
     };
   else if (lacking.length > 0)
     yield {
       code: "unsupported",
+      isLexical,
       message: `no finding backs ${wordsOf(lacking)}; the closest is ${shown(closest)}`,
     };
 }

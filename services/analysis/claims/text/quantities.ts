@@ -122,7 +122,7 @@ function readAmount(tokens: Token[], first: number): QuantityMatch | undefined {
   const far = isRange ? readNumeral(tokens, next + 1) : undefined;
   const unit = own ?? (far && readUnit(tokens, far.next));
   // A lone "one" is mostly a pronoun or an article.
-  const isStressed = /^(?:only|just|exactly|at|had|has|were|was)$/.test(wordAt(tokens, at - 1));
+  const isStressed = /^(?:only|just|exactly|had|has|were|was)$/.test(wordAt(tokens, at - 1));
   if (
     !unit &&
     wordAt(tokens, at) === "one" &&
@@ -179,6 +179,23 @@ export function agrees(said: Quantity, found: Quantity): boolean {
   if (said.written !== said.value && gap <= size / 65 && said.written / value !== found.written / actual)
     return true;
   return gap <= (said.step / 2) * (1 + 1e-9) && gap <= size / 4;
+}
+
+/** Whether it is the ratio, the change in per cent or the difference between the only two amounts of their kind. */
+export function followsFrom(said: Quantity, amounts: Quantity[]): boolean {
+  return amounts.some((first) => {
+    const [, second, third] = amounts.filter(({ dimension }) => dimension === first.dimension);
+    if (!second || third || second === first) return false;
+    const [ratio, gap] = [second.value / first.value, Math.abs(second.value - first.value)];
+    const isShare = first.dimension === "percent";
+    const results = [
+      exact("times", ratio),
+      exact("times", 1 / ratio),
+      exact("percent", 100 * Math.abs(ratio - 1)),
+      exact(isShare ? "points" : first.dimension, gap),
+    ];
+    return results.some((it) => it.dimension === said.dimension && agrees(said, it));
+  });
 }
 
 function isOpposed(one: Quantity, other: Quantity): boolean {

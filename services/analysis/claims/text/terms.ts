@@ -11,6 +11,8 @@ export interface Term {
   weight: number;
   /** Counts the commas, brackets and contrasting words before it. */
   clause: number;
+  /** Counts these too: "and", and the words that set two things side by side. */
+  part: number;
   /** The negation that it follows in its clause. */
   negation: string | undefined;
   /** The token just before it. */
@@ -29,6 +31,7 @@ export interface Phrase {
 }
 
 const BREAK = /^(?:[,;:()—]|but|while|whereas|although|though|however|yet|which|because)$/;
+const PARTING = /^(?:and|versus|vs|than|against|compared)$/;
 const NOT_NEGATING = /^(?:only|just|least|merely|more|less|fewer|later|doubt|until)$/;
 
 /** "Up 12%" and "went down" are an increase and a decrease. */
@@ -92,12 +95,12 @@ export class Reader {
     const tokens = tokensOf(text);
     const terms: Term[] = [];
     const isTitle = isTitleCase(tokens);
-    let [at, next, clause, lastEnd] = [0, 0, 0, -1];
+    let [at, next, clause, part, lastEnd] = [0, 0, 0, 0, -1];
     let negation: string | undefined;
     const add = (kind: Term["kind"], { key, weight }: Word, written: string, quantity?: Quantity): void => {
       const lead = tokens[at - 1]?.plain ?? "";
       const isJoined = lastEnd === (lead === "-" ? at - 1 : at);
-      terms.push({ key, text: written, kind, quantity, weight, clause, negation, lead, isJoined });
+      terms.push({ key, text: written, kind, quantity, weight, clause, part, negation, lead, isJoined });
       lastEnd = next;
     };
     for (; at < tokens.length; at = next) {
@@ -109,6 +112,11 @@ export class Reader {
       const direction = directionOf(tokens, at);
       // "First, …" orders the text, and counts nothing.
       if (at === 0 && following === "," && reading?.quantities[0]?.dimension === "ordinal") continue;
+      if (
+        BREAK.test(plain) ||
+        (PARTING.test(plain) && !/^(?:more|less|fewer)$/.test(tokens[at - 1]?.plain ?? ""))
+      )
+        part += 1;
       if (direction) {
         add("word", this.word(direction), token.text);
       } else if (reading) {

@@ -21,7 +21,7 @@ const TABLE: Record<string, [spellings: string, factor: number][]> = {
     ["s sec secs second seconds", 1],
     ["min mins minute minutes", 60],
     ["h hr hrs hour hours", 3600],
-    ["day days", DAY],
+    ["day days night nights", DAY],
     ["wk week weeks", 7 * DAY],
     ["month months", 30.4375 * DAY],
     ["yr yrs year years", 365.25 * DAY],
