@@ -51,6 +51,11 @@ export function parseYamlFile(source: string, fileName: string, code: ErrorCode)
 export function parseYamlTexts(source: string, fileName: string, code: ErrorCode): YamlFile[] {
   const lineCounter = new LineCounter();
   const documents = parseAllDocuments(source, { ...OPTIONS, lineCounter, schema: "failsafe" });
+  // Records that were pasted one under another read as one mapping with each key twice.
+  for (const error of documents.flatMap(({ errors }) => errors).filter((it) => it.code === "DUPLICATE_KEY")) {
+    const key = source.slice(error.pos[0], error.pos[0] + 100).split(":")[0];
+    error.message = `field ${JSON.stringify(key)} is given twice; make several records a list, or part them with "---"`;
+  }
   return documents.map((document) => fileOf(document, lineCounter, fileName, code));
 }
 

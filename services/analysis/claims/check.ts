@@ -19,7 +19,7 @@ import { heldBy, supportOf, weigh } from "./support.js";
 export const TOLERANCE = 0.5;
 
 /** A draft's characters, times the passages that are compared for each term. Without it, cost is sentences times findings. */
-const EFFORT = 10_000_000;
+const EFFORT = 1_000_000;
 const LEAST_DEPTH = 16;
 
 const RULES: Rule[] = [

@@ -5,6 +5,7 @@ import { isSameSource, type Source, sourceIn, sourceOf } from "./citations.js";
 import { sentencesOf } from "./text/sentences.js";
 import { type Phrase, Reader, type Term } from "./text/terms.js";
 
+const NEWEST = 4;
 const FIELDS = ["claim", "evidence", "scope", "counterevidence", "citation"] as const;
 
 export interface Passage extends Phrase {
@@ -79,19 +80,22 @@ export class Evidence {
   }
 
   /**
-   * Finds the passages that hold one of a sentence's keys. For a key that more than `depth` hold, it looks only at
-   * those that the sentence cites, and at the newest `depth` for each of its keys and pairs of terms.
+   * Finds the passages that hold one of a sentence's keys. A key that more than `depth` hold singles out none, so for
+   * it only the newest few count, beside those that the sentence cites or that hold a rarer key or a pair of its terms.
    */
   lookUp({ keys, terms }: Phrase, cited: ReadonlySet<Indexed>[], depth: number): (key: string) => Passage[] {
     const holding = (key: string): Passage[] => this.postings.get(key) ?? [];
-    if ([...keys].every((key) => holding(key).length <= depth)) return holding;
-    const lists = [...[...keys].map(holding), ...pairsIn(terms).map((it) => this.holdingPair(it))];
-    const likely = new Set(lists.flatMap((list) => list.slice(-depth)));
+    const known = [...keys].filter((key) => this.postings.has(key));
+    if (known.every((key) => holding(key).length <= depth)) return holding;
+    const lists = [...known.map(holding), ...pairsIn(terms).map((it) => this.holdingPair(it))];
+    const likely = new Set<Passage>();
+    for (const list of lists)
+      for (const it of list.length > depth ? list.slice(-NEWEST) : list) likely.add(it);
     for (const findings of cited.filter(({ size }) => size <= depth))
       for (const { passages } of findings) for (const it of passages.slice(0, depth)) likely.add(it);
     const found = new Map<string, Passage[]>();
     for (const passage of [...likely].sort((one, other) => one.of.place - other.of.place))
-      for (const key of passage.keys) if (keys.has(key)) append(found, key, passage);
+      for (const key of known) if (passage.keys.has(key)) append(found, key, passage);
     return (key) => found.get(key) ?? [];
   }
 

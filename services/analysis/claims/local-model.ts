@@ -17,40 +17,40 @@ export interface Scorer {
 }
 
 export interface Calibration {
-  /** The more words the findings lack, the surer the model must be: by this much, if they lack all. */
+  /** The more words the findings lack, the surer the model must be: by this much in log odds, if they lack all. */
   slope: number;
-  /** The least merit that passes. */
+  /** Below these log odds it objects. */
   least: number;
+  /** From this score on it may clear a flag. */
+  clears: number;
 }
 
-const UNCALIBRATED = { entailment: { slope: 0, least: -4 }, similarity: { slope: 0, least: -1 } };
-const SURE_CONTRADICTION = 0.95;
+const UNCALIBRATED: Calibration = { slope: 0, least: -4, clears: Infinity };
+const SURE_CONTRADICTION = 0.99;
 
-export function meritOf(
-  { support }: Scores,
-  { missingShare }: Pick<Inquiry, "missingShare">,
-  slope: number,
-): number {
+export function opinionOf(
+  { support, contradiction }: Scores,
+  missingShare: number,
+  { slope, least, clears }: Calibration,
+): "contradicted" | "doubted" | "unsure" | "supported" {
+  if (contradiction >= SURE_CONTRADICTION) return "contradicted";
   const chance = Math.min(Math.max(support, 1e-6), 1 - 1e-6);
-  return Math.log(chance / (1 - chance)) - slope * missingShare;
+  if (Math.log(chance / (1 - chance)) - slope * missingShare < least) return "doubted";
+  return support >= clears ? "supported" : "unsure";
 }
 
 export function assessorOf(scorer: Scorer): Assessor {
-  const { name, kind, calibration } = scorer;
-  const { slope, least } = calibration ?? UNCALIBRATED[kind];
-  const assess: Assessor["assess"] = async (inquiry) => {
-    const scores = await scorer.score(inquiry.premise, inquiry.sentence);
-    if (meritOf(scores, inquiry, slope) >= least) return calibration ? "supported" : "unsure";
-    const { support, contradiction } = scores;
-    return contradiction >= SURE_CONTRADICTION
-      ? {
-          code: "signal-corruption",
-          message: `the model reads this as contradicted (${contradiction.toFixed(2)})`,
-        }
-      : {
-          code: "unsupported",
-          message: `the model doubts that the findings say this (${kind} ${support.toFixed(2)})`,
-        };
+  const { name, kind, calibration = UNCALIBRATED } = scorer;
+  const assess: Assessor["assess"] = async ({ premise, sentence, missingShare }) => {
+    const scores = await scorer.score(premise, sentence);
+    const opinion = opinionOf(scores, missingShare, calibration);
+    if (opinion === "contradicted")
+      return {
+        code: "signal-corruption",
+        message: `the model reads this as contradicted (${scores.contradiction.toFixed(2)})`,
+      };
+    const message = `the model doubts that the findings say this (${kind} ${scores.support.toFixed(2)})`;
+    return opinion === "doubted" ? { code: "unsupported", message } : opinion;
   };
   return { name, assess };
 }

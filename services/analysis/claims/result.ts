@@ -53,7 +53,7 @@ export class Tally {
     for (const id of findings) this.used.add(id);
     // Where several agents logged the same, a sentence rests on one of them and tells them all.
     const same = [...support.held].filter(
-      ([{ terms }, holds]) => holds.size >= Math.max(3, 0.8 * terms.length),
+      ([{ terms, field }, holds]) => field === "claim" && holds.size >= Math.max(3, 0.8 * terms.length),
     );
     for (const { of, field } of findings[0] ? [...retold(examined), ...same.map(([it]) => it)] : []) {
       if (field === "claim" || field === "evidence") this.told.claim.add(of);

@@ -1,7 +1,12 @@
 // Scores on the human-labelled sets, and on whole drafts.
 import { checkDraft, examine, TOLERANCE } from "../../../services/analysis/claims/check.js";
 import { Evidence } from "../../../services/analysis/claims/evidence.js";
-import { assessorOf, meritOf, type Scorer } from "../../../services/analysis/claims/local-model.js";
+import {
+  assessorOf,
+  type Calibration,
+  opinionOf,
+  type Scorer,
+} from "../../../services/analysis/claims/local-model.js";
 import { Tally } from "../../../services/analysis/claims/result.js";
 import { examineWith, inquiryOf, isOpen } from "../../../services/analysis/claims/second-opinion.js";
 import type { Finding } from "../../../services/ledger/draft-check.js";
@@ -22,8 +27,8 @@ import { outcomesOf, wholeDrafts } from "./whole-drafts.js";
 const steps = (first: number, step: number, count: number): number[] =>
   Array.from({ length: count }, (_, at) => Number((first + at * step).toFixed(2)));
 const TOLERANCES = steps(0.3, 0.05, 7);
-const CALIBRATIONS = [4, 8, 12, 16].flatMap((slope) =>
-  steps(-12, 0.5, 29).map((least) => ({ slope, least })),
+const CALIBRATIONS = [4, 12, 20].flatMap((slope) =>
+  steps(-14, 1, 15).flatMap((least) => [0.5, 0.8, 0.95].map((clears) => ({ slope, least, clears }))),
 );
 
 async function check(draft: string, findings: Finding[], scorer: Scorer | undefined) {
@@ -42,9 +47,21 @@ async function measure({ document, faulty, draft, findings }: Row, scorer: Score
   const sentences = scorer ? [...examine(draft, evidence)] : [];
   const isSettled = !sentences.every(isOpen);
   const asked = [];
-  for (const inquiry of isSettled ? [] : sentences.map(inquiryOf))
-    asked.push({ inquiry, scores: await scorer.score(inquiry.premise, inquiry.sentence) });
-  return { document, faulty, verdict, flagged: verdict !== "pass", flaggedAt, isSettled, asked };
+  for (const it of isSettled ? [] : sentences) {
+    const { premise, sentence, missingShare } = inquiryOf(it);
+    asked.push({
+      scores: await scorer.score(premise, sentence),
+      missingShare,
+      isFlagged: it.raised.length > 0,
+    });
+  }
+  const isFlaggedUnder = (calibration: Calibration): boolean =>
+    isSettled ||
+    asked.some(({ scores, missingShare, isFlagged }) => {
+      const opinion = opinionOf(scores, missingShare, calibration);
+      return opinion === "unsure" ? isFlagged : opinion !== "supported";
+    });
+  return { document, faulty, verdict, flagged: verdict !== "pass", flaggedAt, isFlaggedUnder };
 }
 
 const byPart = (rows: Judged[], measure: (rows: Judged[]) => number) => ({
@@ -62,12 +79,7 @@ export async function reportSupport(scorer: Scorer | undefined): Promise<void> {
     for (const row of rows) sets.at(-1)?.push(await measure(row, scorer));
   }
   const fitted = scorer
-    ? crossValidate(
-        sets,
-        CALIBRATIONS,
-        ({ isSettled, asked }, { slope, least }) =>
-          isSettled || asked.some(({ scores, inquiry }) => meritOf(scores, inquiry, slope) < least),
-      )
+    ? crossValidate(sets, CALIBRATIONS, (row, calibration) => row.isFlaggedUnder(calibration))
     : crossValidate(sets, TOLERANCES, (row, tolerance) => row.flaggedAt.includes(tolerance));
   const [ships, fits, byFold] = [scorer ? scorer.calibration : TOLERANCE, fitted.best, fitted.byFold].map(
     (it) => JSON.stringify(it),

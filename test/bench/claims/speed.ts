@@ -9,9 +9,18 @@ export function reportSpeed(): void {
   const sentences: string[] = hasSharedData
     ? linesOf("strength/sentences.jsonl").map(({ sentence }) => sentence)
     : generatedSentences(3000);
-  for (const scale of [1, 1, 3]) {
-    const findings = asFindings(sentences.slice(0, 1000 * scale));
-    const words = sentences
+  // No round repeats a sentence, so that none is answered from what an earlier one has tagged.
+  let round = 0;
+  const variants = (count: number): string[] =>
+    Array.from(
+      { length: count },
+      (_, at) =>
+        `In cohort ${round * 100 + Math.floor(at / sentences.length)}, ${sentences[at % sentences.length]}`,
+    );
+  for (const scale of [1, 1, 10, 1]) {
+    round += 1;
+    const findings = asFindings(variants(1000 * scale));
+    const words = variants(1000 * scale)
       .filter((_, at) => at % 4 === 0)
       .join(" ")
       .split(" ")

@@ -56,6 +56,17 @@ test.each([
   });
 });
 
+test("--findings reads YAML, and the report offers the edit and says what is left out", async () => {
+  const findings = fileWith(
+    `- claim: ${CLAIM}\n  scope: EU shops\n- claim: Refunds tripled.`,
+    "findings.yaml",
+  );
+  const { status, stdout } = await handoff(["check", fileWith(CLAIM, "report.md"), "--findings", findings]);
+  expect(status).toBe(1);
+  expect(stdout).toContain("write instead: Churn fell 12% in March (EU shops).\n");
+  expect(stdout).toContain('left out: the claim of "f2", "Refunds tripled."');
+});
+
 describe("on a ledger", () => {
   const store = { ledger: scratch() };
   const tokenOf = (who) => `the-token-of-the-${who}`;

@@ -1,18 +1,28 @@
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { createServer } from "node:http";
-import { createRequire } from "node:module";
 import { json } from "node:stream/consumers";
-import { expect, onTestFinished, test } from "vitest";
-import { checkDraft } from "../../../services/analysis/claims/check.js";
-import { Evidence } from "../../../services/analysis/claims/evidence.js";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { checkIn } from "../../../services/analysis/claims/check-ledger.js";
 import { assessorOf } from "../../../services/analysis/claims/local-model.js";
 import { assessorsFor } from "../../../services/runtime/assessors.js";
+import { scratch } from "../../support/cli.js";
 
 const FINDINGS = [{ id: "f1", claim: "The night shift repaired the boiler." }];
 const SUBTLE = "The night shift neglected the boiler.";
 const FAITHFUL = "The boiler was repaired by the night shift.";
 const INVENTED = "Wages rose 9%.";
-const check = (text, assessors) => checkWith(text, new Evidence(FINDINGS), assessors);
+const PARAPHRASE = "Overnight crews mended the faulty boiler.";
+const check = (draft, assessors, findings = FINDINGS) =>
+  checkIn({ findings, drafts: [], routed: [] }, { run: "r", draft, assessors });
+const CALIBRATION = { slope: 4, least: -4, clears: 0.8 };
+const scoring = (support, contradiction = 0, calibration = CALIBRATION) =>
+  assessorOf({
+    name: "nli",
+    kind: "entailment",
+    calibration,
+    score: async () => ({ support, contradiction }),
+  });
 
 async function judgeSaying(content) {
   const prompts = [];
@@ -26,14 +36,37 @@ async function judgeSaying(content) {
   return { prompts, assessors: await assessorsFor({ judge }) };
 }
 
-test("a judge or a model that approves of everything removes no flag", async () => {
+test("a judge or a model that approves of everything clears only a flag on missing words, and is named", async () => {
   const { assessors, prompts } = await judgeSaying('{"verdict": "supported"}');
-  const sure = assessorOf({ kind: "entailment", score: async () => ({ support: 1, contradiction: 0 }) });
-  const draft = `${FAITHFUL} ${INVENTED}`;
-  expect(await check(draft, [sure, ...assessors])).toEqual(checkDraft(draft, FINDINGS));
-  expect(prompts).toEqual([
-    expect.stringContaining(JSON.stringify({ evidence: FINDINGS[0].claim, sentence: FAITHFUL })),
-  ]);
+  const findings = [
+    ...FINDINGS,
+    { id: "f2", claim: "Tea was linked to calm." },
+    { id: "f3", claim: "Rents fell.", status: "disputed" },
+  ];
+  const precise = `${INVENTED} The night shift repaired 14 boilers. Tea causes calm. Rents fell. ${FAITHFUL}`;
+  expect((await check(PARAPHRASE, [])).verdict).toBe("review");
+  for (const [clearedBy, own] of Object.entries({ any: assessors, nli: [scoring(1)] })) {
+    expect(await check(precise, own, findings)).toEqual(await check(precise, [], findings));
+    expect(await check(PARAPHRASE, own)).toMatchObject({
+      verdict: "pass",
+      sentences: [{ findings: ["f1"], flags: [], clearedBy }],
+    });
+  }
+  expect(prompts).toEqual(
+    [FAITHFUL, PARAPHRASE].map((sentence) =>
+      expect.stringContaining(JSON.stringify({ evidence: FINDINGS[0].claim, sentence })),
+    ),
+  );
+});
+
+test("nothing is cleared by a model that is unsure or was never calibrated, or over another's objection", async () => {
+  const uncalibrated = assessorOf({
+    name: "new",
+    kind: "entailment",
+    score: async () => ({ support: 1, contradiction: 0 }),
+  });
+  for (const assessors of [[scoring(0.7)], [uncalibrated], [scoring(1), scoring(0)]])
+    expect(await check(PARAPHRASE, assessors)).toEqual(await check(PARAPHRASE, []));
 });
 
 test.each([
@@ -48,25 +81,19 @@ test.each([
 });
 
 test.each([
-  ["entailment", { support: 0, contradiction: 0.1 }, "unsupported"],
-  ["entailment", { support: 0.01, contradiction: 0.98 }, "signal-corruption"],
-  ["similarity", { support: 0.1, contradiction: 0 }, "unsupported"],
-])("an %s of %j asks for review", async (kind, scores, code) => {
-  expect(await check(FAITHFUL, [assessorOf({ kind, score: async () => scores })])).toMatchObject({
+  [0, 0.1, "unsupported"],
+  [0.001, 0.995, "signal-corruption"],
+])("a support of %f and a contradiction of %f ask for review", async (support, contradiction, code) => {
+  expect(await check(FAITHFUL, [scoring(support, contradiction)])).toMatchObject({
     verdict: "review",
     sentences: [{ flags: [{ code }] }],
   });
 });
 
-function hasPeer() {
-  try {
-    return Boolean(createRequire(import.meta.url).resolve("@huggingface/transformers"));
-  } catch {
-    return false;
-  }
-}
-
-test.skipIf(hasPeer())("without the optional package, the message says how to get it", async () => {
+test("the library does not install the optional package, and says how to get it", async (context) => {
+  vi.stubEnv("XDG_CACHE_HOME", scratch());
+  onTestFinished(() => vi.unstubAllEnvs());
+  context.skip(existsSync("node_modules/@huggingface/transformers"));
   await expect(assessorsFor({ model: "Xenova/all-MiniLM-L6-v2" })).rejects.toThrow(
     /npm install @huggingface/,
   );

@@ -1,7 +1,7 @@
 // A number, unit, date or name that stands where a finding has another.
 import { quote } from "../../../ledger/names.js";
 import type { Indexed, Passage } from "../evidence.js";
-import { isSameTerm } from "../support.js";
+import { isAmount, isSameTerm } from "../support.js";
 import { CALENDAR } from "../text/quantities.js";
 import { namesIn, type Phrase, type Term } from "../text/terms.js";
 import { type Case, type Raised, retold, shareHeld, shareRepeated, shown } from "./rule.js";
@@ -104,7 +104,7 @@ export function* changedTerms(matter: Case): Generator<Raised> {
       /^(?:from|to)$/.test(said.lead) &&
       same !== undefined &&
       slots[twin]?.rival?.found === same.found;
-    if (twin >= 0 && !isSwap) continue;
+    if ((twin >= 0 || (same && isAmount(said))) && !isSwap) continue;
     if (!said.quantity && (keys.has(found.key) || passage.keys.has(said.key))) continue;
     const certainty = weighRival(matter, said, rival, same);
     if (certainty === "no") continue;

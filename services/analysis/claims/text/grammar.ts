@@ -50,4 +50,4 @@ export function tagged(text: string): Tagged[] {
 
 /** "Write" for "wrote", and "child" for "children". */
 export const lemmaOf = (plain: string): string =>
-  (/^[a-z]+$/.test(plain) && tagged(`they ${plain}`)[1]?.lemma) || plain;
+  (/^[a-z]{2,10}$/.test(plain) && countOf(plain) !== 0 && tagged(`they ${plain}`)[1]?.lemma) || plain;

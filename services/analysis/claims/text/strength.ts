@@ -39,6 +39,10 @@ const EFFECTS = new Set(
 );
 export const isEffect = (key: string): boolean => EFFECTS.has(key);
 
+/** Such a word says how firmly a thing is claimed, which is judged apart from what is claimed. */
+export const isOfStrength = (word: string): boolean =>
+  [ASSOCIATION, NULL_RESULT, HEDGE, SOFTENER].some((it) => it.test(word));
+
 export interface Strength {
   /** The words that make each of these, where the sentence has them. */
   association: string | undefined;
@@ -89,7 +93,8 @@ function acts(words: Tagged[], at: number, hasVerb: boolean): boolean {
       : is(before, "that", "which", "study", "researcher", "scientist", "team"))
   )
     return false;
-  const hasSubject = changes && (word.plain.endsWith("s") || is(next, "DET")) && is(before, "ADJ", "VERB", ",");
+  const hasSubject =
+    changes && (word.plain.endsWith("s") || is(next, "DET")) && is(before, "ADJ", "VERB", ",");
   return hasSubject || is(before, "NOUN", "PROPN", "PRON", "AUX", "CCONJ", "that", "which", ")");
 }
 

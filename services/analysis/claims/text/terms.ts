@@ -1,5 +1,6 @@
 // A sentence as the terms that carry its meaning.
 import { type Quantity, readQuantity } from "./quantities.js";
+import { isOfStrength } from "./strength.js";
 import { type Token, tokensOf } from "./tokens.js";
 import { FUNCTION_WORDS, isCommonWord, keyOf, NEGATIONS, weightOf } from "./vocabulary.js";
 
@@ -157,7 +158,10 @@ export class Reader {
   }
 
   private word(plain: string): Word {
-    const word = this.known.get(plain) ?? { key: keyOf(plain), weight: weightOf(plain) };
+    const word = this.known.get(plain) ?? {
+      key: keyOf(plain),
+      weight: weightOf(plain) / (isOfStrength(plain) ? 3 : 1),
+    };
     this.known.set(plain, word);
     return word;
   }
