@@ -35,7 +35,7 @@ interface Transformers {
  * `npm run bench:claims -- --model` fits these again, and cross-validates them.
  */
 const CALIBRATIONS = new Map<string, Calibration>([
-  ["deberta-v3-base-zeroshot-v2.0", { slope: 12, least: -4 }],
+  ["deberta-v3-base-zeroshot-v2.0", { slope: 4, least: -11, clears: 0.5 }],
 ]);
 
 async function open(

@@ -1,5 +1,4 @@
 // Prose that leads the reader and asserts nothing about the world.
-import { tagged } from "./text/grammar.js";
 import type { Phrase } from "./text/terms.js";
 import { anyOf, listed } from "./text/tokens.js";
 import { isLight, keyOf } from "./text/vocabulary.js";
@@ -23,7 +22,7 @@ const SIGNPOST = new RegExp(
     anyOf(`let['’]s, let (?:us|me), (?:we|i)(?:['’]ll| will| shall)?(?: now| next| first| then)? ${GUIDES},
       (?:this|the (?:rest of this|following|next|last)|the) ${TEXT}(?: below| above)?(?: will)? ${GUIDES}s?,
       (?:here|below) (?:is|are), here['’]s, what follows, see, read on, please, thanks?, dear, (?:now|turning) to,
-      for (?:more|further|details), (?:we|i) (?:recommend|propose|hope|should|would like|suggest), (?:more|further) (?:research|work|study)`)
+      for (?:more|further|details), (?:we|i) (?:recommend|propose|hope|should|would like), (?:more|further) (?:research|work|study)`)
       .source
   }`,
   "i",
@@ -41,12 +40,5 @@ export function isConnecting({ text, terms }: Phrase): boolean {
   const telling = terms.filter(
     ({ key, kind }) => kind !== "quantity" && !isLight(key) && !ABOUT_THE_TEXT.has(key),
   );
-  // "The picture is mixed" passes a remark on the text's own matter, and names nothing in the world.
-  const isRemark =
-    terms.some(({ key }) => ABOUT_THE_TEXT.has(key) || isLight(key)) &&
-    !/^(?:it|they|s?he)\b/i.test(text) &&
-    telling.length === 1 &&
-    tagged(text).some(({ text, tag }) => tag === "ADJ" && text === telling[0]?.text) &&
-    terms.at(-1) === telling[0];
-  return isRemark || telling.length <= (text.endsWith(":") ? 2 : 0);
+  return telling.length <= (text.endsWith(":") ? 2 : 0);
 }

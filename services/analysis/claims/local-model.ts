@@ -1,5 +1,5 @@
 // A local model's scores as an assessor.
-import type { Assessor, Inquiry } from "./second-opinion.js";
+import type { Assessor } from "./second-opinion.js";
 
 export interface Scores {
   /** The probability that the premise entails the sentence, or the cosine of the two. */

@@ -4,7 +4,7 @@ import type { EventOf } from "../../ledger/events.js";
 import { canonicalSha256Hex } from "../../ledger/format/canonical.js";
 import type { Evidence, Indexed } from "./evidence.js";
 import { dropsCounterevidence, hasCounterevidence } from "./rules/data-gap.js";
-import { type Examined, isStray, retold } from "./rules/rule.js";
+import { type Examined, isStray, type Restoring, retold } from "./rules/rule.js";
 
 type Logged = Pick<EventOf<"draft.checked">, "verdict" | "findings" | "flags">;
 
@@ -36,6 +36,7 @@ export class Tally {
       flags: [],
       ...(clearedBy && { clearedBy }),
     };
+    const edits: Restoring[] = [];
     for (const { code, message, blocks, edit } of new Map(raised.map((it) => [it.message, it])).values()) {
       // A logged finding never changes, so this is the same until the sentence or what it rests on is another.
       const id = canonicalSha256Hex([claim.text, findings, code, findings[0] ? message : ""]).slice(0, 20);
@@ -44,10 +45,15 @@ export class Tally {
       const waiver = this.waivers.get(id);
       if (waiver) sentence.waived = [...(sentence.waived ?? []), { ...flag, by: waiver.by, why: waiver.why }];
       else sentence.flags.push(flag);
-      if (!edit || waiver) continue;
-      const { edits = [] } = sentence;
-      const text = edit.apply(edits.at(-1)?.text ?? claim.text);
-      sentence.edits = [...edits, { finding: edit.of.finding.id, restores: edit.restores, text }];
+      if (edit && !waiver) edits[edit.isRewrite ? "unshift" : "push"](edit);
+    }
+    for (const { of, restores, apply } of edits) {
+      sentence.edits ??= [];
+      sentence.edits.push({
+        finding: of.finding.id,
+        restores,
+        text: apply(sentence.edits.at(-1)?.text ?? claim.text),
+      });
     }
     this.sentences.push(sentence);
     for (const id of findings) this.used.add(id);

@@ -23,17 +23,10 @@ export interface Assessor {
   assess(inquiry: Inquiry): Promise<Flag | "supported" | "unsure">;
 }
 
-/** The cover, then what else its findings and their sources say, the nearest to the sentence first, as far as there is room. */
+/** The cover, then what else its findings say, the nearest to the sentence first, as far as there is room. */
 export function inquiryOf({ claim, support }: Examined): Inquiry {
   const heldBy = (passage: Passage): number => weigh(support.held.get(passage) ?? []);
-  const citations = new Set(support.findings.map(({ finding }) => finding.citation));
-  const related = [...support.held.keys()].filter(
-    (it) =>
-      it.of.stands && citations.has(it.of.finding.citation) && heldBy(it) >= weigh(claim.phrase.terms) / 5,
-  );
-  const rest = [support.findings.flatMap(({ passages }) => passages), related].flatMap((it) =>
-    it.sort((a, b) => heldBy(b) - heldBy(a)),
-  );
+  const rest = support.findings.flatMap(({ passages }) => passages).sort((a, b) => heldBy(b) - heldBy(a));
   const chosen: Passage[] = [];
   let room = MOST_CHARACTERS;
   for (const passage of new Set([...support.cover, ...rest])) {

@@ -13,7 +13,10 @@ import type { Guarded } from "../connection.js";
 import type { Writer } from "../writer.js";
 import { requireFreeId, requireSignature } from "./gate.js";
 
-function requirePublishable({ run, control }: RunState, { draft, digest }: EventOf<"publication">): void {
+function requirePublishable(
+  { run, control }: RunState,
+  { actor, draft, digest }: EventOf<"publication">,
+): void {
   // Unlike the auditor, this has the text, so it can hold the check to the draft where no digest is given.
   const logged = run.entries.get(draft);
   const event = logged?.isOutline ? undefined : logged?.eventFor(UNREDACTED);
@@ -22,7 +25,7 @@ function requirePublishable({ run, control }: RunState, { draft, digest }: Event
   if (objection)
     throw new LedgerError(
       "unchecked-publication",
-      `not published: the draft ${quote(draft)}, ${objection.why}`,
+      `not logged: ${quote(actor)} tried to publish ${quote(draft)}, ${objection.why}`,
     );
 }
 

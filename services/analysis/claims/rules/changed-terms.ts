@@ -104,7 +104,9 @@ export function* changedTerms(matter: Case): Generator<Raised> {
       /^(?:from|to)$/.test(said.lead) &&
       same !== undefined &&
       slots[twin]?.rival?.found === same.found;
-    if ((twin >= 0 || (same && isAmount(said))) && !isSwap) continue;
+    // Whether a figure that the findings do have is in its place is for `misplacedFigure` to say.
+    const isKnown = isAmount(said) && same?.found.quantity?.dimension === said.quantity?.dimension;
+    if ((twin >= 0 || isKnown) && !isSwap) continue;
     if (!said.quantity && (keys.has(found.key) || passage.keys.has(said.key))) continue;
     const certainty = weighRival(matter, said, rival, same);
     if (certainty === "no") continue;

@@ -1,6 +1,6 @@
 // A narrow finding that became a general one.
 import { quote } from "../../../ledger/names.js";
-import { asPhrase, asRewrite, inBrackets, type Restoring } from "../edits.js";
+import { asPhrase, asRewrite, inBrackets } from "../edits.js";
 import { fieldOf, isStatement, type Passage } from "../evidence.js";
 import { isAmount } from "../support.js";
 import { strengthOf } from "../text/strength.js";
@@ -13,6 +13,7 @@ import {
   isRestated,
   nameOf,
   type Raised,
+  type Restoring,
   retold,
   shareHeld,
   shareRepeated,
@@ -109,14 +110,14 @@ export function* generalised(matter: Case): Generator<Raised> {
     )
       yield raise(
         `it says ${quote(universal)}, which goes beyond ${shown(passage)}${restore}`,
-        asRewrite(of, passage.text),
+        asRewrite(matter, passage),
       );
     else if (
       partial &&
       !QUALIFIED.test(text) &&
       (MOST.test(text) || (!isCounted && isRestated(matter, passage)))
     )
-      yield raise(`restore ${quote(partial)} from ${shown(passage)}`, asRewrite(of, passage.text));
+      yield raise(`restore ${quote(partial)} from ${shown(passage)}`, asRewrite(matter, passage));
     else if (
       setting &&
       !matter.claim.nearby.some((it) => IN_SETTING.test(it.text) || it.text.includes(setting))

@@ -28,14 +28,12 @@ function measuresIn(terms: Term[]): Measure[] {
   const measures = clauses.flatMap((own) =>
     own.flatMap((figure, at) => (isAmount(figure) ? [{ own, figure, at }] : [])),
   );
-  return measures
-    .slice(0, MOST)
-    .map(({ own, figure, at }) => ({
-      figure,
-      before: telling(own.slice(0, at)),
-      after: telling(own.slice(at)),
-      words: telling(own),
-    }));
+  return measures.slice(0, MOST).map(({ own, figure, at }) => ({
+    figure,
+    before: telling(own.slice(0, at)),
+    after: telling(own.slice(at)),
+    words: telling(own),
+  }));
 }
 
 const without = (terms: Term[], others: Term[]): Term[] =>

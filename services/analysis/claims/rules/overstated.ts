@@ -1,14 +1,14 @@
-// An association that became a cause, or a hedge that became a fact.
+// An association that became a cause, a hedge that became a fact, or a null result that became an effect.
 import { quote } from "../../../ledger/names.js";
 import { asOpening, asRewrite } from "../edits.js";
 import { isStatement, type Passage } from "../evidence.js";
-import { weigh } from "../support.js";
-import { CALENDAR } from "../text/quantities.js";
+import { isAmount, weigh } from "../support.js";
 import { isEffect, type Strength, strengthOf } from "../text/strength.js";
 import type { Term } from "../text/terms.js";
 import { isLight, keyOf } from "../text/vocabulary.js";
 import { type Case, isRestated, type Raised, retold, shareHeld, shareRepeated, shown } from "./rule.js";
 
+const CONTRAST = /[;:]|,? (?:but|while|whereas|although) |, and /;
 const GUESSES = { estimate: "an estimate", interpretation: "an interpretation", prediction: "a prediction" };
 const OPENINGS = {
   estimate: "It is estimated that",
@@ -16,7 +16,7 @@ const OPENINGS = {
   prediction: "It is expected that",
 };
 
-/** Whether a verb that the passage lacks stands between two things that it has. */
+/** Whether a verb that the passage lacks stands beside something that it has. */
 function joins({ claim: { phrase } }: Case, verb: string, { keys }: Passage): boolean {
   const at = phrase.terms.findIndex(({ text }) => text === verb);
   const isOwn = ({ key }: Term): boolean => keys.has(key) && !isLight(key);
@@ -27,31 +27,19 @@ function joins({ claim: { phrase } }: Case, verb: string, { keys }: Passage): bo
 function inventedCause(matter: Case, said: Strength, passage: Passage): string | undefined {
   const { cause } = said;
   const found = strengthOf(passage.text);
-  if (
-    !cause ||
-    !said.causeLeads ||
-    found.nullResult ||
-    (found.causeLeads && (found.isExplicit || !found.association))
-  )
-    return undefined;
-  const { passages } = passage.of;
+  const isCausal = found.causeLeads && (found.isExplicit || !found.association);
+  if (!cause || !said.causeLeads || found.nullResult || isCausal) return undefined;
   // In a randomised trial, a difference between the groups is an effect.
-  if (
-    passages.some(({ text }) => /(?<!non-?|not )\brandomi[sz]ed/i.test(text)) &&
-    !/associat|correlat/i.test(passage.text)
-  )
-    return undefined;
+  const isTrial = passage.of.passages.some(({ text }) => /(?<!non-?|not )\brandomi[sz]ed/i.test(text));
+  if (isTrial && !/associat|correlat/i.test(passage.text)) return undefined;
   if (found.association && (said.isExplicit ? found.cause !== cause : joins(matter, cause, passage)))
     return `association to cause: it says ${quote(cause)} for ${quote(found.association)} in ${shown(passage)}`;
   const { findings } = matter.support;
   const isNew = said.isExplicit && !passage.keys.has(keyOf(cause.toLowerCase()));
   // Over several findings, the cause may join something else than this passage.
   const isAboutIt = findings.length === 1 || shareRepeated(matter, passage) >= 0.6;
-  if (
-    !isNew ||
-    !isAboutIt ||
-    findings.some((it) => it.passages.slice(0, 20).some(({ text }) => strengthOf(text).cause))
-  )
+  const statesCause = ({ text }: Passage): boolean => strengthOf(text).cause !== undefined;
+  if (!isNew || !isAboutIt || findings.some((it) => it.passages.slice(0, 20).some(statesCause)))
     return undefined;
   return `association to cause: it says ${quote(cause)}, and no cause is stated in ${shown(passage)}`;
 }
@@ -106,22 +94,17 @@ export function* overstated(matter: Case): Generator<Raised> {
   // A hedge can reach over an "and".
   const { hedge, softener } = strengthOf(matter.claim.phrase.text);
   const passages = retold(matter).filter((it, at) => at === 0 || isStatement(it));
+  const code = "scope-inflation";
   for (const passage of passages) {
     const said = { ...strengthOf(partFor(matter, passage, passages)), hedge, softener };
-    const { of, text } = passage;
     const message = inventedCause(matter, said, passage);
-    if (message)
-      yield {
-        code: "scope-inflation",
-        message,
-        edit: passages.length === 1 ? asRewrite(of, text) : undefined,
-      };
+    if (message) yield { code, message, edit: asRewrite(matter, passage) };
     const [advice, opening] = droppedHedge(matter, said, passage) ?? [];
     if (opening)
       yield {
-        code: "scope-inflation",
+        code,
         message: `hedge to fact: ${advice} ${shown(passage)}`,
-        edit: asOpening(of, opening),
+        edit: asOpening(passage.of, opening),
       };
   }
 }
@@ -133,31 +116,19 @@ export function* ignoredNullResult(matter: Case): Generator<Raised> {
   const said = strengthOf(text);
   const effect = terms.find(({ key }) => isEffect(key))?.text ?? said.association ?? said.cause;
   if (!effect || said.nullResult || terms.some(({ negation }) => negation)) return;
-  for (const passage of support.cover) {
+  for (const passage of support.cover.filter(({ field }) => field === "claim")) {
     const { nullResult } = strengthOf(passage.text);
+    // A figure from elsewhere shows that the effect is another finding's.
+    const isForeign = (it: Term) =>
+      isAmount(it) && !support.held.get(passage)?.has(it) && !support.missing.includes(it);
+    if (!nullResult || terms.some(isForeign)) continue;
     // Its other clauses may well report an effect.
-    const clause =
-      nullResult &&
-      passage.text
-        .split(/[;:]|,? (?:but|while|whereas|although) |, and /)
-        .find((it) => it.includes(nullResult));
-    if (!clause || passage.field !== "claim") continue;
-    const subject = evidence.reader
-      .read(clause.replace(nullResult, ","))
-      .terms.filter(({ key }) => !isEffect(key) && !isLight(key));
-    const isDated = terms.some(
-      (it) =>
-        it.quantity &&
-        !support.held.get(passage)?.has(it) &&
-        !support.missing.includes(it) &&
-        !CALENDAR.has(it.quantity.dimension),
-    );
-    if (isDated || shareRepeated(matter, { terms: subject }) < 0.4) continue;
+    const clause = passage.text.split(CONTRAST).find((it) => it.includes(nullResult)) ?? "";
+    const { terms: words } = evidence.reader.read(clause.replace(nullResult, ","));
+    if (shareRepeated(matter, { terms: words.filter(({ key }) => !isEffect(key) && !isLight(key)) }) < 0.4)
+      continue;
+    const code = /significan/.test(nullResult) ? "data-gap" : "signal-corruption";
     const message = `it says ${quote(effect)}, against ${quote(nullResult)} in ${shown(passage)}`;
-    yield {
-      code: /significan/.test(nullResult) ? "data-gap" : "signal-corruption",
-      message,
-      edit: asRewrite(passage.of, passage.text),
-    };
+    yield { code, message, edit: asRewrite(matter, passage) };
   }
 }

@@ -1,7 +1,6 @@
 import type { Flag } from "../../../ledger/draft-check.js";
 import { quote } from "../../../ledger/names.js";
 import type { Claim } from "../draft.js";
-import type { Restoring } from "../edits.js";
 import type { Evidence, Indexed, Passage } from "../evidence.js";
 import { type Support, weigh } from "../support.js";
 import type { Term } from "../text/terms.js";
@@ -14,6 +13,14 @@ export interface Case {
   previous: Pick<Case, "claim" | "support"> | undefined;
   /** The largest share of a sentence's weight that its findings may lack. */
   tolerance: number;
+}
+
+export interface Restoring {
+  of: Indexed;
+  restores: string;
+  /** It replaces the sentence, so it must come before any other edit. */
+  isRewrite?: true;
+  apply(sentence: string): string;
 }
 
 export interface Raised extends Flag {

@@ -36,7 +36,11 @@ export function tagged(text: string): Tagged[] {
   const tokens = tokensOf(text).filter(({ plain }) => plain !== "-");
   const shown = tokens.map(shownAs);
   const read = nlp.readDoc(`${shown.join(" ")} .`).tokens();
-  const [words, tags, lemmas] = [read.out(), read.out(nlp.its.pos), read.out(nlp.its.lemma as never)];
+  const [words, tags, lemmas] = [
+    read.out(),
+    read.out(nlp.its.pos),
+    read.out(nlp.its.lemma as typeof nlp.its.value),
+  ];
   let next = 0;
   return tokens.map((token, at) => {
     const first = next;
