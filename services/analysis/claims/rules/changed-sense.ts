@@ -11,7 +11,7 @@ const BLOCKING_SHARE = 0.8;
 const DENIES =
   anyOf(`fail(?:s|ed|ing|ure)? to, lack\\w*, absen\\w+, un(?:likely|clear|known|safe|\\w{3,20}(?:ed|ble)), unable,
   in(?:effective|sufficient|significant|conclusive), non-?\\w+, free, zero, refus\\w+, den(?:y|ies|ied), rule[sd]? out,
-  little, rarely, hardly, scarcely, the same, flat, instead, rather than, yet to, miss(?:es|ed|ing), avoid\\w*, except`);
+  little, rarely, hardly, scarcely, the same, flat, instead, rather than, yet to, miss(?:es|ed|ing), avoid\\w*, except, not(?: yet)?[.;]`);
 
 /** The terms that a negation bears on: those after it, up to the first that says something. */
 function deniedIn({ terms }: Phrase): Term[] {
@@ -24,7 +24,8 @@ function deniedIn({ terms }: Phrase): Term[] {
 /** A term that `denying` denies, and that `other` states with no denial near it. */
 function flipped(denying: Phrase, other: Phrase): Term | undefined {
   const denial = DENIES.exec(other.text)?.[0];
-  if (denial && !denying.text.includes(denial)) return undefined;
+  // "Not until May" says that it happened.
+  if ((denial && !denying.text.includes(denial)) || /\buntil\b/.test(denying.text)) return undefined;
   const deniedClauses = new Set(other.terms.filter(({ negation }) => negation).map(({ clause }) => clause));
   return deniedIn(denying).find(({ key }) => {
     const uses = other.terms.filter((term) => term.key === key);

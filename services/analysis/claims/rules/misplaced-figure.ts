@@ -1,9 +1,9 @@
 // A figure that the findings have, but for something else than the sentence says.
 import { quote } from "../../../ledger/names.js";
-import { fieldOf, type Passage } from "../evidence.js";
+import { fieldOf, isStatement, type Passage } from "../evidence.js";
 import { isAmount, isSameTerm, weigh } from "../support.js";
+import { isEffect } from "../text/strength.js";
 import type { Term } from "../text/terms.js";
-import { isLight } from "../text/vocabulary.js";
 import { type Case, type Raised, shown, wordsOf } from "./rule.js";
 
 const MOST = 12;
@@ -24,7 +24,7 @@ function measuresIn(terms: Term[]): Measure[] {
     if (term.part !== terms[at - 1]?.part && clauses.at(-1)?.some(isAmount)) clauses.push([]);
     clauses.at(-1)?.push(term);
   }
-  const telling = (some: Term[]): Term[] => some.filter((it) => !isAmount(it) && !isLight(it.key));
+  const telling = (some: Term[]): Term[] => some.filter((it) => !isAmount(it));
   const measures = clauses.flatMap((own) =>
     own.flatMap((figure, at) => (isAmount(figure) ? [{ own, figure, at }] : [])),
   );
@@ -39,34 +39,39 @@ function measuresIn(terms: Term[]): Measure[] {
 const without = (terms: Term[], others: Term[]): Term[] =>
   terms.filter(({ key }) => !others.some((it) => it.key === key));
 
-/** The words that tell one figure from another. */
-function labelOf(own: Found, other: Found): Term[] {
+/** The words that tell one figure from another: those before it and those after it, or all if it is another passage's. */
+function labelsOf(own: Found, other: Found): Term[][] {
   if (own.passage !== other.passage) {
-    const scope = fieldOf(own.passage.of, "scope")[0]?.terms ?? [];
-    return without(
-      [...own.words, ...scope],
-      other.passage.of.passages.slice(0, MOST).flatMap(({ terms }) => terms),
-    );
+    const known = other.passage.of.passages.slice(0, MOST).flatMap(({ terms }) => terms);
+    return [without([...own.words, ...(fieldOf(own.passage.of, "scope")[0]?.terms ?? [])], known)];
   }
-  if (own.at > other.at) return without(own.words, other.words);
-  // The second of a pair leaves out what they share, so the first's label is what stands in the same places.
-  return (["before", "after"] as const).flatMap((side) =>
-    without(own[side], other.words).slice(0, without(other[side], own.words).length),
-  );
+  return (["before", "after"] as const).map((side) => {
+    const [ours, theirs] = [without(own[side], other.words), without(other[side], own.words)];
+    if (own.at > other.at) return ours;
+    // The second of a pair leaves out what they share, so the first's label is what stands in the same place.
+    const isVerb =
+      side === "before" &&
+      theirs.length === 1 &&
+      theirs.every((it) => isEffect(it.key) || it.text.endsWith("ed"));
+    return isVerb ? ours.slice(-1) : ours.slice(0, theirs.length);
+  });
 }
 
-/** Whether the sentence describes the rival's figure, and gives the one at `home`. */
-function describes(said: Measure, rival: Found, home: Found): boolean {
-  const shareOf = (label: Term[]): number =>
-    (weigh(label) - weigh(without(label, said.words))) / (weigh(label) || 1);
+/** The words with which the sentence describes the rival's figure, though it gives the one at `home`. */
+function mixedUp(said: Measure, rival: Found, home: Found): Term[] | undefined {
+  const saidOf = (label: Term[] = []): Term[] => without(label, without(label, said.words));
+  const shareOf = (label: Term[] = []): number => weigh(saidOf(label)) / (weigh(label) || 1);
   const isPair = rival.passage === home.passage;
   // Figures of two findings can be mixed up only if the findings are otherwise alike.
-  const isAlike =
-    rival.passage.of !== home.passage.of &&
-    weigh(without(rival.words, home.words)) <= 0.6 * weigh(rival.words);
-  if (!isPair && !isAlike) return false;
-  const [theirs, ours] = [shareOf(labelOf(rival, home)), shareOf(labelOf(home, rival))];
-  return isPair ? theirs >= 0.5 && theirs > ours + 0.25 : theirs > 0.2 && ours === 0;
+  const isAlike = weigh(without(rival.words, home.words)) <= 0.6 * weigh(rival.words);
+  if (!isPair && (!isAlike || rival.passage.of === home.passage.of)) return undefined;
+  const ours = labelsOf(home, rival).map((it) => shareOf(it));
+  const label = labelsOf(rival, home).find((it, side) =>
+    isPair
+      ? shareOf(it) >= 0.5 && shareOf(it) > (ours[side] ?? 0) + 0.25
+      : shareOf(it) > 0.2 && ours[side] === 0,
+  );
+  return label && saidOf(label);
 }
 
 export function* misplacedFigure({ claim, support }: Case): Generator<Raised> {
@@ -89,11 +94,14 @@ export function* misplacedFigure({ claim, support }: Case): Generator<Raised> {
         isSameTerm(said.figure, rival.figure)
       )
         continue;
-      const home = homes.find((it) => describes(said, rival, it));
+      const label = homes.map((it) => mixedUp(said, rival, it)).find(Boolean);
       // The figure may stand in a second place too, which fits.
-      if (!home || homes.some((it) => !describes(said, rival, it) && lacks(it) <= lacks(rival))) continue;
-      const label = wordsOf(without(labelOf(rival, home), without(labelOf(rival, home), said.words)));
-      const message = `changed number: it gives ${quote(said.figure.text)} for ${label}, which has ${quote(rival.figure.text)} in ${shown(rival.passage)}`;
+      if (
+        !label ||
+        homes.some((it) => isStatement(it.passage) && !mixedUp(said, rival, it) && lacks(it) <= lacks(rival))
+      )
+        continue;
+      const message = `changed number: it gives ${quote(said.figure.text)} for ${wordsOf(label)}, which has ${quote(rival.figure.text)} in ${shown(rival.passage)}`;
       yield { code: "signal-corruption", message };
       break;
     }

@@ -3,7 +3,7 @@ import { quote } from "../../../ledger/names.js";
 import { asOpening, asRewrite } from "../edits.js";
 import { isStatement, type Passage } from "../evidence.js";
 import { isAmount, weigh } from "../support.js";
-import { isEffect, type Strength, strengthOf } from "../text/strength.js";
+import { isEffect, isOfStrength, type Strength, strengthOf } from "../text/strength.js";
 import type { Term } from "../text/terms.js";
 import { isLight, keyOf } from "../text/vocabulary.js";
 import { type Case, isRestated, type Raised, retold, shareHeld, shareRepeated, shown } from "./rule.js";
@@ -16,12 +16,16 @@ const OPENINGS = {
   prediction: "It is expected that",
 };
 
-/** Whether a verb that the passage lacks stands beside something that it has. */
-function joins({ claim: { phrase } }: Case, verb: string, { keys }: Passage): boolean {
+/** Whether a verb that the passage lacks replaces its link. A mere comparison needs the verb beside its own words. */
+function joins({ claim: { phrase } }: Case, verb: string, { keys }: Passage, link: string): boolean {
   const at = phrase.terms.findIndex(({ text }) => text === verb);
   const isOwn = ({ key }: Term): boolean => keys.has(key) && !isLight(key);
   const [subject, object] = [phrase.terms.slice(Math.max(0, at - 3), at), phrase.terms.slice(at + 1, at + 4)];
-  return at > 0 && !keys.has(phrase.terms[at]?.key ?? "") && (subject.some(isOwn) || object.some(isOwn));
+  return (
+    at > 0 &&
+    !keys.has(phrase.terms[at]?.key ?? "") &&
+    (isOfStrength(link) || [...subject, ...object].some(isOwn))
+  );
 }
 
 function inventedCause(matter: Case, said: Strength, passage: Passage): string | undefined {
@@ -32,7 +36,10 @@ function inventedCause(matter: Case, said: Strength, passage: Passage): string |
   // In a randomised trial, a difference between the groups is an effect.
   const isTrial = passage.of.passages.some(({ text }) => /(?<!non-?|not )\brandomi[sz]ed/i.test(text));
   if (isTrial && !/associat|correlat/i.test(passage.text)) return undefined;
-  if (found.association && (said.isExplicit ? found.cause !== cause : joins(matter, cause, passage)))
+  if (
+    found.association &&
+    (said.isExplicit ? found.cause !== cause : joins(matter, cause, passage, found.association))
+  )
     return `association to cause: it says ${quote(cause)} for ${quote(found.association)} in ${shown(passage)}`;
   const { findings } = matter.support;
   const isNew = said.isExplicit && !passage.keys.has(keyOf(cause.toLowerCase()));
@@ -62,7 +69,7 @@ function droppedHedge(
   // A softener that the finding has as well does not stand in for its hedge.
   if (said.hedge || (said.softener && !(hedge && said.softener === softener))) return undefined;
   // To report a possible cause as an association claims less.
-  const isFirmer = said.causeLeads && hedgeLeads && (said.isExplicit || shareHeld(matter, passage) >= 0.2);
+  const isFirmer = said.causeLeads && hedgeLeads;
   if (hedge && !(said.association && cause) && (isFirmer || repeatsHedged(matter, passage, hedge)))
     return [`restore ${quote(hedge)} from`, "It may be that"];
   if (softener?.startsWith("suggest") && !said.association && isRestated(matter, passage))
@@ -114,7 +121,8 @@ export function* ignoredNullResult(matter: Case): Generator<Raised> {
   const { claim, support, evidence } = matter;
   const { text, terms } = claim.phrase;
   const said = strengthOf(text);
-  const effect = terms.find(({ key }) => isEffect(key))?.text ?? said.association ?? said.cause;
+  const effect =
+    terms.find(({ key }) => isEffect(key) || key === "more")?.text ?? said.association ?? said.cause;
   if (!effect || said.nullResult || terms.some(({ negation }) => negation)) return;
   for (const passage of support.cover.filter(({ field }) => field === "claim")) {
     const { nullResult } = strengthOf(passage.text);

@@ -40,6 +40,11 @@ export const CALENDAR: ReadonlySet<string> = new Set(["year", "month", "day", "w
 const exact = (dimension: string, value: number): Quantity => ({ dimension, value, step: 0, written: value });
 const wordAt = (tokens: Token[], at: number): string => tokens[at]?.plain ?? "";
 
+function boundBefore(tokens: Token[], at: number): Quantity["bound"] {
+  const lead = [at - 3, at - 2, at - 1].map((index) => wordAt(tokens, index)).join(" ");
+  return BOUNDS.find(([, words]) => words.test(lead))?.[0];
+}
+
 function monthAt(tokens: Token[], at: number): number | undefined {
   const word = wordAt(tokens, at);
   if (word.length < 3 || !/^[A-Z]/.test(tokens[at]?.text ?? "")) return undefined;
@@ -74,7 +79,15 @@ function readUnit(tokens: Token[], at: number): (Unit & { next: number }) | unde
 /** "half", "two thirds", "one in five". */
 function readShare(tokens: Token[], at: number, numeral: Numeral | undefined): QuantityMatch | undefined {
   const share = (part: number, next: number): QuantityMatch => ({
-    quantities: [{ dimension: "percent", value: 100 * part, step: 6, written: 100 * part }],
+    quantities: [
+      {
+        dimension: "percent",
+        value: 100 * part,
+        step: 6,
+        written: 100 * part,
+        bound: boundBefore(tokens, at),
+      },
+    ],
     next,
   });
   const word = wordAt(tokens, at);
@@ -136,8 +149,7 @@ function readAmount(tokens: Token[], first: number): QuantityMatch | undefined {
   const written = isNegative ? -numeral.value : numeral.value;
   const factor = (unit?.factor ?? 1) * (far && far.step >= 1e6 && step <= 1 ? far.step : 1);
   const dimension = unit?.dimension ?? bare;
-  const lead = [first - 3, first - 2, first - 1].map((index) => wordAt(tokens, index)).join(" ");
-  const bound = CALENDAR.has(dimension) ? undefined : BOUNDS.find(([, words]) => words.test(lead))?.[0];
+  const bound = CALENDAR.has(dimension) ? undefined : boundBefore(tokens, first);
   return {
     quantities: [{ dimension, value: written * factor, step: step * factor, written, bound }],
     next: own?.next ?? next,

@@ -54,7 +54,7 @@ export interface Strength {
   isExplicit: boolean;
   /** Whether the cause comes before any association, and so is likely to be the main statement. */
   causeLeads: boolean;
-  /** Whether the hedge comes before any cause, and so bears on it. */
+  /** Whether the hedge comes before a cause, or governs a verb where none is found. */
   hedgeLeads: boolean;
   /** Whether it is in the past tense, as the report of one case is, and a general claim is not. */
   isPast: boolean;
@@ -140,7 +140,9 @@ function read(text: string): Strength {
     isExplicit: explicit !== undefined,
     causeLeads:
       (association ? (explicit?.start ?? Infinity) : cause ? 0 : Infinity) < (association?.start ?? Infinity),
-    hedgeLeads: hedge !== null && hedge.index < (cause?.start ?? Infinity),
+    hedgeLeads:
+      hedge !== null &&
+      hedge.index < (cause?.start ?? (/^(?:may|might|could|appear|seem)/.test(hedge[0]) ? Infinity : 0)),
     isPast: words.some(
       ({ tag, plain, lemma }) =>
         /^(?:VERB|AUX)$/.test(tag) &&

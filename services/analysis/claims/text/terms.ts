@@ -127,7 +127,7 @@ export class Reader {
           const key = `#${isNamed ? quantity.dimension : ""}${quantity.written}`;
           add("quantity", { key, weight: 1 }, written, quantity);
         }
-      } else if (BREAK.test(plain)) {
+      } else if (BREAK.test(plain) && !(plain === "yet" && negation)) {
         [clause, negation] = [clause + 1, undefined];
       } else if (NEGATIONS.has(plain)) {
         const isIdiom = NOT_NEGATING.test(following) || (plain === "no" && /^\d/.test(following));
