@@ -35,7 +35,10 @@ interface Transformers {
  * `npm run bench:claims -- --model` fits these again, and cross-validates them.
  */
 const CALIBRATIONS = new Map<string, Calibration>([
-  ["deberta-v3-base-zeroshot-v2.0", { slope: 4, least: -11, clears: 0.5 }],
+  ["deberta-v3-base-mnli-fever-anli", { slope: 20, least: -12, clears: 0.8 }],
+  ["deberta-v3-base-zeroshot-v2.0", { slope: 4, least: -11, clears: 0.8 }],
+  ["nli-deberta-v3-xsmall", { slope: 12, least: -12, clears: 0.5 }],
+  ["all-minilm-l6-v2", { slope: 12, least: -6, clears: 0.8 }],
 ]);
 
 async function open(

@@ -25,7 +25,7 @@ export interface Calibration {
   clears: number;
 }
 
-const UNCALIBRATED: Calibration = { slope: 0, least: -4, clears: Infinity };
+const UNCALIBRATED: Calibration = { slope: 0, least: -8, clears: Infinity };
 const SURE_CONTRADICTION = 0.99;
 
 export function opinionOf(

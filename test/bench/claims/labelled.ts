@@ -130,7 +130,11 @@ export async function reportWholeDrafts(scorer: Scorer | undefined): Promise<voi
     };
     table.push([
       `whole drafts (model-labelled), ${part}`,
-      { "faithful flagged": count(false), "faults missed": count(true) },
+      {
+        "faithful flagged": count(false),
+        "of which claim nothing": rows.filter(({ label }) => label === "-").length,
+        "faults missed": count(true),
+      },
     ]);
   }
   console.table(Object.fromEntries(table));
