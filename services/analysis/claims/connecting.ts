@@ -22,7 +22,7 @@ const SIGNPOST = new RegExp(
     anyOf(`let['’]s, let (?:us|me), (?:we|i)(?:['’]ll| will| shall)?(?: now| next| first| then)? ${GUIDES},
       (?:this|the (?:rest of this|following|next|last)|the) ${TEXT}(?: below| above)?(?: will)? ${GUIDES}s?,
       (?:here|below) (?:is|are), here['’]s, what follows, see, read on, please, thanks?, dear, (?:now|turning) to,
-      for (?:more|further|details), (?:we|i) (?:recommend|propose|hope), (?:more|further) (?:research|work|study)`)
+      for (?:more|further|details), (?:we|i) (?:recommend|propose|hope|should|would like), (?:more|further) (?:research|work|study)`)
       .source
   }`,
   "i",

@@ -1,5 +1,5 @@
 // A local model's scores as an assessor.
-import type { Assessor, Inquiry } from "./second-opinion.js";
+import type { Assessor } from "./second-opinion.js";
 
 export interface Scores {
   /** The probability that the premise entails the sentence, or the cosine of the two. */
@@ -9,40 +9,48 @@ export interface Scores {
 }
 
 export interface Scorer {
+  name: string;
   kind: "entailment" | "similarity";
+  /** Absent for a model that was never measured, which clears nothing. */
+  calibration?: Calibration | undefined;
   score(premise: string, sentence: string): Promise<Scores>;
 }
 
-/** The least merit that passes. `npm run bench:claims -- --model` fits these again, and cross-validates them. */
-export const LEAST_MERIT = { entailment: -8, similarity: 0.2 };
-const SURE_CONTRADICTION = 0.95;
+export interface Calibration {
+  /** The more words the findings lack, the surer the model must be: by this much in log odds, if they lack all. */
+  slope: number;
+  /** Below these log odds it objects. */
+  least: number;
+  /** From this score on it may clear a flag. */
+  clears: number;
+}
 
-/** The more words the findings lack, the surer the model must be. */
-export function meritOf(
-  kind: Scorer["kind"],
+const UNCALIBRATED: Calibration = { slope: 0, least: -8, clears: Infinity };
+const SURE_CONTRADICTION = 0.99;
+
+export function opinionOf(
   { support, contradiction }: Scores,
-  { missingShare }: Inquiry,
-): number {
-  if (contradiction >= SURE_CONTRADICTION) return -Infinity;
-  return kind === "similarity"
-    ? support - missingShare / 2
-    : Math.log(support / (1 - support)) - 12 * missingShare;
+  missingShare: number,
+  { slope, least, clears }: Calibration,
+): "contradicted" | "doubted" | "unsure" | "supported" {
+  if (contradiction >= SURE_CONTRADICTION) return "contradicted";
+  const chance = Math.min(Math.max(support, 1e-6), 1 - 1e-6);
+  if (Math.log(chance / (1 - chance)) - slope * missingShare < least) return "doubted";
+  return support >= clears ? "supported" : "unsure";
 }
 
 export function assessorOf(scorer: Scorer): Assessor {
-  const { kind } = scorer;
-  return async (inquiry) => {
-    const scores = await scorer.score(inquiry.premise, inquiry.sentence);
-    if (meritOf(kind, scores, inquiry) >= LEAST_MERIT[kind]) return undefined;
-    const { support, contradiction } = scores;
-    return contradiction >= SURE_CONTRADICTION
-      ? {
-          code: "signal-corruption",
-          message: `the model reads this as contradicted (${contradiction.toFixed(2)})`,
-        }
-      : {
-          code: "unsupported",
-          message: `the model doubts that the findings say this (${kind} ${support.toFixed(2)})`,
-        };
+  const { name, kind, calibration = UNCALIBRATED } = scorer;
+  const assess: Assessor["assess"] = async ({ premise, sentence, missingShare }) => {
+    const scores = await scorer.score(premise, sentence);
+    const opinion = opinionOf(scores, missingShare, calibration);
+    if (opinion === "contradicted")
+      return {
+        code: "signal-corruption",
+        message: `the model reads this as contradicted (${scores.contradiction.toFixed(2)})`,
+      };
+    const message = `the model doubts that the findings say this (${kind} ${scores.support.toFixed(2)})`;
+    return opinion === "doubted" ? { code: "unsupported", message } : opinion;
   };
+  return { name, assess };
 }

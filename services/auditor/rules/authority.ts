@@ -19,6 +19,8 @@ function deed(event: RunEvent): string {
       return `tried to deny ${quote(event.approval)}`;
     case "violation.triaged":
       return `tried to triage ${quote(event.violation)}`;
+    case "flag.waived":
+      return `tried to waive ${quote(event.flag)}`;
     case "run.finished":
       return "tried to finish the run";
     default:

@@ -74,4 +74,6 @@ export const WRITING_ROUTES = [
   "triage",
   "triageViolations",
   "redact",
+  "publishDraft",
+  "waiveFlag",
 ];

@@ -15,10 +15,30 @@ export interface Case {
   tolerance: number;
 }
 
+export interface Restoring {
+  of: Indexed;
+  restores: string;
+  /** It replaces the sentence, so it must come before any other edit. */
+  isRewrite?: true;
+  apply(sentence: string): string;
+}
+
 export interface Raised extends Flag {
   /** Only where the rule is seldom wrong. */
   blocks?: boolean;
+  /** It rests only on words that the findings lack, so a model that reads a paraphrase may clear it. */
+  isLexical?: boolean;
+  edit?: Restoring | undefined;
 }
+
+export interface Examined extends Case {
+  raised: Raised[];
+  clearedBy?: string | undefined;
+}
+
+/** A word or two in common is no lineage. */
+export const isStray = ({ support, raised, clearedBy }: Examined): boolean =>
+  !clearedBy && support.missingShare > 0.7 && raised.every(({ code }) => code === "unsupported");
 
 export type Rule = (matter: Case) => Iterable<Raised>;
 
