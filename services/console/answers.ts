@@ -342,7 +342,7 @@ export interface DraftDetail {
   blocking: string[];
   /** Those that the sentences name. */
   findings: { id: string; claim: string; status: string | undefined }[];
-  /** Its reviews and publications. */
+  /** Its reviews, checks and publications. */
   events: Mention[];
 }
 

@@ -6,6 +6,7 @@ import { auditLog } from "../../services/auditor/audit-log.js";
 import { replayPartition } from "../../services/engine/replay.js";
 import { scanRanges } from "../../services/engine/scan.js";
 import { openLedger } from "../../services/index.js";
+import { query } from "../../services/indexer/query/answers.js";
 import { costsOf, groupingOf } from "../../services/indexer/query/costs.js";
 import { filterOf } from "../../services/indexer/query/filter.js";
 import { violationTotals } from "../../services/indexer/query/totals.js";
@@ -165,6 +166,18 @@ describe.each([
       after = page.next;
     }
     expect(names).toEqual([...new Set(lines.map(({ run }) => run))].sort());
+  });
+
+  test("an actor of a long run is on the first page, though thousands of events came later", async () => {
+    const said = (run, actor, length) =>
+      Array.from({ length }, (_, n) => ({ type: "summary", run, id: `s${n}`, actor, text: "." }));
+    const other = { ...freshLedger("embedded"), index: where.index };
+    await appendRaw(other, [...said("old", "rare", 9990), ...said("older", "rare", 20)]);
+    await appendRaw(other, said("new", "common", 3100));
+    const page = await whenIndexed(other, (it) =>
+      query(it, "events", filterOf({ actor: "rare" }), { limit: 21 }),
+    );
+    expect(page.rows.map(({ id }) => id).slice(-2)).toEqual(["s0", "s9989"]);
   });
 
   test("it forgets an erased run, and a rebuild gives what it had after that and a triage", async () => {

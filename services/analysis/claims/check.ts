@@ -1,5 +1,5 @@
 // The draft check with no model: a pure function of the text and the findings.
-import type { DraftCheck, Finding } from "../../ledger/draft-check.js";
+import type { DraftCheck, Finding, Waiver } from "../../ledger/draft-check.js";
 import { claimsIn } from "./draft.js";
 import { Evidence } from "./evidence.js";
 import { Tally } from "./result.js";
@@ -65,9 +65,10 @@ export function checkDraft(
   text: string,
   findings: readonly Finding[],
   watch?: (examined: Examined) => void,
+  waivers?: Waiver[],
 ): DraftCheck {
   const evidence = new Evidence(findings);
-  const tally = new Tally(evidence);
+  const tally = new Tally(evidence, waivers);
   for (const examined of examine(text, evidence)) {
     tally.add(examined);
     watch?.(examined);

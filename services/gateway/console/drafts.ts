@@ -1,5 +1,6 @@
 import { checkDraft } from "../../analysis/claims/check.js";
 import { outline } from "../../analysis/claims/draft.js";
+import type { Examined } from "../../analysis/claims/rules/rule.js";
 import { mention } from "../../analysis/explain/mention.js";
 import type { DraftDetail } from "../../console/answers.js";
 import type { CheckedSentence } from "../../ledger/draft-check.js";
@@ -7,12 +8,12 @@ import type { Entry } from "../../ledger/entry.js";
 import { OPERATOR } from "../../ledger/entry.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { quote } from "../../ledger/names.js";
-import { findingsIn } from "../../queries/draft-context.js";
+import { draftContextIn } from "../../queries/draft-context.js";
 import type { Story } from "./stories.js";
 
-/** A check can take a second, and stands until its run has another finding, review or redaction. */
+/** A check can take a second, and stands until its run has another finding, review, waiver or redaction. */
 const checked = new WeakMap<Entry, { asOf: number; check: Omit<DraftDetail, "subject" | "events"> }>();
-const BEARING: ReadonlySet<string> = new Set(["finding", "review", "redaction"]);
+const BEARING: ReadonlySet<string> = new Set(["finding", "review", "flag.waived", "redaction"]);
 
 const FILLER = /[\s>|]/;
 const bare = (words: string): string => words.split(FILLER).join("");
@@ -57,11 +58,12 @@ function checkOf({ run, entries }: Story, entry: Entry, text: string) {
   const asOf = entries.findLast(({ type }) => BEARING.has(type))?.seq ?? 0;
   const known = checked.get(entry);
   if (known?.asOf === asOf) return known.check;
-  const findings = findingsIn(run);
+  const { findings, waivers } = draftContextIn(run, undefined, { run: run.id });
   const blocking: string[] = [];
-  const { verdict, sentences } = checkDraft(text, findings, ({ raised }) => {
+  const watch = ({ raised }: Examined): void => {
     for (const { blocks, message } of raised) if (blocks) blocking.push(message);
-  });
+  };
+  const { verdict, sentences } = checkDraft(text, findings, watch, waivers);
   const named = new Set(sentences.flatMap((sentence) => sentence.findings));
   const check = {
     text,
@@ -86,7 +88,7 @@ export function draftOf(story: Story, id: string): DraftDetail {
     const event = other.eventFor(OPERATOR);
     return (
       (event?.type === "review" && event.target === id) ||
-      (event?.type === "publication" && event.draft === id)
+      ((event?.type === "publication" || event?.type === "draft.checked") && event.draft === id)
     );
   };
   return {

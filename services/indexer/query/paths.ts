@@ -17,9 +17,12 @@ export interface Path {
   values: Value[];
   /** Its index gives the newest first. Any other is read whole and sorted, so it is taken only where it is short. */
   isOrdered: boolean;
+  /** It is read once for each of these runs, whose id is its only value, and the results are merged. */
+  eachRun?: number[];
 }
 
 const MOST_SORTED = 10_000;
+const MOST_MERGED = 200;
 const LAST_CHARACTER = "\u{10FFFF}";
 
 type Condition = Pick<Path, "where" | "values" | "isOrdered">;
@@ -81,8 +84,9 @@ function runsFor(alias: string, { run, under, statuses }: Filter): Condition[] {
   return conditions.map((it) => ({ ...it, isOrdered: false }));
 }
 
+const within = (from: string, conditions: Condition[]): Path[] => conditions.map((it) => ({ ...it, from }));
+
 function pathsFor(table: Table, filter: Filter, only: "violations" | "advisories" | undefined): Path[] {
-  const within = (from: string, conditions: Condition[]): Path[] => conditions.map((it) => ({ ...it, from }));
   if (table === "runs")
     return [...within("terms k", termsFor(table, "k", filter)), ...within("runs k", runsFor("k", filter))];
   const { run, type, action, resource, code, state } = filter;
@@ -111,20 +115,26 @@ function pathsFor(table: Table, filter: Filter, only: "violations" | "advisories
             : []),
         ]),
   ];
-  const ofRuns = (source: string, conditions: Condition[]): Path[] =>
-    conditions.map(({ where, values }) => ({
-      from: `${source} r CROSS JOIN ${table} k`,
-      where: `${where} AND k.run = r.id`,
-      values,
-      isOrdered: false,
-    }));
+  return within(`${table} k`, own);
+}
+
+/** To the runs, as `r`, that hold a table's rows. */
+function pathsToRuns(table: Table, filter: Filter): Path[] {
   // A rewritten history is no run's, and concerns every token.
   const scoped = table === "flags" ? { ...filter, under: undefined } : filter;
-  return [
-    ...within(`${table} k`, own),
-    ...ofRuns("terms", termsFor(table, "r", filter)),
-    ...ofRuns("runs", runsFor("r", scoped)),
-  ];
+  return [...within("terms r", termsFor(table, "r", filter)), ...within("runs r", runsFor("r", scoped))];
+}
+
+async function countOf(store: IndexStore, { from, where, values }: Path, most: number): Promise<number> {
+  const sql = `SELECT count(*) FROM (SELECT 1 FROM ${from} WHERE ${where} LIMIT ?) few`;
+  return (await store.read<[number]>({ sql, values: [...values, most] }))[0]?.[0] ?? most;
+}
+
+/** A few long runs have too many events to sort, and may lie far back in the table. */
+async function throughEach(store: IndexStore, { from, where, values }: Path): Promise<Path> {
+  const sql = `SELECT DISTINCT r.id FROM ${from} WHERE ${where}`;
+  const eachRun = (await store.read<[number]>({ sql, values })).flat();
+  return { from: "events k", where: "k.run = ?", values: [], isOrdered: true, eachRun };
 }
 
 /** The shortest, by counting each up to a limit. Neither database's planner knows how rare one value is. */
@@ -135,6 +145,20 @@ export async function choosePath(
   only?: "violations" | "advisories",
 ): Promise<Path> {
   const paths = pathsFor(table, filter, only);
+  let fewRuns: Path | undefined;
+  for (const runs of table === "runs" ? [] : pathsToRuns(table, filter)) {
+    // Most runs have no violation, so the join could pass any number of them before it reached its limit.
+    const count = await countOf(store, runs, MOST_SORTED);
+    if (count === MOST_SORTED) continue;
+    if (count <= MOST_MERGED) fewRuns = runs;
+    const { from, where, values } = runs;
+    paths.push({
+      from: `${from} CROSS JOIN ${table} k`,
+      where: `${where} AND k.run = r.id`,
+      values,
+      isOrdered: false,
+    });
+  }
   let best = paths.find(({ isOrdered }) => isOrdered) ?? {
     from: `${table} k`,
     where: "true",
@@ -143,9 +167,8 @@ export async function choosePath(
   };
   let least = MOST_SORTED;
   for (const path of paths.length === 1 && paths[0] === best ? [] : paths) {
-    const sql = `SELECT count(*) FROM (SELECT 1 FROM ${path.from} WHERE ${path.where} LIMIT ?) few`;
-    const [[count] = [least]] = await store.read<[number]>({ sql, values: [...path.values, least] });
+    const count = await countOf(store, path, least);
     if (count < least) [best, least] = [path, count];
   }
-  return best;
+  return fewRuns && table === "events" && best.where === "true" ? throughEach(store, fewRuns) : best;
 }

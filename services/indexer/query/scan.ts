@@ -77,9 +77,13 @@ async function chunkOf<Data>(
   const list = (alias: string, suffix = ""): string =>
     keys.map((key) => `${alias}.${key}${suffix}`).join(", ");
   const page = `(${list("k")}) < (${keys.map(() => "?")}) AND k.at >= ? ORDER BY ${list("k", " DESC")} LIMIT ?`;
-  const hits = path.isOrdered
-    ? `h AS MATERIALIZED (SELECT ${list("k")} FROM ${path.from} WHERE ${path.where} AND ${page})`
-    : `every AS MATERIALIZED (SELECT ${list("k")} FROM ${path.from} WHERE ${path.where}),
+  const bounds = [after.at, after.id, ...(table === "flags" ? [after.code] : []), since, count];
+  const all = `SELECT ${list("k")} FROM ${path.from} WHERE ${path.where}`;
+  const merged = path.eachRun?.map(() => `SELECT * FROM (${all} AND ${page}) newest`).join(" UNION ALL ");
+  const hits =
+    path.isOrdered && !merged
+      ? `h AS MATERIALIZED (${all} AND ${page})`
+      : `every AS MATERIALIZED (${merged ?? all}),
       h AS MATERIALIZED (SELECT DISTINCT ${list("k")} FROM every k WHERE ${page})`;
   const ofRun = (column: string): string => `(SELECT ${column} FROM runs WHERE id = t.run)`;
   const columns = [
@@ -92,7 +96,7 @@ async function chunkOf<Data>(
     [number, number, string, string, number | null, string | null, string | null]
   >({
     sql: `WITH ${hits} SELECT h.at, h.id, t.data, ${columns} FROM h CROSS JOIN ${table} t WHERE ${JOINS[table]} ORDER BY ${list("h", " DESC")}`,
-    values: [...path.values, after.at, after.id, ...(table === "flags" ? [after.code] : []), since, count],
+    values: [...(path.eachRun?.flatMap((run) => [run, ...bounds]) ?? path.values), ...bounds],
   });
   return rows.map(([at, id, data, code, runId, run, runData]) => ({
     at,

@@ -113,6 +113,14 @@ function Draft({ run, detail }: { run: string; detail: DraftDetail }) {
                 {([index, sentence]) => (
                   <div key={index} class="entry">
                     <span>{sentence.text}</span>
+                    {sentence.waived?.map(({ code, message, by, why }) => (
+                      <p key={message}>
+                        <Badge tone="warn">
+                          {code}, waived by {by}
+                        </Badge>{" "}
+                        {why}
+                      </p>
+                    ))}
                     <DraftContext run={run} sentence={sentence} detail={detail} />
                   </div>
                 )}
