@@ -1,12 +1,14 @@
 // Request bodies, and the events in them.
 import { isUtf8 } from "node:buffer";
 import type { Located } from "../client/connection.js";
-import { type Access, requireMayLog } from "../client/http/access.js";
+import { type Access, MAX_BODY_BYTES, requireMayLog } from "../client/http/access.js";
 import { newEventId, newSalt } from "../client/ids.js";
+import type { WriterOptions } from "../client/writer.js";
 import { LedgerError } from "../ledger/errors.js";
 import type { EventOf, RunEvent } from "../ledger/events.js";
 import { isObject, type JsonObject } from "../ledger/format/canonical.js";
 import { needsSalt } from "../ledger/item-types.js";
+import { maskSecrets } from "../ledger/secrets.js";
 import { checkEvent, reservedPart } from "../ledger/validate.js";
 
 function textOf(bytes: Buffer): string {
@@ -20,6 +22,11 @@ function parse(text: string, what: string): unknown {
   } catch {
     throw new LedgerError("invalid-input", `${what} is not JSON`);
   }
+}
+
+/** Fastify has one limit for a route, which is the greatest that any query gets. */
+export function requireFits(bytes: number, most = MAX_BODY_BYTES): void {
+  if (bytes > most) throw new LedgerError("too-large", `the body is over the limit of ${most / 2 ** 20} MiB`);
 }
 
 export function parseJson(bytes: Buffer): unknown {
@@ -38,6 +45,14 @@ export class Lines {
   }
 }
 
+/** A batch that has been read already, each value with its place in the body. */
+export class Batch {
+  constructor(readonly values: Iterable<{ value: unknown; where: string }>) {}
+}
+
+/** A caller with `onMasked` has asked for its secrets to be masked. */
+export type Author = Access & Pick<WriterOptions, "onMasked">;
+
 /** Adds what the library would. A signed event gets no salt, or its signature would not hold. */
 export function withIdAndSalt(value: unknown): unknown {
   if (!isObject(value)) return value;
@@ -45,7 +60,7 @@ export function withIdAndSalt(value: unknown): unknown {
   return { ...value, id: value.id ?? newEventId(), salt: value.salt ?? (salted ? newSalt() : undefined) };
 }
 
-function admit(access: Access, value: unknown): RunEvent {
+function admit(access: Author, value: unknown): RunEvent {
   const { event, problem } = checkEvent(value, "writer");
   if (!event)
     throw new LedgerError(problem.startsWith("the event is over") ? "too-large" : "invalid-event", problem);
@@ -53,7 +68,10 @@ function admit(access: Access, value: unknown): RunEvent {
   if (reserved)
     throw new LedgerError("forbidden", `the event takes ${reserved}, which is the ledger's alone`);
   requireMayLog(access, event as RunEvent);
-  return event as RunEvent;
+  if (!access.onMasked) return event as RunEvent;
+  const { event: masked, kinds } = maskSecrets(event as RunEvent);
+  if (kinds.length > 0) access.onMasked({ run: masked.run, event: masked.id, kinds });
+  return masked;
 }
 
 /** The event of a route for one type. `fixed` is what the route itself says. */
@@ -68,7 +86,8 @@ export function eventIn<Type extends RunEvent["type"]>(
   return admit(caller, withIdAndSalt({ ...rawBody, ...fixed })) as EventOf<Type>;
 }
 
-function valuesIn(body: unknown): Iterable<{ value: unknown; where: string }> {
+export function valuesIn(body: unknown): Batch["values"] {
+  if (body instanceof Batch) return body.values;
   if (body instanceof Lines) return body.values();
   if (isObject(body) && Array.isArray(body.events) && Object.keys(body).length === 1)
     return body.events.map((value, index) => ({ value, where: `events[${index}]` }));

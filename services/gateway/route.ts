@@ -3,13 +3,15 @@ import { z } from "zod";
 import type { RunIndex } from "../catalog/run-index.js";
 import type { DirectConnection } from "../client/direct/connection.js";
 import type { Exchange } from "../client/exchange.js";
-import type { Access, Role } from "../client/http/access.js";
+import type { Role } from "../client/http/access.js";
 import { LedgerError } from "../ledger/errors.js";
 import { name } from "../ledger/fields.js";
 import type { JsonObject } from "../ledger/format/canonical.js";
 import { describeProblem, problemsIn } from "../ledger/problems.js";
 import type { ConsoleSources } from "./console/sources.js";
 import type { InboxCursors } from "./inbox-cursors.js";
+import type { Steps } from "./steps/steps.js";
+import type { Caller } from "./tokens.js";
 
 /** What the routes share. */
 export interface RouteContext {
@@ -17,6 +19,7 @@ export interface RouteContext {
   exchange: Exchange;
   cursors: InboxCursors;
   runs: RunIndex;
+  steps: Steps;
   console: ConsoleSources;
 }
 
@@ -24,7 +27,7 @@ type ParamsOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Nam
 
 export interface Call<Param extends string = string, Query = JsonObject, Body = unknown>
   extends RouteContext {
-  caller: Access;
+  caller: Caller;
   params: Record<Param, string>;
   query: Query;
   body: Body;
@@ -56,6 +59,8 @@ export interface Route<
   answer?: z.ZodType;
   /** What a 204 means. */
   empty?: string;
+  /** Whether a request with this query may be as large as a whole run. */
+  takesLarge?(query: JsonObject): boolean;
   alsoTakes?: "application/x-ndjson";
   alsoGives?: "text/event-stream";
   handle(

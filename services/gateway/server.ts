@@ -13,7 +13,7 @@ import { LedgerError } from "../ledger/errors.js";
 import type { JsonObject } from "../ledger/format/canonical.js";
 import type { Backend } from "../storage/backend.js";
 import type { Logger } from "../storage/logger.js";
-import { Lines, parseJson } from "./bodies.js";
+import { Lines, parseJson, requireFits } from "./bodies.js";
 import { addConsolePages } from "./console/pages.js";
 import { consoleRoutes } from "./console/routes.js";
 import { ConsoleSources } from "./console/sources.js";
@@ -27,15 +27,21 @@ import { auditRoutes } from "./routes/audit.js";
 import { draftRoutes } from "./routes/drafts.js";
 import { eventRoutes } from "./routes/events.js";
 import { handoffRoutes } from "./routes/handoffs.js";
+import { modelStepRoutes } from "./routes/model-steps.js";
+import { previewRoutes } from "./routes/preview.js";
 import { receivingRoutes } from "./routes/receiving.js";
 import { subscriptionRoutes } from "./routes/subscriptions.js";
 import { supervisionRoutes } from "./routes/supervision.js";
+import { toolStepRoutes } from "./routes/tool-steps.js";
 import { trailRoutes } from "./routes/trail.js";
+import { MAX_LARGE_BODY_BYTES, withShaping } from "./shaping.js";
+import { Steps } from "./steps/steps.js";
 import { EventStream } from "./streams.js";
 import type { Caller, Tokens } from "./tokens.js";
 
-const ROUTES = [
+export const ROUTES = [
   ...eventRoutes,
+  ...previewRoutes,
   ...handoffRoutes,
   ...receivingRoutes,
   ...supervisionRoutes,
@@ -43,7 +49,9 @@ const ROUTES = [
   ...auditRoutes,
   ...draftRoutes,
   ...trailRoutes,
-];
+  ...modelStepRoutes,
+  ...toolStepRoutes,
+].map(withShaping);
 const LOCAL_CALLER: Caller = { key: "local", actors: [ANY_ACTOR], roles: ["admin"] };
 const MOST_OPEN_REQUESTS = 2000;
 /** Two names of the greatest length, percent-encoded. */
@@ -65,6 +73,7 @@ export class Gateway {
   private readonly app: FastifyInstance;
   /** By caller, the requests that are being answered. */
   private readonly open = new Map<string, Set<AbortController>>();
+  private readonly bodyLimits = new WeakMap<FastifyRequest, number>();
   private context: RouteContext | undefined;
   private persons: PersonsInForce | undefined;
   private readonly closing = new AbortController();
@@ -87,10 +96,14 @@ export class Gateway {
     const { tokens, pages } = this.options;
     app.removeAllContentTypeParsers();
     const asBytes = { parseAs: "buffer" } as const;
-    app.addContentTypeParser("application/json", asBytes, async (_: unknown, bytes: Buffer) =>
-      parseJson(bytes),
+    app.addContentTypeParser("application/json", asBytes, async (request: FastifyRequest, bytes: Buffer) =>
+      parseJson(this.fitting(request, bytes)),
     );
-    app.addContentTypeParser(JSON_LINES, asBytes, async (_: unknown, bytes: Buffer) => new Lines(bytes));
+    app.addContentTypeParser(
+      JSON_LINES,
+      asBytes,
+      async (request: FastifyRequest, bytes: Buffer) => new Lines(this.fitting(request, bytes)),
+    );
     app.setErrorHandler((error, _request, reply) => this.fail(error, reply));
     app.addHook("onRequest", async (request, reply) => {
       reply.headers({ "cache-control": "no-store", "x-content-type-options": "nosniff" });
@@ -133,6 +146,7 @@ export class Gateway {
       exchange,
       cursors: new InboxCursors(),
       runs: new RunIndex(backend.log),
+      steps: new Steps(this.persons, SEND_TIMEOUT_MS),
       console: new ConsoleSources(backend),
     };
   }
@@ -155,6 +169,12 @@ export class Gateway {
     return tokens ? tokens.callerOf(request.headers.authorization) : LOCAL_CALLER;
   }
 
+  /** For a body that did not state its length. */
+  private fitting(request: FastifyRequest, bytes: Buffer): Buffer {
+    requireFits(bytes.length, this.bodyLimits.get(request));
+    return bytes;
+  }
+
   /** Before the body is read, so that a stranger cannot make the gateway hold one. */
   private admit(
     route: Route,
@@ -171,6 +191,8 @@ export class Gateway {
         "forbidden",
         "the route is about the whole ledger, and the token is for some runs",
       );
+    if (route.takesLarge?.(request.query as JsonObject)) this.bodyLimits.set(request, MAX_LARGE_BODY_BYTES);
+    requireFits(Number(request.headers["content-length"]), this.bodyLimits.get(request));
     const requests = this.open.get(caller.key) ?? new Set();
     if (requests.size >= MOST_OPEN_REQUESTS)
       throw new LedgerError("rate-limited", `over the limit of ${MOST_OPEN_REQUESTS} open requests`);
@@ -190,6 +212,7 @@ export class Gateway {
     this.app.route({
       method: route.method,
       url: route.path.replace(/\{(\w+)\}/g, ":$1"),
+      bodyLimit: route.takesLarge ? MAX_LARGE_BODY_BYTES : MAX_BODY_BYTES,
       preParsing: async (request, reply) => void admitted.set(request, this.admit(route, request, reply)),
       handler: async (request, reply) => {
         const { accept, "last-event-id": resumed } = request.headers;

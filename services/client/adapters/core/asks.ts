@@ -64,12 +64,8 @@ async function toApprove({ options, run, name }: Context, { tool, input }: Pause
   throw new LedgerError("invalid-input", `no grant can name exactly what this call to ${quote(tool)} does`);
 }
 
-export async function answerCall(
-  context: Context,
-  call: PausedCall,
-  by: string,
-  denial?: { why: string },
-): Promise<void> {
+/** Logs the requests that a person's answer to the call must settle, and gives their ids. */
+export async function requestApprovals(context: Context, call: PausedCall): Promise<string[]> {
   const { options, run, name: actor } = context;
   const { callId = newEventId() } = call;
   const requests = (await toApprove(context, call)).map(
@@ -87,8 +83,17 @@ export async function answerCall(
   // An observer may still be logging the call.
   await options.ledger.flush();
   await logOnce(context, actor, requests);
-  const person = run.agent(by);
-  for (const { id } of requests) {
+  return requests.map(({ id }) => id);
+}
+
+export async function answerCall(
+  context: Context,
+  call: PausedCall,
+  by: string,
+  denial?: { why: string },
+): Promise<void> {
+  const person = context.run.agent(by);
+  for (const id of await requestApprovals(context, call)) {
     // It no longer waits if this answer was given before.
     await (denial ? person.deny(id, denial.why) : person.approve(id)).catch((error) => {
       if (!hasCode(error, "not-found")) throw error;

@@ -1,8 +1,6 @@
 // One call to a model: logs what led up to it, moves the work if it has moved, and says what to send.
 
 import type { Envelope } from "../../../ledger/envelope.js";
-import { totalsOf } from "../../../ledger/usage.js";
-import { otherPart } from "../../../message-formats/parts.js";
 import { ADAPTER_ID_PREFIX } from "../../../queries/marks.js";
 import type { Trail } from "../../../queries/trail.js";
 import type { Agent } from "../../agent.js";
@@ -12,22 +10,17 @@ import { AgentPosition, type Due } from "./agent-position.js";
 import { type Context, callerKey, pepperOf } from "./context.js";
 import { Delivery, historyKept } from "./delivery.js";
 import { callsIn, type Dialect, type Reply, type Said } from "./dialect.js";
-import { type Turn, turnEvents } from "./events.js";
 import { logFreshLines, objectiveIn } from "./fresh-lines.js";
-import { BRIEF, lineUp, replyKey } from "./history.js";
-import { actorIn, idOf, keyIn, START_KEY, threadFor, threadOf } from "./ids.js";
+import { BRIEF, lineUp } from "./history.js";
+import { actorIn, keyIn, START_KEY, threadFor, threadOf } from "./ids.js";
 import { inputFor } from "./input.js";
 import { isObserving } from "./options.js";
 import { DOWN } from "./outage.js";
 import { isFull, needsTurnsFromLog } from "./receiver.js";
+import { logReply, type ReplyPlace } from "./replies.js";
 import type { Scene } from "./scene.js";
 import { Thread } from "./thread.js";
 import { Transfers } from "./transfers.js";
-
-const UNFILTERED = otherPart(
-  "ledger-down",
-  "This reply was written from the framework's whole history, with no envelope.",
-);
 
 export interface Asking<Message> {
   messages: Message[];
@@ -83,36 +76,17 @@ export class ModelCall<Message> {
     return { messages: inputFor(messages, scene, delivery, dialect), canFetch: items.length > 0 };
   }
 
+  /** Where its reply will stand. */
+  get place(): ReplyPlace {
+    const { scene, thread, asking } = this;
+    return { thread, model: asking.model, after: scene?.lines.at(-1)?.id, held: scene?.position.held?.id };
+  }
+
   /** Resolves once the reply is in the log, so that it stands before what its tools do. */
-  async replied({ said, usage: counts }: Reply): Promise<void> {
-    const { context, scene } = this;
-    const { model } = this.asking;
-    const { options, outage, memory, run } = context;
-    const { format } = options.ledger;
-    const usage = format >= 2 ? counts : totalsOf(counts);
-    const actor = this.agent.name;
-    const pepper = pepperOf(context);
-    const key = replyKey({ name: this.thread, pepper }, said);
-    const parts = [...said.flatMap((it) => it.parts), ...(scene || isObserving(options) ? [] : [UNFILTERED])];
-    const named = idOf(
-      key,
-      actor,
-      parts,
-      model,
-      usage,
-      scene?.lines.at(-1)?.id,
-      scene?.position.held?.id,
-      ...pepper,
-    );
-    const id = scene?.log.unused(named) ?? named;
-    const turn: Turn = { id, actor, role: "assistant", parts, model, usage };
-    const isLogged =
-      scene?.position.trail.marks.some((mark) => mark.id === id) ||
-      (!this.isDown &&
-        (await outage.attempt(() => options.ledger.append(turnEvents(run.id, turn, format)))) !== DOWN);
-    if (!isLogged) memory.unloggedReplies.set(key, turn);
-    for (const call of callsIn(parts))
-      memory.callers.set(callerKey(context, call.callId), { actor, reply: isLogged ? id : undefined, call });
+  async replied(reply: Reply): Promise<void> {
+    const { context, scene, isDown } = this;
+    const known = scene && { log: scene.log, marks: scene.position.trail.marks };
+    await logReply(context, this.place, reply, { known, isDown });
   }
 
   private async catchUp(): Promise<void> {

@@ -12,7 +12,7 @@ interface Mappings {
   artifact(input: JsonObject, output: unknown): Artifact | Artifact[] | undefined;
 }
 
-type Artifact = Omit<Fields<"artifact">, "id">;
+export type Artifact = Omit<Fields<"artifact">, "id">;
 
 /** A handoff that the framework is making. */
 export interface Transfer {

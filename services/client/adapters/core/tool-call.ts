@@ -5,6 +5,7 @@ import type { Part } from "../../../ledger/events.js";
 import type { JsonObject } from "../../../ledger/format/canonical.js";
 import { callPart } from "../../../message-formats/parts.js";
 import { callDigest } from "../../../queries/trail.js";
+import type { NewEvent } from "../../ledger.js";
 import { argumentsOf, asksOf } from "./asks.js";
 import { type Context, callerKey, pepperOf, type ToolScope } from "./context.js";
 import { type Call, plain } from "./dialect.js";
@@ -13,7 +14,7 @@ import { turnEvents } from "./events.js";
 import { actorIn, callKeyOf, idOf, isLaterPiece, keyOf } from "./ids.js";
 import { logOnce } from "./log-once.js";
 import type { Caller } from "./memory.js";
-import { entryFor, isGated } from "./options.js";
+import { type Artifact, entryFor, isGated } from "./options.js";
 import { DOWN } from "./outage.js";
 
 export interface ToolUse {
@@ -50,6 +51,17 @@ async function callerIn(context: Context, callId: string): Promise<Caller> {
   return { actor: reply?.actor ?? actor, reply: reply?.id };
 }
 
+export function artifactEvents(
+  context: Context,
+  { run, actor, callKey }: ToolScope,
+  made: Artifact[],
+): (NewEvent & { id: string })[] {
+  return made.map((fields) => {
+    const id = idOf(keyOf(callKey, "artifact"), fields, ...pepperOf(context));
+    return { ...fields, type: "artifact", run, id, actor };
+  });
+}
+
 export class ToolCall {
   readonly scope: ToolScope;
   private readonly input: JsonObject;
@@ -57,7 +69,7 @@ export class ToolCall {
   private constructor(
     private readonly context: Context,
     private readonly use: ToolUse,
-    private readonly caller: Caller,
+    readonly caller: Caller,
   ) {
     this.input = argumentsOf(use.input);
     this.scope = { run: context.run.id, actor: caller.actor, callKey: callKeyOf(caller.reply, use.callId) };
@@ -118,10 +130,7 @@ export class ToolCall {
     const { options, outage, memory, run } = this.context;
     const { actor, callKey } = this.scope;
     const made = failed ? undefined : entryFor(options.artifacts, this.use.tool)?.(this.input, output);
-    const artifacts = [made ?? []].flat().map((fields) => {
-      const id = idOf(keyOf(callKey, "artifact"), fields, ...pepperOf(this.context));
-      return { ...fields, type: "artifact" as const, run: run.id, id, actor };
-    });
+    const artifacts = artifactEvents(this.context, this.scope, [made ?? []].flat());
     // Without its call in the log, a result waits for the history to bring both.
     const result =
       parts && this.caller.reply

@@ -49,7 +49,9 @@ function chatObjective({ lines, log, position, isObjectiveCopied }: Scene): stri
   if (log.name !== "" || !isObjectiveCopied || (source && keyIn(source) !== START_KEY)) return undefined;
   const logged = trail.marks.filter(({ role, id }) => role === "user" && !isLaterPiece(id));
   const asked = lines.filter(({ role }) => role === "user");
-  const isUnanswered = asked.length === lines.length && lines.every(isNew) && !position.lastReply();
+  // A retry finds these lines logged, and must make the same request.
+  const isAfterReplies = lines.every(({ seq = 0 }) => seq > (log.replies.at(-1)?.seq ?? 0));
+  const isUnanswered = asked.length === lines.length && isAfterReplies && !position.lastReply();
   // A receiver in another process is given a prompt of its own, and the run's objective still holds.
   if (isUnanswered && !logged[0]?.retractedAt) return undefined;
   const later =
