@@ -66,7 +66,7 @@ const COMMANDS = {
   check() {
     setUp();
     const python = readyPython();
-    const paths = ["--config", "pyproject.toml", ".", "../../examples/python", "../../test/bench/python"];
+    const paths = ["--config", "pyproject.toml", ".", "../../examples/python", "../../test"];
     run(python, "-m", "ruff", "check", "--no-cache", ...paths);
     run(python, "-m", "ruff", "format", "--no-cache", "--check", ...paths);
     run(python, "-m", "mypy", "--cache-dir", join(HOME, "mypy"));

@@ -1,8 +1,8 @@
 """Publishes a run to Kafka, receives its envelope from Redis and checks its digest, with no gateway.
 
-    export $(npm run --silent stack -- env)
-    npx handoff serve &
-    python examples/python/over_kafka.py
+export $(npm run --silent stack -- env)
+npx handoff serve &
+python examples/python/over_kafka.py
 """
 
 import json
@@ -17,15 +17,18 @@ from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
 from confluent_kafka.schema_registry import SchemaRegistryClient, record_subject_name_strategy
 from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
 from confluent_kafka.serialization import MessageField, SerializationContext
-from envelope_digest import check_digest
 from redis import Redis
+
+from handoff_ledger import Envelope, envelope_digest
 
 ledger = urlsplit(os.environ["HANDOFF_LEDGER"])
 prefix = ledger.path.strip("/") or "handoff"
 topic = f"{prefix}.events"
 registry = SchemaRegistryClient({"url": os.environ["HANDOFF_REGISTRY"]})
 redis = Redis.from_url(os.environ["HANDOFF_REDIS"], decode_responses=True)
-producer = Producer({"bootstrap.servers": ledger.netloc, "partitioner": "murmur2_random", "enable.idempotence": True})
+producer = Producer(
+    {"bootstrap.servers": ledger.netloc, "partitioner": "murmur2_random", "enable.idempotence": True}
+)
 run = f"python-{uuid.uuid4()}"
 
 
@@ -33,8 +36,16 @@ def log(kind, actor, **fields):
     """Returns the run's partition, once the event is acknowledged."""
     schema = registry.get_latest_version("handoff." + kind.title().replace(".", "")).schema
     settings = {"auto.register.schemas": False, "use.latest.version": True}
-    serialize = AvroSerializer(registry, schema, conf=settings | {"subject.name.strategy": record_subject_name_strategy})
-    event = {"type": kind, "run": run, "id": secrets.token_hex(7), "actor": actor, "salt": secrets.token_urlsafe(16)}
+    serialize = AvroSerializer(
+        registry, schema, conf=settings | {"subject.name.strategy": record_subject_name_strategy}
+    )
+    event = {
+        "type": kind,
+        "run": run,
+        "id": secrets.token_hex(7),
+        "actor": actor,
+        "salt": secrets.token_urlsafe(16),
+    }
     value = serialize(event | fields, SerializationContext(topic, MessageField.VALUE))
     reports = []
     producer.produce(topic, value, key=run, on_delivery=lambda *report: reports.append(report))
@@ -67,10 +78,17 @@ def sealed_digest(partition, offset, handoff):
     if message is None or message.error():
         sys.exit("cannot read the seal")
     seal = AvroDeserializer(registry)(message.value(), SerializationContext(topic, MessageField.VALUE))
-    return (seal["type"], seal["run"], seal.get("handoff")) == ("handoff.sealed", run, handoff) and seal["digest"]
+    return (seal["type"], seal["run"], seal.get("handoff")) == ("handoff.sealed", run, handoff) and seal[
+        "digest"
+    ]
 
 
-call = {"kind": "call", "callId": "c1", "tool": "pytest", "arguments": json.dumps({"repeat": 20, "only": "café"})}
+call = {
+    "kind": "call",
+    "callId": "c1",
+    "tool": "pytest",
+    "arguments": json.dumps({"repeat": 20, "only": "café"}),
+}
 log("run.started", "user", objective="Fix the flaky checkout test")
 log("constraint", "user", text="Do not change the public API")
 log("turn", "lead", role="assistant", parts=[call])
@@ -80,7 +98,7 @@ partition = log("handoff.requested", "lead", id="h1", to="kafka-coder", shape="d
 status, envelope = wait_for(partition, "h1", {"offered", "refused"})
 if status["state"] == "refused":
     sys.exit(status["message"])
-digest = check_digest(envelope)
+digest = envelope_digest(Envelope(envelope))
 if digest != sealed_digest(partition, status["offset"], "h1"):
     sys.exit("the envelope is not the one that was sealed")
 

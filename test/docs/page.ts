@@ -7,6 +7,8 @@ import { basename, join } from "node:path";
 import { text as readText } from "node:stream/consumers";
 import { parse as parseYaml } from "yaml";
 import { root, scratch } from "../support/cli.js";
+import { testPython } from "../support/python.js";
+import { pythonScript } from "./python.js";
 
 const TIMEOUT_MS = 90_000;
 const TIME = /\d{4}-\d\d-\d\dT[\d:.]+Z/g;
@@ -91,6 +93,12 @@ export async function openPage(page, modelPort) {
         cwd,
         env,
       });
+    },
+    async python() {
+      const script = join(cwd, "examples.py");
+      const python = !existsSync(script) && testPython(`the Python blocks of ${page}`);
+      writeFileSync(script, pythonScript(page, given("py")).replace(/:7420\b/g, `:${port}`));
+      if (python) await shell(`handoff serve\n"${python}" examples.py`);
     },
     json: JSON.parse,
     jsonl: (text) => text.split("\n").map((line) => JSON.parse(line)),

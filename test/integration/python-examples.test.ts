@@ -1,67 +1,59 @@
-// The examples in another language. HANDOFF_TEST_PYTHON names a Python that has examples/python/requirements.txt.
+// The examples in another language, on Kafka.
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { beforeAll, describe, expect, test } from "vitest";
-import { openLedger } from "../../services/index.js";
-import { fileWith, handoff, root } from "../support/cli.js";
+import { handoff, root, startNode } from "../support/cli.js";
 import { servedLedger } from "../support/connections.js";
-import { eventually } from "../support/ledgers.js";
+import { PYTHON_ENV, testPython } from "../support/python.js";
 
-const interpreter = process.env.HANDOFF_TEST_PYTHON;
+const interpreter = testPython("the Python examples");
 
 describe.skipIf(!interpreter)("the Python examples", () => {
   let where;
   let store;
 
-  function python(...args) {
-    const { ledger, redis, registry } = store;
+  function python(file, { ledger, redis = "", registry = "" }) {
     const settings = {
       HANDOFF_LEDGER: ledger,
       HANDOFF_REDIS: redis,
       HANDOFF_REGISTRY: registry,
       HANDOFF_TOKEN: where.token,
     };
-    const options = { cwd: join(root, "examples/python"), env: { ...process.env, ...settings } };
-    return promisify(execFile)(interpreter, ["-B", ...args], options);
+    const options = { cwd: join(root, "examples/python"), env: { ...PYTHON_ENV, ...settings } };
+    return promisify(execFile)(interpreter, [file], options);
   }
 
   beforeAll(async () => {
     ({ where, store } = await servedLedger("http"));
   });
 
-  test.each(["over_http.py", "over_kafka.py"])(
-    "%s publishes a run, and accepts its envelope",
-    async (file) => {
-      const envelope = JSON.parse((await python(file, where.ledger)).stdout);
-      expect(envelope).toMatchObject({
-        findings: [{ claim: "It fails 3 runs in 20" }],
-        conversation: [{ parts: [{ arguments: { repeat: 20, only: "café" } }] }],
-      });
-      const report = JSON.parse((await handoff(["audit", "--json"], { where: store })).stdout);
-      expect(report).toMatchObject({ complete: true, violations: [] });
-    },
-  );
+  test("first_handoff.py accepts its envelope through a gateway", async () => {
+    expect((await python("first_handoff.py", where)).stdout).toMatch(/3 runs in 20.*Accepted: True\n$/s);
+  });
 
-  test("their digest holds over a redacted turn and a superseded decision, and fails on a changed word", async () => {
-    const ledger = await openLedger(where);
-    const run = await ledger.startRun({ objective: "Ship it" });
-    const lead = run.agent("lead");
-    const target = await lead.turn({ role: "assistant", text: "card 4111" });
-    const supersedes = await lead.decision({ choice: "Retry", why: "", ruledOut: [] });
-    await lead.decision({ choice: "Lock", why: "A race", supersedes });
-    await lead.action({ action: "rm", resource: "db", arguments: { ratio: 1e-7 }, blocked: true });
-    const { handoff: id } = await lead.handoff({ to: "coder", shape: "downshift" });
-    await run.agent("user").redaction({ target, why: "personal data" });
-    const stored = async () => JSON.stringify(await ledger.envelope(run.id, id));
-    await eventually(stored).toContain('"redacted"');
-    const text = await stored();
-    await ledger.close();
-    const script =
-      "import json, sys, envelope_digest; envelope_digest.check_digest(json.load(open(sys.argv[1])))";
-    await python("-c", script, fileWith(text));
-    await expect(python("-c", script, fileWith(text.replace("A race", "A leak")))).rejects.toThrow(
-      "does not match",
+  test("over_kafka.py publishes a run with no gateway, and accepts its envelope", async () => {
+    expect(JSON.parse((await python("over_kafka.py", store)).stdout)).toMatchObject({
+      findings: [{ claim: "It fails 3 runs in 20" }],
+      conversation: [{ parts: [{ arguments: { repeat: 20, only: "café" } }] }],
+    });
+  });
+
+  test("a Python worker takes over from one that an orchestrator in TypeScript has killed", async () => {
+    const { status, stdout, stderr } = await startNode(["examples/python/orchestrator.mjs", where.ledger], {
+      where: { ...store, token: where.token },
+      env: { PYTHON: interpreter },
+      cwd: root,
+    }).done;
+    expect([status, stderr]).toEqual([0, ""]);
+    expect(stdout).toMatch(/porter#[23] takes over "Port \w+", knowing: Begun by porter#1/);
+    expect(stdout.match(/success at attempt \d/g).sort()).toEqual(
+      [1, 1, 2].map((it) => `success at attempt ${it}`),
     );
+  });
+
+  test("the audit of all three is clean", async () => {
+    const report = JSON.parse((await handoff(["audit", "--json"], { where: store })).stdout);
+    expect(report).toMatchObject({ complete: true, violations: [] });
   });
 });

@@ -1,5 +1,7 @@
 // The Python of the tests.
+import { join } from "node:path";
 import { readyPython } from "../../infra/python.mjs";
+import { root } from "./cli.js";
 
 /**
  * The interpreter that HANDOFF_TEST_PYTHON names, or else the one that `npm test` sets up. It has the package with its
@@ -12,3 +14,14 @@ export function testPython(what = "Tests that need Python") {
   process.stderr.write(`Skipped, since "node infra/python.mjs" has set up no Python: ${what}\n`);
   return undefined;
 }
+
+export const PYTHON_PACKAGE = join(root, "sdk/python");
+
+/** No setting of the ledger's leaks in, nothing is sent to an SDK's maker, and bytecode is kept, which saves seconds. */
+export const PYTHON_ENV = {
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^(HANDOFF_|PYTHONDONTWRITEBYTECODE$)/.test(name)),
+  ),
+  OPENAI_AGENTS_DISABLE_TRACING: "1",
+  LANGSMITH_TRACING: "false",
+};

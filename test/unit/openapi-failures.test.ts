@@ -12,7 +12,9 @@ import { tokensFile } from "../support/connections.js";
 
 const ADMIN = "the-token-of-the-admin";
 const RIVAL = "the-token-of-the-rival";
+const AUDITOR = "the-token-of-the-auditor";
 const TOKENS = [
+  { token: AUDITOR, roles: ["audit"] },
   { token: ADMIN, actors: ["*"], roles: ["admin"] },
   { token: RIVAL, actors: ["rival"], roles: ["produce", "receive"] },
 ];
@@ -23,6 +25,8 @@ const requested = (id) => ({ type: "handoff.requested", run: "r", id, ...delegat
 const taken = { id: "guess" };
 const noRun = { run: "absent" };
 const noHandoff = { handoff: "absent" };
+const toolUse = { agent: "lead", tool: "look", callId: "c", caller: { actor: "lead" } };
+const overRun = { 413: { headers: { "content-length": 7e7 } } };
 const now = { query: "waitMs=1" };
 
 /**
@@ -75,6 +79,17 @@ const OPERATIONS = {
   listFindings: { query: "actor=lead", fails: { 404: noRun } },
   getDueRecords: { body: { actor: "lead" } },
   getTrail: { query: "actor=lead" },
+  previewEvents: { body: { events: [started] } },
+  beginModelCall: {
+    body: { agent: "lead", history: { id: "h", numbers: [], messages: [] } },
+    fails: overRun,
+  },
+  logReply: { body: { agent: "lead", place: { thread: "" }, messages: [] }, fails: overRun },
+  beginToolCall: { body: { ...toolUse, input: {} }, fails: overRun },
+  endToolCall: { body: toolUse, fails: overRun },
+  listLedgerTools: { fails: { 403: { token: AUDITOR } } },
+  runLedgerTool: { body: { ...toolUse, input: {} }, fails: { 404: {} } },
+  requestCallApprovals: { body: { agent: "lead", tool: "look", input: {} } },
 };
 
 const CODES = {

@@ -94,6 +94,21 @@ test("every documented success of every operation comes about, as it is document
   const redaction = { actor: "user", target: "rate", why: "Wrong" };
   expect(await call(`${run}/redactions`, redaction)).toMatchObject({ envelopes: 1, repeated: false });
   expect((await call(`${run}/envelope`)).findings[0]).toHaveProperty("redacted");
+  await call("/preview?mask=true", { events: [turn("unlogged")] });
+  await call("/ledger-tools");
+  const step = (kind, body) => call(`/runs/stepped/steps/${kind}`, { agent: "clerk", ...body });
+  const history = {
+    id: "chat",
+    numbers: [[0, 1]],
+    messages: [{ number: 0, role: "user", content: "Hello" }],
+  };
+  const { place } = await step("model-call", { history });
+  const { caller } = await step("reply", { place, messages: [{ role: "assistant", content: "Hi" }] });
+  const use = { tool: "record_question", callId: "c" };
+  await step("tool-call", { ...use, caller, input: {} });
+  await step("ledger-tool", { ...use, caller, input: { text: "Why?" } });
+  await step("tool-result", { ...use, caller });
+  await step("paused-call", { ...use, input: {} });
   await call("/runs?limit=1");
   await call("/violations");
   await call("/quarantine");

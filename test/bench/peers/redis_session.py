@@ -15,7 +15,9 @@ set_tracing_disabled(True)
 
 async def drive(session, texts, number):
     for index in range(EVENTS):
-        await session.add_items([{"role": "assistant", "content": texts[(number * 398 + index) % len(texts)]}])
+        await session.add_items(
+            [{"role": "assistant", "content": texts[(number * 398 + index) % len(texts)]}]
+        )
         if index % 50 == 49:
             await session.get_items()
 

@@ -1,6 +1,6 @@
 """Writes scipy-intervals.json: made-up runs, and SciPy's intervals for them.
 
-    pip install scipy && python test/unit/qualify/scipy_intervals.py && npm run format
+pip install scipy && python test/unit/qualify/scipy_intervals.py && npm run format
 """
 
 import json
@@ -9,7 +9,13 @@ from pathlib import Path
 import numpy as np
 import scipy
 
-ARMS = {"cheap": (0.35, 0.3), "strong": (0.85, 0.9), "raw": (0.55, 1.6), "typed": (0.6, 0.7), "traj-drop": (0.72, 0.5)}
+ARMS = {
+    "cheap": (0.35, 0.3),
+    "strong": (0.85, 0.9),
+    "raw": (0.55, 1.6),
+    "typed": (0.6, 0.7),
+    "traj-drop": (0.72, 0.5),
+}
 CANDIDATES = 2
 
 
@@ -18,8 +24,14 @@ def interval(statistic, *columns, level=0.95):
         return statistic(*(sample.mean(axis=axis) for sample in samples))
 
     result = scipy.stats.bootstrap(
-        columns, of_means, paired=True, method="percentile", confidence_level=level,
-        n_resamples=200_000, batch=10_000, rng=np.random.default_rng(0),
+        columns,
+        of_means,
+        paired=True,
+        method="percentile",
+        confidence_level=level,
+        n_resamples=200_000,
+        batch=10_000,
+        rng=np.random.default_rng(0),
     )
     return [round(float(end), 4) for end in result.confidence_interval]
 
@@ -32,7 +44,9 @@ def case(tasks):
         for arm, (rate, _) in ARMS.items()
     }
     size = rng.lognormal(0, 0.5, tasks)
-    cents = {arm: np.round(100 * cost * size * rng.lognormal(0, 0.3, tasks)) for arm, (_, cost) in ARMS.items()}
+    cents = {
+        arm: np.round(100 * cost * size * rng.lognormal(0, 0.3, tasks)) for arm, (_, cost) in ARMS.items()
+    }
     cost = {arm: column / 100 for arm, column in cents.items()}
 
     def intervals(arm):
@@ -41,11 +55,15 @@ def case(tasks):
             "costUsd": interval(lambda c: c, cost[arm]),
             "qrec": interval(
                 lambda r, cheap, strong: 100 * (r - cheap) / (strong - cheap),
-                passed[arm], passed["cheap"], passed["strong"],
+                passed[arm],
+                passed["cheap"],
+                passed["strong"],
             ),
             "costRetention": interval(
                 lambda c, cheap, strong: 100 * (strong - c) / (strong - cheap),
-                cost[arm], cost["cheap"], cost["strong"],
+                cost[arm],
+                cost["cheap"],
+                cost["strong"],
             ),
             "versusControl": interval(
                 lambda r, control: r - control, passed[arm], passed["raw"], level=1 - 0.05 / CANDIDATES

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,14 +10,18 @@ from typing import Any
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse, ToolCallRequest
 from langchain_core.callbacks import BaseCallbackHandler, BaseCallbackManager
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
+from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, StructuredTool
 from langgraph.config import get_config
+from langgraph.prebuilt import ToolRuntime
+from langgraph.runtime import Runtime
 from langgraph.types import Command
 from typing_extensions import Unpack
 
 from .._json import Json
 from .._loop import Pending
 from .._twins import BaseLedger
+from ..errors import LedgerError
 from ._dialect import call_block, result_block, said
 from ._model_step import ModelStep
 from ._options import AdapterOptions, PausedCall
@@ -77,9 +82,14 @@ def _model_name(model: Any) -> str | None:
     )
 
 
-def _thread_id() -> str | None:
-    thread = get_config().get("configurable", {}).get("thread_id")
-    return None if thread is None else str(thread)
+def _thread_of(runtime: Runtime[Any] | ToolRuntime[Any, Any]) -> Callable[[], str | None]:
+    thread = runtime.execution_info and runtime.execution_info.thread_id
+    return lambda: None if thread is None else str(thread)
+
+
+def _async_config() -> RunnableConfig | None:
+    """Before Python 3.11, a coroutine of LangGraph's has no config of its own, or that of the graph above."""
+    return get_config() if sys.version_info >= (3, 11) else None
 
 
 class _Gatherer(BaseCallbackHandler):
@@ -95,8 +105,8 @@ class _Gatherer(BaseCallbackHandler):
 
 
 @contextmanager
-def _noting_a_stop(step: ModelStep[AnyMessage]) -> Iterator[None]:
-    manager, gatherer = get_config().get("callbacks"), _Gatherer()
+def _noting_a_stop(step: ModelStep[AnyMessage], config: RunnableConfig | None) -> Iterator[None]:
+    manager, gatherer = (config or {}).get("callbacks"), _Gatherer()
     if isinstance(manager, BaseCallbackManager):
         manager.add_handler(gatherer)
     try:
@@ -142,9 +152,9 @@ class HandoffLedgerMiddleware(AgentMiddleware[Any, Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        step, begun = self._begin(request)
+        step, begun = self._begin(request, get_config())
         begun.wait()
-        with _noting_a_stop(step):
+        with _noting_a_stop(step, get_config()):
             response = handler(self._sent(request, step))
         self._replied(step, response).wait()
         return response
@@ -154,9 +164,9 @@ class HandoffLedgerMiddleware(AgentMiddleware[Any, Any]):
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
-        step, begun = self._begin(request)
+        step, begun = self._begin(request, _async_config())
         await begun
-        with _noting_a_stop(step):
+        with _noting_a_stop(step, _async_config()):
             response = await handler(self._sent(request, step))
         await self._replied(step, response)
         return response
@@ -181,14 +191,20 @@ class HandoffLedgerMiddleware(AgentMiddleware[Any, Any]):
         await step.end(lambda: _result_in(output, request.tool_call["id"] or ""))
         return output
 
-    def _agent_name(self) -> str:
-        return self._agent or get_config().get("metadata", {}).get("lc_agent_name") or "agent"
+    def _agent_name(self, config: RunnableConfig | None) -> str:
+        if not self._agent and config is None:
+            problem = "on Python 3.10, an async agent cannot tell its name"
+            raise LedgerError("invalid-setting", f"{problem}; give it as adapter.middleware(name=...)")
+        return self._agent or (config or {}).get("metadata", {}).get("lc_agent_name") or "agent"
 
-    def _begin(self, request: ModelRequest[Any]) -> tuple[ModelStep[AnyMessage], Pending[None]]:
+    def _begin(
+        self, request: ModelRequest[Any], config: RunnableConfig | None
+    ) -> tuple[ModelStep[AnyMessage], Pending[None]]:
         for tool in request.tools:
             if isinstance(tool, dict):
                 self._recorder.refuse_mapped(str(tool.get("name") or tool.get("type")))
-        step = self._recorder.model_step(_DIALECT, self._agent_name(), _model_name(request.model), _thread_id)
+        agent, model = self._agent_name(config), _model_name(request.model)
+        step = self._recorder.model_step(_DIALECT, agent, model, _thread_of(request.runtime))
         server_history = {
             name: request.model_settings.get(name) for name in ("previous_response_id", "conversation")
         }
@@ -208,9 +224,10 @@ class HandoffLedgerMiddleware(AgentMiddleware[Any, Any]):
         return step.replied(lambda: ([reply], reply.usage_metadata)) if reply else Pending.of(None)
 
     def _begin_tool(self, request: ToolCallRequest) -> tuple[ToolStep, Pending[None]]:
-        call = request.tool_call
+        call, runtime = request.tool_call, request.runtime
+        agent = self._agent_name(runtime.config)
         return self._recorder.tool_step(
-            self._agent_name(), call["name"], call["id"] or "", call["args"], _thread_id
+            agent, call["name"], call["id"] or "", call["args"], _thread_of(runtime)
         )
 
     def _refusal(self, request: ToolCallRequest, step: ToolStep) -> ToolMessage | None:

@@ -49,6 +49,10 @@ def _hooks(recorder: Recorder, model: RecordedModel, own: AgentHooks[Any] | None
 class Adapter(BaseAdapter[ToolApprovalItem]):
     """`approve` and `deny` take one of a result's `interruptions`."""
 
+    def __init__(self, ledger: BaseLedger, options: AdapterOptions) -> None:
+        super().__init__(ledger, options)
+        self._subagents = weakref.WeakValueDictionary[tuple[int, ...], Agent[Any]]()
+
     def agent(self, agent: AnyAgent, run_config: RunConfig | None = None) -> AnyAgent:
         """A copy of the agent, and of each that it can hand off to, that works through the ledger.
 
@@ -56,7 +60,15 @@ class Adapter(BaseAdapter[ToolApprovalItem]):
         """
         if run_config and run_config.model:
             raise LedgerError("invalid-setting", _PASSED_BY)
-        return cast(AnyAgent, self._copy(agent, run_config, {}))
+        if agent.handoffs:
+            return cast(AnyAgent, self._copy(agent, run_config, {}))
+        # Several agents may have one subagent, and the SDK cannot save a run in which it has several copies.
+        parts = (agent, run_config, *vars(agent).values(), *agent.tools)
+        key = tuple(map(id, parts))
+        own = self._subagents[key] = self._subagents.get(key) or self._copy(agent, run_config, {})
+        # An id is unique only while its object lives.
+        vars(own).setdefault("_handoff_ledger_parts", parts)
+        return cast(AnyAgent, own)
 
     def _paused(self, call: ToolApprovalItem) -> PausedCall:
         return PausedCall(call.agent.name, call.name or "", unpacked(call.arguments), call.call_id)
