@@ -140,7 +140,7 @@ def test_an_async_summariser_runs_on_its_hosts_loop(ledger, run_id):
     chat.say("Fix it", ("clerk", uses("look", "A long story", key="log")), ("clerk", "Shall I?"))
     chat.host.stage.app["agents"]["clerk"]["model"] = "anthropic/claude-3-5-haiku"
     chat.say("Go on", ("clerk", "Done."))
-    assert "In short: it is the lock" in chat.sent() and "A long story" not in chat.sent()
+    assert "In short: it is the lock" in chat.sent() and "Withheld: 2 turn" in chat.sent()
     assert [loop.is_closed() for loop in loops] == [True]
 
 
@@ -287,3 +287,16 @@ def test_adk_its_own_transfer_is_a_handoff_and_no_retelling_is_the_users(ledger,
     trail = ledger._core.exchange.ask(f"/runs/{run_id}/trail", actor="expert")
     [move, *_] = ledger._core.exchange.start(trail).wait()["moves"]
     assert (move["from"], move["to"], move["state"]) == ("clerk", "expert", "accepted")
+
+
+@each_sdk
+def test_an_agent_with_no_history_gets_the_turns_from_the_log(sdk, ledger, run_id):
+    Chat(sdk, ledger, run_id).say(
+        "Where is it?", ("clerk", uses("look", "In Leeds", key="7")), ("clerk", "It is late.")
+    )
+    elsewhere = Chat(sdk, ledger, run_id)
+    elsewhere.say("Take over", ("expert", "Taken."))
+    chat = json.loads(elsewhere.sent())
+    call, result = (next(it for it in chat if key in it) for key in ("tool_calls", "tool_call_id"))
+    assert call["tool_calls"][0]["id"] == result["tool_call_id"] and "In Leeds" in result["content"]
+    assert [it["content"] for it in chat if it["role"] == "user"][-1] == "Take over"

@@ -14,7 +14,16 @@ def note(ledger, claim):
 
 
 def script(text, *args):
-    command = [sys.executable, "-W", "error::ResourceWarning", "-c", OPENING + text, *args]
+    command = [
+        sys.executable,
+        "-W",
+        "error::ResourceWarning",
+        "-W",
+        "ignore::DeprecationWarning",
+        "-c",
+        OPENING + text,
+        *args,
+    ]
     return subprocess.run(command, capture_output=True, text=True, timeout=60)
 
 

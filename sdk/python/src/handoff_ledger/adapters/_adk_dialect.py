@@ -18,6 +18,7 @@ from google.genai import types
 from .._json import Json
 from ._dialect import call_block, result_block, said
 
+CALL_ID_PREFIX = "adk-"
 _PREAMBLE = "For context:"
 _INSTRUCTION = "<<<BEGIN_SYSTEM_INSTRUCTION>>>"
 _BEGIN, _END = "<<<BEGIN_QUOTED_AGENT_CONTENT>>>", "<<<END_QUOTED_AGENT_CONTENT>>>"
@@ -222,12 +223,21 @@ def _as_its_call_is(part: types.Part, reply: Piece | None) -> types.Part:
     return part
 
 
-def contents_of(pieces: Sequence[Piece]) -> list[types.Content]:
+def _without_adks_ids(reply: Piece) -> None:
+    for part in reply.parts:
+        if part.function_call and (part.function_call.id or "").startswith(CALL_ID_PREFIX):
+            part.function_call.id = None
+
+
+def contents_of(pieces: Sequence[Piece], model: str | None) -> list[types.Content]:
     """Pieces of one content go together again, and so do the results of one reply, as Gemini demands."""
     contents: list[types.Content] = []
     last: Piece | None = None
     reply: Piece | None = None
     for piece in pieces:
+        if not piece.message and "gemini" in (model or ""):
+            # It comes from the log, and ADK sends Gemini no id of its own making.
+            _without_adks_ids(piece)
         is_result = piece.message.get("role") == "tool"
         parts = [_as_its_call_is(it, reply) for it in piece.parts] if is_result else piece.parts
         before = (contents[-1].parts or []) if contents else []

@@ -16,6 +16,8 @@ from ._dialect import Dialect, Message, followed, said
 from ._link import Link
 from ._memory import Delivered, ToolScope, key_of, tool_scope
 
+_MOST_MISSES = 3
+
 Reply = tuple[Sequence[Message], Any]
 
 
@@ -126,7 +128,7 @@ class ModelStep(Generic[Message]):
                 # The next request may reach yet another gateway, but any can work from the whole history.
                 misses += 1
                 lacking = {number for start, end in answer["missing"] for number in range(start, end)}
-                wanted = [*lacking.union(wanted)] if misses == 1 else list(by_number)
+                wanted = [*lacking.union(wanted)] if misses <= _MOST_MISSES else list(by_number)
             elif "question" in answer:
                 await self._answer(answer["question"], callbacks)
             else:
@@ -139,14 +141,14 @@ class ModelStep(Generic[Message]):
         return answer
 
     async def _answer(self, question: Json, callbacks: Json) -> None:
-        """The host's functions may block, so they run on no thread of the ledger's."""
         options = self._link.options
         if "handoff" in question:
-            added = await asyncio.to_thread(options["handoff"], Transfer(question["handoff"])) or {}
+            added = options["handoff"](Transfer(question["handoff"])) or {}
             callbacks["handoff"][question["key"]] = {camel(k): v for k, v in added.items() if v is not None}
             return
         asked = question["summarise"]
         items = [Item(it) for it in asked["conversation"]]
+        # It calls a model, so it must not hold up the ledger's thread.
         summary = await asyncio.to_thread(options["summarise"], asked["text"], items)
         if inspect.isawaitable(summary) and self._hosts_loop:
             summary = await asyncio.wrap_future(

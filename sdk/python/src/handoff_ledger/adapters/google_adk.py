@@ -26,7 +26,15 @@ from typing_extensions import Unpack
 from .._json import Json
 from .._twins import BaseLedger
 from ..errors import LedgerError
-from ._adk_dialect import AdkDialect, Piece, contents_of, pieces_of, reply_piece, result_message
+from ._adk_dialect import (
+    CALL_ID_PREFIX,
+    AdkDialect,
+    Piece,
+    contents_of,
+    pieces_of,
+    reply_piece,
+    result_message,
+)
 from ._memory import Recent, ToolScope, tool_scope
 from ._model_step import ModelStep
 from ._options import AdapterOptions, PausedCall
@@ -114,7 +122,7 @@ class _Callbacks:
         server_history = {"previous_interaction_id": request.previous_interaction_id}
         await step.begin(lambda: pieces_of(contents, events, branch), server_history)
         if step.messages is not None:
-            request.contents, step.messages = contents_of(step.messages), None
+            request.contents, step.messages = contents_of(step.messages, request.model), None
         if isinstance(request.tools_dict.get(FETCH_TOOL), _LedgerTool) and not step.can_fetch:
             for tool in tools:
                 if tool.function_declarations:
@@ -138,7 +146,7 @@ class _Callbacks:
         for part in content.parts:
             if part.function_call and not part.function_call.id:
                 # ADK would give it such an id next, and takes it off again for a model that wants none.
-                part.function_call.id = f"adk-{uuid.uuid4()}"
+                part.function_call.id = f"{CALL_ID_PREFIX}{uuid.uuid4()}"
         reply.unlogged.clear()
         await reply.step.replied(lambda: ([reply_piece(content)], _usage_in(llm_response)))
         return altered
