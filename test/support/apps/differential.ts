@@ -1,12 +1,13 @@
-// Generated apps run on a real SDK, with and without an adapter. HANDOFF_TEST_SEEDS=17, or 1-500, picks the seeds.
+// Generated apps run on a real SDK, with and without an adapter. HANDOFF_TEST_SEEDS=17,23 or 1-500 picks the seeds.
 import { describe, expect, test } from "vitest";
 import { deliveredRun, failureOf, rightRetractions, sameRun, wholeLog } from "./compare.js";
 import { appFrom, describeApp } from "./generate.js";
 
-function appsFrom(seeds) {
-  const [first, last = first] = seeds.split("-").map(Number);
-  return Array.from({ length: last - first + 1 }, (_, index) => appFrom(first + index));
-}
+const appsFrom = (seeds) =>
+  seeds.split(",").flatMap((range) => {
+    const [first, last = first] = range.split("-").map(Number);
+    return Array.from({ length: last - first + 1 }, (_, index) => appFrom(first + index));
+  });
 
 /**
  * `play(app, run, mode)` plays it through an adapter, or plainly if it is given no run. Observing throws nothing, so

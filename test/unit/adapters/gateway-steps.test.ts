@@ -169,6 +169,24 @@ describe("a step", () => {
     await run.expectClean();
   });
 
+  test("derives the records of a call, from a result that is masked", async () => {
+    const run = runIn(ledger, store);
+    const { place } = await step(run.id, "model-call", hello);
+    const content = [{ type: "tool_call", id: "c", name: "bash", arguments: { command: "npm test" } }];
+    const { caller } = await step(run.id, "reply", {
+      agent: "clerk",
+      place,
+      messages: [{ role: "assistant", content }],
+    });
+    const result = {
+      role: "tool",
+      content: [{ type: "tool_result", tool_use_id: "c", content: `3 passed ${SECRET}` }],
+    };
+    await step(run.id, "tool-result", { agent: "clerk", tool: "bash", callId: "c", caller, result });
+    expect(await run.events("receipt")).toMatchObject([{ command: "npm test", derived: true }]);
+    expect(JSON.stringify(await run.events())).not.toContain(SECRET);
+  });
+
   test("with an endless history is refused at once", async () => {
     const history = { ...hello.history, numbers: [[0, 1e12]] };
     expect(await step("r", "model-call", { ...hello, history })).toMatchObject({ status: 413 });

@@ -30,7 +30,8 @@ describe.skipIf(!python)("in Python", () => {
     differentialTests(`Python's ${name}`, sdk, {
       play: (app, run, mode) => player.play(app, run && { run: run.id, mode, when_down: "stop" }),
       newRun: () => runIn(ledger, store),
-      seeds: "1-8",
+      // Between them: subagents, approvals, edits, failures, filters, records, a constraint and streaming.
+      seeds: "2,23,27",
       twice: 0,
     });
   });
