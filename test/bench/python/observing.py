@@ -12,7 +12,7 @@ from handoff_ledger import open_ledger
 
 MODEL = "anthropic/claude-sonnet-4-6"
 # A model takes far longer. This is time enough for the observer to be at work while it answers.
-MODEL_SECONDS = 0.02
+MODEL_SECONDS = 0.05
 
 sdk = importlib.import_module(f"apps.on_{sys.argv[2]}")
 
@@ -82,13 +82,24 @@ async def measure(ledger, length, turns):
         sides.append((stage, await globals()[f"on_{sys.argv[2]}"](stage, adapter, history), []))
     for turn in range(turns):
         for stage, say, times in sides:
-            start = time.perf_counter()
+            start, cpu_before = time.perf_counter(), time.thread_time()
             await say(f"Turn {turn} " + "word " * 25)
-            times.append(1000 * (time.perf_counter() - start - stage.slept))
+            times.append((time.perf_counter() - start - stage.slept, time.thread_time() - cpu_before))
             ledger.flush()
     plain, observed = (times[3:] for _, _, times in sides)
-    added = statistics.median(after - before for before, after in zip(plain, observed, strict=True))
-    return {"messages": length, "plain": statistics.median(plain), "added": added}
+    added, cpu = (
+        1000
+        * statistics.median(
+            after[clock] - before[clock] for before, after in zip(plain, observed, strict=True)
+        )
+        for clock in (0, 1)
+    )
+    return {
+        "messages": length,
+        "plain": 1000 * statistics.median(it[0] for it in plain),
+        "added": added,
+        "cpu": cpu,
+    }
 
 
 with open_ledger(sys.argv[1]) as opened:

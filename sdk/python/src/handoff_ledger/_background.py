@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import asyncio
 import threading
 from collections import deque
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 
 from ._loop import Loop, Pending
+
+# Python runs one thread at a time, so a line of work starts only when its caller should be waiting for a model or a tool.
+_HEAD_START_SECONDS = 0.01
 
 Job = Callable[[], Awaitable[object]]
 
@@ -59,6 +63,7 @@ class Background:
 
     async def _work(self, run: str) -> None:
         line = self._lines[run]
+        await asyncio.sleep(_HEAD_START_SECONDS)
         while True:
             try:
                 await line[0]()
