@@ -50,7 +50,7 @@ async function observing(url) {
   for (const sdk of SDKS)
     for (const { messages, plain, added, cpu } of await measured(python, "observing.py", url, sdk))
       console.log(
-        `${sdk}, ${messages} messages: observing adds ${added.toFixed(2)} ms to ${plain.toFixed(1)}, and ${cpu.toFixed(2)} ms of its caller's CPU; the target is 3 ms`,
+        `${sdk}, ${messages} messages: observing adds ${added.toFixed(2)} ms to ${plain.toFixed(1)}, and ${cpu.toFixed(2)} ms of CPU; the target is 3 ms`,
       );
 }
 

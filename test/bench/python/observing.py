@@ -20,13 +20,14 @@ sdk = importlib.import_module(f"apps.on_{sys.argv[2]}")
 class Stage:
     def __init__(self):
         self.app = {}
-        self.slept = 0.0
+        self.slept = self.cpu_meanwhile = 0.0
         self.count = 0
 
     def answer(self, _agent, _read):
         self.count += 1
-        start = time.perf_counter()
+        start, cpu_before = time.perf_counter(), time.process_time()
         time.sleep(MODEL_SECONDS)
+        self.cpu_meanwhile = time.process_time() - cpu_before
         # Any wait for the observer's thread to give way counts against it.
         self.slept = min(time.perf_counter() - start, MODEL_SECONDS)
         return {"id": f"step{self.count}", "text": f"Reply {self.count} " + "word " * 80, "calls": []}
@@ -82,9 +83,11 @@ async def measure(ledger, length, turns):
         sides.append((stage, await globals()[f"on_{sys.argv[2]}"](stage, adapter, history), []))
     for turn in range(turns):
         for stage, say, times in sides:
-            start, cpu_before = time.perf_counter(), time.thread_time()
+            start, cpu_before = time.perf_counter(), time.process_time()
             await say(f"Turn {turn} " + "word " * 25)
-            times.append((time.perf_counter() - start - stage.slept, time.thread_time() - cpu_before))
+            # The CPU time is that of both threads, since only one runs at a time.
+            cpu = time.process_time() - cpu_before - stage.cpu_meanwhile
+            times.append((time.perf_counter() - start - stage.slept, cpu))
             ledger.flush()
     plain, observed = (times[3:] for _, _, times in sides)
     added, cpu = (
