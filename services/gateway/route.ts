@@ -2,7 +2,7 @@
 import { z } from "zod";
 import type { DirectConnection } from "../client/direct/connection.js";
 import type { Exchange } from "../client/exchange.js";
-import type { Access, Role } from "../client/http/access.js";
+import type { Role } from "../client/http/access.js";
 import type { LedgerIndex } from "../indexer/ledger-index.js";
 import { LedgerError } from "../ledger/errors.js";
 import { name } from "../ledger/fields.js";
@@ -12,6 +12,8 @@ import type { TraceIntake } from "../traces/intake.js";
 import type { ConsoleSources } from "./console/sources.js";
 import type { Failure } from "./failures.js";
 import type { InboxCursors } from "./inbox-cursors.js";
+import type { Steps } from "./steps/steps.js";
+import type { Caller } from "./tokens.js";
 
 /** What the routes share. */
 export interface RouteContext {
@@ -19,6 +21,7 @@ export interface RouteContext {
   exchange: Exchange;
   cursors: InboxCursors;
   index: LedgerIndex;
+  steps: Steps;
   console: ConsoleSources;
   traces: TraceIntake;
 }
@@ -42,7 +45,7 @@ type ParamsOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Nam
 
 export interface Call<Param extends string = string, Query = JsonObject, Body = unknown>
   extends RouteContext {
-  caller: Access;
+  caller: Caller;
   params: Record<Param, string>;
   query: Query;
   body: Body;
@@ -76,6 +79,8 @@ export interface Route<
   empty?: string;
   protocol?: Protocol;
   alsoTakes?: "application/x-ndjson" | "application/x-protobuf";
+  /** Whether a request with this query may be as large as a whole run. */
+  takesLarge?(query: JsonObject): boolean;
   alsoGives?: "text/event-stream";
   handle(
     call: Call<string extends Path ? string : ParamsOf<Path>, z.output<z.ZodObject<Query>>, Body>,

@@ -16,7 +16,7 @@ import type { Logger } from "../storage/logger.js";
 import type { TraceOutcome } from "../traces/assembler.js";
 import { TraceIntake } from "../traces/intake.js";
 import { DEFAULT_WAITS, type Waits } from "../traces/waiting.js";
-import { Lines, parseJson } from "./bodies.js";
+import { Lines, parseJson, requireFits } from "./bodies.js";
 import { guardConsole } from "./console/guard.js";
 import { addConsolePages, isNavigation, sendMissingPage } from "./console/pages.js";
 import { consoleRoutes } from "./console/routes.js";
@@ -39,17 +39,23 @@ import { auditRoutes } from "./routes/audit.js";
 import { draftRoutes } from "./routes/drafts.js";
 import { eventRoutes } from "./routes/events.js";
 import { handoffRoutes } from "./routes/handoffs.js";
+import { modelStepRoutes } from "./routes/model-steps.js";
+import { previewRoutes } from "./routes/preview.js";
 import { queryRoutes } from "./routes/query.js";
 import { receivingRoutes } from "./routes/receiving.js";
 import { subscriptionRoutes } from "./routes/subscriptions.js";
 import { supervisionRoutes } from "./routes/supervision.js";
+import { toolStepRoutes } from "./routes/tool-steps.js";
 import { traceRoutes } from "./routes/traces.js";
 import { trailRoutes } from "./routes/trail.js";
+import { MAX_LARGE_BODY_BYTES, withShaping } from "./shaping.js";
+import { Steps } from "./steps/steps.js";
 import { EventStream } from "./streams.js";
 import type { Caller, Tokens } from "./tokens.js";
 
-const ROUTES = [
+export const ROUTES = [
   ...eventRoutes,
+  ...previewRoutes,
   ...handoffRoutes,
   ...receivingRoutes,
   ...supervisionRoutes,
@@ -59,7 +65,9 @@ const ROUTES = [
   ...draftRoutes,
   ...trailRoutes,
   ...traceRoutes,
-];
+  ...modelStepRoutes,
+  ...toolStepRoutes,
+].map(withShaping);
 const LOCAL_CALLER: Caller = { key: "local", actors: [ANY_ACTOR], roles: ["admin"] };
 const MOST_OPEN_REQUESTS = 2000;
 /** Two names of the greatest length, percent-encoded. */
@@ -89,6 +97,7 @@ export class Gateway {
   private readonly app: FastifyInstance;
   /** By caller, the requests that are being answered. */
   private readonly open = new Map<string, Set<AbortController>>();
+  private readonly bodyLimits = new WeakMap<FastifyRequest, number>();
   private context: RouteContext | undefined;
   private persons: PersonsInForce | undefined;
   private readonly closing = new AbortController();
@@ -112,10 +121,14 @@ export class Gateway {
     const { tokens, pages } = this.options;
     app.removeAllContentTypeParsers();
     const asBytes = { parseAs: "buffer" } as const;
-    app.addContentTypeParser("application/json", asBytes, async (_: unknown, bytes: Buffer) =>
-      parseJson(bytes),
+    app.addContentTypeParser("application/json", asBytes, async (request: FastifyRequest, bytes: Buffer) =>
+      parseJson(this.fitting(request, bytes)),
     );
-    app.addContentTypeParser(JSON_LINES, asBytes, async (_: unknown, bytes: Buffer) => new Lines(bytes));
+    app.addContentTypeParser(
+      JSON_LINES,
+      asBytes,
+      async (request: FastifyRequest, bytes: Buffer) => new Lines(this.fitting(request, bytes)),
+    );
     app.setErrorHandler((error, _request, reply) => this.fail(error, reply));
     app.addHook("onRequest", async (request, reply) => {
       reply.headers({ "cache-control": "no-store", "x-content-type-options": "nosniff" });
@@ -166,6 +179,7 @@ export class Gateway {
       index,
       console: new ConsoleSources(backend, index),
       traces: new TraceIntake({ connection, writer, waits, logger, onTrace }),
+      steps: new Steps(this.persons, SEND_TIMEOUT_MS),
     };
   }
 
@@ -188,6 +202,12 @@ export class Gateway {
     return tokens ? tokens.callerOf(request.headers.authorization) : LOCAL_CALLER;
   }
 
+  /** For a body that did not state its length. */
+  private fitting(request: FastifyRequest, bytes: Buffer): Buffer {
+    requireFits(bytes.length, this.bodyLimits.get(request));
+    return bytes;
+  }
+
   /** Before the body is read, so that a stranger cannot make the gateway hold one. */
   private admit(
     route: Route,
@@ -205,6 +225,8 @@ export class Gateway {
         "forbidden",
         "the route is about the whole ledger, and the token is for some runs",
       );
+    if (route.takesLarge?.(request.query as JsonObject)) this.bodyLimits.set(request, MAX_LARGE_BODY_BYTES);
+    requireFits(Number(request.headers["content-length"]), this.bodyLimits.get(request));
     const requests = this.open.get(caller.key) ?? new Set();
     if (requests.size >= MOST_OPEN_REQUESTS)
       throw new LedgerError("rate-limited", `over the limit of ${MOST_OPEN_REQUESTS} open requests`);
@@ -243,6 +265,7 @@ export class Gateway {
     scope.route({
       method: route.method,
       url: route.path.replace(/\{(\w+)\}/g, ":$1"),
+      bodyLimit: route.takesLarge ? MAX_LARGE_BODY_BYTES : MAX_BODY_BYTES,
       preParsing: async (request, reply) => void admitted.set(request, this.admit(route, request, reply)),
       handler: async (request, reply) => {
         const { accept, "last-event-id": resumed } = request.headers;

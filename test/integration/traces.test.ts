@@ -22,6 +22,7 @@ import { DEFAULT_WAITS } from "../../services/traces/waiting.js";
 import { fileWith, root, scratch } from "../support/cli.js";
 import { command } from "../support/custody.js";
 import { BACKENDS, eventually, freshLedger, startService } from "../support/ledgers.js";
+import { testPython } from "../support/python.js";
 import {
   comparable,
   loggedIn,
@@ -35,7 +36,7 @@ import {
 } from "../support/traces.js";
 import { outline, turnsIn } from "../unit/importers/support.js";
 
-const python = process.env.HANDOFF_TEST_PYTHON;
+const python = testPython("Traces from Python's exporter");
 const KEY = `ghp_${"a1B2".repeat(9)}`;
 
 async function imported(spans) {
@@ -104,7 +105,7 @@ describe.each(BACKENDS)("two gateways on %s", (kind) => {
   });
 
   test.concurrent("take the Python exporter's spans, with one variable set", async ({ skip }) => {
-    skip(!python, "HANDOFF_TEST_PYTHON names no Python that has OpenTelemetry's SDK and exporter");
+    skip(!python, "There is no Python");
     const spans = teamTrace();
     const env = { OTEL_EXPORTER_OTLP_ENDPOINT: gateways[1].url };
     const running = promisify(execFile)(python, ["-B", `${root}test/support/export-trace.py`], { env });

@@ -1,14 +1,18 @@
 // Traces as OTLP JSON, and a gateway in this process that takes them.
+
 import { randomBytes } from "node:crypto";
+import { join } from "node:path";
 import { loggedEvents } from "../../services/engine/logged-events.js";
 import { Gateway } from "../../services/gateway/server.js";
 import { Tokens } from "../../services/gateway/tokens.js";
 import { runOfTrace } from "../../services/importers/formats/otel/index.js";
 import { startProjector } from "../../services/projector/start.js";
 import { openBackend } from "../../services/runtime/open-backend.js";
+import { openIndex } from "../../services/runtime/open-index.js";
 import { runnerSettings } from "../../services/runtime/service-settings.js";
 import { SILENT } from "../../services/storage/logger.js";
 import { partIn, spansIn } from "../../services/traces/pieces.js";
+import { scratch } from "./cli.js";
 import { tokensFile } from "./connections.js";
 
 const START = Date.parse("2026-03-02T09:00:00Z");
@@ -130,9 +134,11 @@ export async function startGateway(where, { tokens, projects = true, waits = QUI
     onTrace: (outcome) => outcomes.push(outcome),
   });
   const url = `http://127.0.0.1:${await gateway.listen("127.0.0.1", 0)}`;
-  gateway.attach(backend);
+  const index = await openIndex({ index: join(scratch(), "index.db") }, backend.log);
+  gateway.attach(backend, index);
   const stop = async () => {
     await Promise.all([gateway.close(), projector?.stop()]);
+    await index.close();
     await backend.close();
   };
   return { url, backend, outcomes, stop };
