@@ -18,6 +18,7 @@ export function policyWithKeys({ user, admin, ledger }) {
     principals: [{ id: "user", keys: [user] }],
     admins: [{ id: "user", keys: [admin] }],
     ledger: { keys: [ledger] },
+    publication: { check: "review" },
     grants: [{ id: "reading", holder: "coder", action: "fs/read", resource: "**" }],
     rules: [
       ...byReceiver.map(({ style, ...rule }) => ({ ...rule, interface: style })),
@@ -98,6 +99,57 @@ export function signedRuns() {
   ];
 }
 
+const called = (callId, tool, given, text) => [
+  ["turn", "coder", { role: "assistant", parts: [{ kind: "call", callId, tool, arguments: given }] }],
+  ["turn", "coder", { role: "tool", parts: [{ kind: "result", callId, text }] }],
+];
+
+/** What format 2 brought. The writer then checks, waives, triages, holds and erases by the commands. */
+export function laterRuns() {
+  const derived = (callId) => ({ callId, derived: true });
+  const payment = { action: "pay", resource: "bills/7" };
+  return [
+    ...runOf("derived", { team: "red" }, [
+      ...called("edit", "Edit", { file_path: "cart.ts" }, "Edited."),
+      ["artifact", "coder", { uri: "cart.ts", change: "modified", ...derived("edit") }],
+      ...called("test", "Bash", { command: "npm test" }, "1 failed"),
+      ["action", "coder", { action: "shell", resource: "npm/test", minor: true, ...derived("test") }],
+      ["receipt", "coder", { command: "npm test", outcome: "failed", ...derived("test") }],
+      ["turn", "coder", { id: "undone", role: "assistant", text: words("rewound") }],
+      ["retraction", "coder", { targets: ["undone"], why: "The user went back." }],
+      [
+        "handoff.requested",
+        "coder",
+        { id: "up", to: "lead", shape: "escalation", implicit: true, note: "Stuck." },
+      ],
+    ]),
+    ...runOf("supervised", {}, [
+      ["handoff.requested", "lead", { id: "kept", to: "coder", shape: "delegate" }],
+      ["handoff.accepted", "coder", { handoff: "kept" }],
+      ["handoff.renewed", "coder", { handoff: "kept" }],
+      ["approval.requested", "coder", { id: "asks", ...payment }],
+      ["approval.denied", "user", { approval: "asks", why: "Not this one." }],
+      ["action", "coder", { ...payment, handoff: "kept" }],
+      ["handoff.cancelled", "lead", { handoff: "kept", why: "It is not needed." }],
+      [
+        "handoff.requested",
+        "lead",
+        { id: "late", to: "nobody", shape: "delegate", acceptWithinMs: 1, attempts: 1 },
+      ],
+    ]),
+    ...runOf("guarded", {}, [
+      [
+        "finding",
+        "coder",
+        { claim: "Checkout failed in 3 of 20 runs.", provenance: "observed", evidence: "ci.log" },
+      ],
+      ["draft", "writer", { id: "draft", text: "Checkout failed in 9 of 20 runs." }],
+    ]),
+    ...runOf("held", { matter: "7" }, work.slice(0, 4)),
+    ...runOf("erased", { customer: "4711" }, [...work, ["action", "coder", payment]]),
+  ];
+}
+
 /** Records that no library would write. A `foreign` one has a schema of its producer's own. */
 export function garbage({ epoch, policy, digest }) {
   const event = (type, id, actor, fields) => ({ type, run: "garbage", id, actor, ...fields });
@@ -112,8 +164,8 @@ export function garbage({ epoch, policy, digest }) {
     { event: summary("e2", "coder") },
     { event: event("finding", "invalid", "coder", { claim: "It is so.", provenance: "dreamt" }) },
     { event: { type: "policy.adopted", epoch: epoch + 1, policy, digest, by: "coder" } },
-    // A later format gives these names a meaning. Here they must keep their leaves and their verdicts.
-    { foreign: true, event: event("action", "own-field", "coder", { ...deed, derived: "from a log" }) },
-    { foreign: true, event: event("retraction", "own-type", "coder", { targets: "e2" }) },
+    // A later format may give these names a meaning. Here they must keep their leaves and their verdicts.
+    { foreign: true, event: event("action", "own-field", "coder", { ...deed, reversible: "in part" }) },
+    { foreign: true, event: event("handoff.paused", "own-type", "coder", { handoff: "e2" }) },
   ];
 }

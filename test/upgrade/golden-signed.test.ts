@@ -1,4 +1,4 @@
-// The golden ledgers with checkpoints, keys, cuts and garbage. Today's code must say of them what release 1 said.
+// The golden ledgers with checkpoints, keys, cuts and garbage. Today's code must say of them what their release said.
 import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import { openLedger } from "../../services/index.js";
@@ -11,11 +11,13 @@ import { parseLines } from "../support/scenarios.js";
 const json = async (running) => JSON.parse((await running).stdout);
 const isOutcome = ({ type }) => type === "handoff.sealed" || type === "handoff.refused";
 
-describe.each(BACKENDS)("the signed %s ledger of format 1", (kind) => {
+const LEDGERS = [1, 2].flatMap((format) => BACKENDS.map((kind) => [kind, format]));
+
+describe.each(LEDGERS)("the signed %s ledger of format %i", (kind, format) => {
   let golden;
   let where;
   beforeAll(async () => {
-    golden = await restoreGolden(1, kind);
+    golden = await restoreGolden(format, kind);
     ({ where } = golden);
   });
 
@@ -42,7 +44,7 @@ describe.each(BACKENDS)("the signed %s ledger of format 1", (kind) => {
     );
   });
 
-  test("today's projector cuts as release 1 did", async () => {
+  test("today's projector cuts as its release did", async () => {
     const lines = parseLines(golden.read("replay.jsonl")).filter(({ run }) =>
       /^(budgets-|return-\d)/.test(run),
     );
@@ -62,9 +64,23 @@ describe.each(BACKENDS)("the signed %s ledger of format 1", (kind) => {
       await eventually(() => ledger.envelope(envelope.run, envelope.handoff)).toEqual(envelope);
     await ledger.close();
     await service.stop();
-    expect(await liveViolations(where)).toEqual(JSON.parse(golden.read("audit.json")).violations);
+    // What the auditor publishes has no triage.
+    const published = JSON.parse(golden.read("audit.json")).violations.map(
+      ({ state, triage: _, assignee: _1, ...rest }) => (state === "erased" ? { ...rest, state } : rest),
+    );
+    expect(await liveViolations(where)).toEqual(published);
     expect((await handoff(["replay"], { where })).lines()).toEqual(parseLines(golden.read("replay.jsonl")));
   });
+});
+
+test("the backup of format 2 restores with its erasure, holds and triage", async () => {
+  const { path, read } = await restoreGolden(2, "embedded");
+  const where = { ledger: scratch(), keys: path("keys") };
+  expect((await handoff(["restore", path("backup")], { where })).status).toBe(0);
+  expect((await handoff(["replay"], { where })).lines()).toEqual(parseLines(read("replay.jsonl")));
+  expect(await json(handoff(["audit", "--json"], { where }))).toEqual(JSON.parse(read("audit.json")));
+  const erasing = await handoff(["erase", "--run", "held", "--why", "test"], { where });
+  expect(erasing).toMatchObject({ status: 1, stdout: expect.stringMatching(/hold/) });
 });
 
 describe("a change to what format 1 fixes is noticed", () => {

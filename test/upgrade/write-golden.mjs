@@ -7,12 +7,13 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { garbage, policyWithKeys, signedRuns } from "./golden-events.mjs";
+import { garbage, laterRuns, policyWithKeys, signedRuns } from "./golden-events.mjs";
 
 const [releaseFolder, archive, kafka, redis, registry] = process.argv.slice(2);
 if (existsSync(archive)) throw new Error(`${archive} exists, and a golden ledger is never written again`);
 
 const out = mkdtempSync(join(tmpdir(), "handoff-golden-"));
+process.env.HANDOFF_HOME = join(out, "home");
 const built = (path) => resolve(releaseFolder, "dist/services", path);
 const load = (path) => import(pathToFileURL(built(path)).href);
 const where = {
@@ -28,13 +29,15 @@ const asLines = (values) => values.map((value) => `${JSON.stringify(value)}\n`).
 function handoff(args, input = "") {
   const options = { input, cwd: out, encoding: "utf8", maxBuffer: 2 ** 28 };
   const ran = spawnSync(process.execPath, [built("cli/main.js"), ...flags, ...args], options);
-  if (ran.status > (args[0] === "audit" ? 1 : 0)) throw new Error(`${args.join(" ")}: ${ran.stderr}`);
+  if (ran.status > (["audit", "check"].includes(args[0]) ? 1 : 0))
+    throw new Error(`${args.join(" ")}: ${ran.stderr}`);
   return ran.stdout;
 }
 
 /** Runs the services for the length of `work`, and until a checkpoint covers every record. */
 async function whileServing(work) {
   const args = [built("cli/main.js"), ...flags, "serve", "--port", "0", "--checkpoints", "checkpoints"];
+  args.push("--idle-seconds", "1000000000");
   const server = spawn(process.execPath, args, { cwd: out, stdio: "ignore" });
   try {
     await work();
@@ -106,11 +109,26 @@ await whileServing(async () => {
   writeFileSync(join(out, "policy.yaml"), JSON.stringify(policyWithKeys(keys), null, 2));
   handoff(["policy", "apply", "policy.yaml"]);
   handoff(["publish", "--salt", "-"], asLines(signedRuns()));
+  handoff(["publish", "--salt", "-"], asLines(laterRuns()));
+  const checked = handoff(["check", "draft", "--run", "guarded", "--log"]);
+  for (const flag of new Set(checked.match(/(?<=\[)[0-9a-f]{20}(?=\])/g)))
+    handoff(["waive", "guarded", flag, "--why", "A later count says nine."]);
+  handoff(["publish-draft", "guarded", "draft"]);
+  while (!handoff(["replay", "--run", "supervised"]).includes("handoff.expired")) await sleep(200);
   await appendRaw(garbage(JSON.parse(handoff(["policy", "show", "--json"]))));
+  const triage = ["triage", "--as", "acknowledged", "--assign", "dana", "--why", "It is known."];
+  handoff([...triage, "--run", "supervised"]);
+  handoff([...triage, "--code", "unreadable-event"]);
+  handoff(["hold", "add", "--label", "matter=7", "--why", "A dispute."]);
+  handoff(["hold", "add", "--run", "derived", "--why", "A dispute."]);
+  handoff(["hold", "release", "--run", "derived", "--why", "It is settled."]);
+  // A Kafka ledger erases only with an archive, and the folder's backup holds that form.
+  if (!kafka) handoff(["erase", "--label", "customer=4711", "--why", "It was asked for."]);
 });
 
 handoff(["export", "--out", "bundle"]);
 handoff(["export", "--out", "bundle-of-one-run", "--run", "redacted"]);
+if (!kafka) handoff(["backup", "--out", "backup"]);
 const replay = handoff(["replay"]);
 const envelopes = [];
 const { openLedger } = await load("index.js");
@@ -128,5 +146,6 @@ writeFileSync(join(out, "envelopes.jsonl"), asLines(envelopes));
 writeFileSync(join(out, "audit.json"), handoff(["audit", "--json"]));
 writeFileSync(join(out, "verify.json"), handoff(["verify", "--json", "--checkpoints", "checkpoints"]));
 if (connection) writeFileSync(join(out, "topics.jsonl"), await dumpTopics());
+for (const rebuilt of ["ledger/index", "home"]) rmSync(join(out, rebuilt), { recursive: true, force: true });
 spawnSync("tar", ["czf", resolve(archive), "--owner=0", "--group=0", "--numeric-owner", "-C", out, "."]);
 rmSync(out, { recursive: true });
