@@ -49,7 +49,7 @@ describe.each(LEDGERS)("the signed %s ledger of format %i", (kind, format) => {
       /^(budgets-|return-\d)/.test(run),
     );
     const { rules, grants } = JSON.parse(golden.read("policy.yaml"));
-    const policy = fileWith(JSON.stringify({ rules, grants }), "policy.yaml");
+    const policy = fileWith(JSON.stringify({ rules, grants, ...(format > 1 && { format }) }), "policy.yaml");
     const projected = await handoff(["project", fileWith(lines), "--policy", policy]);
     // The policy lacks the keys here, so its digest differs, and with it the envelope's.
     const decisions = (all) =>
