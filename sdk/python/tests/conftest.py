@@ -49,7 +49,7 @@ def served(tmp_path_factory):
     )
     policy = (ROOT / "schemas/default-policy.yaml").read_text()
     policy = policy.replace("[{ id: user }]", f'[{{ id: user }}, {{ id: boss, keys: ["{key}"] }}]')
-    (served.folder / "policy.yaml").write_text(policy)
+    (served.folder / "policy.yaml").write_text(policy + "\npublication: { check: review }\n")
     (served.folder / "tokens.yaml").write_text(json.dumps({"tokens": TOKENS}))
     subprocess.run(served.command("policy", "apply", str(served.folder / "policy.yaml")), check=True)
     command = served.command(

@@ -165,3 +165,21 @@ def test_nothing_is_signed_that_a_gateway_has_altered(served, network, run):
     ):
         ledger.run(run.id).agent("boss").grant(holder="lead", action="deploy", resource="staging")
     assert not run.agent("lead").authorise(action="deploy", resource="prod").allowed
+
+
+def test_a_publication_needs_a_check_of_its_text_and_a_waiver_of_each_block(served, ledger, run):
+    text, editor = "Checkout failed in 9 of 20 runs.\nIt is so.", run.agent("editor")
+    run.agent("scout").finding(claim="Checkout failed in 3 of 20 runs.", provenance="assumed")
+    draft = run.agent("writer").draft(text=text)
+    with pytest.raises(LedgerError, match="has no logged check") as refusal:
+        editor.publication(draft=draft)
+    assert refusal.value.code == "unchecked-publication"
+    checked = json.loads(served.output("check", draft, "--run", run.id, "--log", "--json"))
+    with pytest.raises(LedgerError, match="blocks it"):
+        editor.publication(draft=draft)
+    with open_ledger(keys=served.folder / "keys") as signing:
+        for flag in checked["sentences"][0]["flags"]:
+            signing.run(run.id).agent("boss").waive(flag["id"], "A later count says nine.")
+    with pytest.raises(LedgerError, match="text"):
+        editor.publication(draft=draft, text=text + " And more.")
+    assert editor.publication(draft=draft, id="out", text="\ufeff" + text.replace("\n", "\r\n")) == "out"

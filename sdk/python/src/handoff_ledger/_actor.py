@@ -9,7 +9,7 @@ from typing_extensions import Unpack
 
 from . import _inputs as inputs
 from ._approvals import Ask, answer_approval, authorise_asking, is_approvable
-from ._digest import envelope_digest
+from ._digest import draft_digest, envelope_digest
 from ._events import checked, new_id
 from ._exchange import Exchange, refuse_unknown
 from ._handoffs import Delegated, Notices, envelope_in, request, route_of, status_at
@@ -187,6 +187,23 @@ class Actor:
         """As a principal: logs a redaction, and returns once no stored envelope holds the item's text."""
         route, wait = path("/runs/{}/redactions", self.run), wait_ms(deadline_in(self.exchange.timeout_ms))
         return Redaction(await self.exchange.post(route, self.recorded("redaction", fields), waitMs=wait))
+
+    async def publication(
+        self, /, *, text: str | None = None, **fields: Unpack[inputs.PublicationFields]
+    ) -> str:
+        """Raises `unchecked-publication` if the policy asks for a check that the draft has not passed.
+
+        Call it before the text goes out. `text` is what will go out, and only its digest is logged.
+        """
+        event = self.recorded("publication", fields) | (
+            {} if text is None else {"digest": draft_digest(text)}
+        )
+        return str((await self.exchange.post(path("/runs/{}/publications", self.run), event))["id"])
+
+    async def waive(self, flag: str, why: str) -> str:
+        """As a person: lets a flag of a logged check stand, until its sentence or its finding changes."""
+        event = self.event("flag.waived", {"flag": flag, "why": why})
+        return str((await self.exchange.post(path("/runs/{}/waivers", self.run), event))["id"])
 
     async def _post(self, action: str, event: Json, **query: Any) -> Json:
         return await self.exchange.post(

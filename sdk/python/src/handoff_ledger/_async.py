@@ -49,6 +49,8 @@ class AsyncAgent(BaseAgent[Coroutine[Any, Any, str]]):
     deny = awaited(Actor.deny)
     derive = awaited(Actor.derive)
     redact = awaited(Actor.redact)
+    publication = awaited(Actor.publication)
+    waive = awaited(Actor.waive)
 
     async def _record(self, event_type: str, fields: Mapping[str, Any]) -> str:
         return await _queue(self._core.exchange, self._core.recorded(event_type, fields))

@@ -49,6 +49,8 @@ class Agent(BaseAgent[str]):
     deny = blocking(Actor.deny)
     derive = blocking(Actor.derive)
     redact = blocking(Actor.redact)
+    publication = blocking(Actor.publication)
+    waive = blocking(Actor.waive)
 
     def _record(self, event_type: str, fields: Mapping[str, Any]) -> str:
         return _queue(self._core.exchange, self._core.recorded(event_type, fields))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Container
 from typing import Any
 
@@ -20,6 +21,10 @@ _LISTS = (
     "decisions",
     "receipts",
     "conversation",
+)
+# What JavaScript counts as white space, which differs from Python's.
+_SPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
+    map(chr, range(0x2000, 0x200B))
 )
 _UNHASHED = {"seq", "loggedAt", "supersededBy", "status", "signature"}
 _STRUCTURE = {
@@ -78,3 +83,7 @@ def envelope_digest(envelope: Envelope) -> str:
     """The digest of its content, whatever its own `digest` says."""
     _, content = _parted(envelope.json, {"digest", "drift"})
     return _digest(content | {name: [event_hash(item) for item in content[name]] for name in _LISTS})
+
+
+def draft_digest(text: str) -> str:
+    return "sha256:" + hashlib.sha256(re.sub(r"\r\n?", "\n", text).strip(_SPACE).encode()).hexdigest()

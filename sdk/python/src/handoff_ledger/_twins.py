@@ -144,8 +144,5 @@ class BaseAgent(Wrapper[Actor], ABC, Generic[Id]):
     def review(self, /, **fields: Unpack[inputs.ReviewFields]) -> Id:
         return self._record("review", fields)
 
-    def publication(self, /, **fields: Unpack[inputs.PublicationFields]) -> Id:
-        return self._record("publication", fields)
-
     def finish(self, /, **fields: Unpack[inputs.RunFinishedFields]) -> Id:
         return self._record("run.finished", fields)
