@@ -34,6 +34,7 @@ test("--file --json prints a line for each draft", async () => {
       sentences: [
         {
           text: WRONG,
+          edits: [{ finding: "f1", restores: CLAIM, text: CLAIM }],
           findings: ["f1"],
           flags: [{ code: "signal-corruption", message: expect.stringContaining(CLAIM) }],
         },

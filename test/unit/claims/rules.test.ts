@@ -433,3 +433,38 @@ describe.each(Object.entries(CASES))("%s", (code, cases) => {
     });
   }
 });
+
+describe("what surrounds a fault does not hide it", () => {
+  const cache = {
+    claim: "The cache cut median latency from 420 ms to 180 ms.",
+    scope: "read-only requests in the Frankfurt region",
+  };
+  test.each([
+    [
+      cache,
+      "For read-only requests in the Frankfurt region, the cache cut median latency from 180 ms to 420 ms.",
+      '"180 ms" for "420 ms"',
+    ],
+    [
+      ["The move cost $2 million.", "Churn may fall by 5% next year, but only if prices stay flat."],
+      "The move cost $2 million. Churn may fall by 5% next year.",
+      "only if prices",
+    ],
+    ["Revenue fell by 20%.", "Revenue fell to 20%.", '"to 20%" for "by 20%"'],
+    ["The freezer was kept at -18 °C.", "The freezer was kept at 18 °C.", '"18 °C" for "-18 °C"'],
+  ])("%j, told as %j", (findings, draft, words) => {
+    expect(
+      flagsOf(checkDraft(draft, asFindings(findings)))
+        .map((it) => it.message)
+        .join(),
+    ).toContain(words);
+  });
+
+  test("the last edit of a sentence has the finding's figure", () => {
+    const [{ edits }] = checkDraft(
+      "The cache cut median latency from 420 ms to 80 ms.",
+      asFindings(cache),
+    ).sentences;
+    expect(edits.at(-1).text).toContain("to 180 ms");
+  });
+});

@@ -1,6 +1,7 @@
 // A number, unit, date or name that stands where a finding has another.
 import { quote } from "../../../ledger/names.js";
-import type { Indexed, Passage } from "../evidence.js";
+import { asRewrite } from "../edits.js";
+import { fieldOf, type Indexed, type Passage } from "../evidence.js";
 import { isAmount, isSameTerm } from "../support.js";
 import { CALENDAR } from "../text/quantities.js";
 import { namesIn, type Phrase, type Term } from "../text/terms.js";
@@ -70,7 +71,7 @@ function kindOf(said: Term, found: Term): string {
 function weighRival(matter: Case, said: Term, rival: Slot, same: Slot | undefined): "no" | "likely" | "sure" {
   // A finding's scope and evidence go with its claim, which holds the rest of the sentence.
   const { of, field } = rival.passage;
-  const context = field === "claim" ? [rival.passage] : of.passages;
+  const context = field === "claim" ? [rival.passage, ...fieldOf(of, "scope")] : of.passages;
   const share = shareHeld(matter, context, said);
   if (said.quantity && !same) {
     if (share >= 0.6 && rival.fit >= 1) return "sure";
@@ -88,6 +89,10 @@ function weighRival(matter: Case, said: Term, rival: Slot, same: Slot | undefine
   return !same && share >= 0.8 && rival.fit >= 1.5 ? "sure" : "likely";
 }
 
+/** "Fell by 20%" is a change, and "fell to 20%" a level. */
+const isChangeForLevel = (said: Term, found: Term): boolean =>
+  isAmount(said) && [said.lead, found.lead].sort().join() === "by,to";
+
 export function* changedTerms(matter: Case): Generator<Raised> {
   const { terms, keys } = matter.claim.phrase;
   const missing = new Set(matter.support.missing);
@@ -95,6 +100,13 @@ export function* changedTerms(matter: Case): Generator<Raised> {
   const slots = terms.map((term, at) => (term.kind === "word" ? {} : slotsFor(matter, at, told)));
   for (const [at, { same, rival }] of slots.entries()) {
     const said = terms[at] as Term;
+    if (same && isChangeForLevel(said, same.found) && shareHeld(matter, same.passage.of.passages) >= 0.7) {
+      const [ours, theirs] = [said, same.found].map(({ lead, text }) => quote(`${lead} ${text}`));
+      yield {
+        code: "signal-corruption",
+        message: `changed number: it says ${ours} for ${theirs} in ${shown(same.passage)}`,
+      };
+    }
     if (!rival || (!same && !missing.has(said) && rival.passage.field !== "scope")) continue;
     const { passage, found } = rival;
     const twin = terms.findIndex((term) => isSameTerm(term, found));
@@ -110,12 +122,15 @@ export function* changedTerms(matter: Case): Generator<Raised> {
     if (!said.quantity && (keys.has(found.key) || passage.keys.has(said.key))) continue;
     const certainty = weighRival(matter, said, rival, same);
     if (certainty === "no") continue;
-    const bounded = ({ text, quantity }: Term): string =>
-      quote(said.text === found.text && quantity?.bound ? `${quantity.bound} ${text}` : text);
+    const bounded = ({ text, quantity }: Term): string => {
+      const signed = quantity && quantity.written < 0 ? `-${text}` : text;
+      return quote(said.text === found.text && quantity?.bound ? `${quantity.bound} ${signed}` : signed);
+    };
     yield {
       code: "signal-corruption",
       message: `changed ${kindOf(said, found)}: it says ${bounded(said)} for ${bounded(found)} in ${shown(passage)}`,
       blocks: certainty === "sure",
+      edit: passage.field === "claim" ? asRewrite(matter, passage) : undefined,
     };
   }
 }

@@ -27,7 +27,9 @@ function isKept({ claim }: Case, caveat: Term[], main: Term[]): boolean {
   return claim.nearby.some(({ text, keys }) => {
     const kept = added.filter(({ key }) => keys.has(key));
     // A writer who turns with "but" is giving the caveat, in words of their own.
-    return weigh(kept) >= LEAST_KEPT * weigh(added) || (kept.length > 0 && TURN.test(text));
+    if (kept.length > 0 && TURN.test(text)) return true;
+    // Another sentence may share one word by chance.
+    return weigh(kept) >= LEAST_KEPT * weigh(added) && (kept.length > 1 || text === claim.phrase.text);
   });
 }
 
