@@ -1,6 +1,8 @@
 // Lenient readers for other tools' JSON, in which any field may be absent, null or of another type.
+
 import { isTooDeep } from "../ledger/depth.js";
 import { canonicalJson, isObject, type JsonObject } from "../ledger/format/canonical.js";
+import { corrects } from "./corrections.js";
 
 export { isObject, type JsonObject };
 
@@ -27,11 +29,22 @@ export function asText(value: unknown): string {
   return typeof value === "string" ? value : canonicalJson(value);
 }
 
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?$)|-?\d[\d.eE+-]*/gs;
+
+/** An id of over 53 bits would be rounded to another, so it becomes text. */
+function withExactIntegers(json: string): string {
+  if (!/\d{16}/.test(json)) return json;
+  const exact = json.replace(STRING_OR_NUMBER, (it) =>
+    /^-?\d+$/.test(it) && !Number.isSafeInteger(Number(it)) ? `"${it}"` : it,
+  );
+  return exact !== json && corrects() ? exact : json;
+}
+
 /** The object or array that text holds, else the value itself. */
 export function unpacked(value: unknown): unknown {
   if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
   try {
-    const held: unknown = JSON.parse(value);
+    const held: unknown = JSON.parse(withExactIntegers(value));
     return isTooDeep(held) ? value : held;
   } catch {
     return value;

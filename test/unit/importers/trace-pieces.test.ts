@@ -119,3 +119,19 @@ test.skipIf(!hasSharedData)(
     }
   },
 );
+
+test("a long integer keeps its digits, and a tool that raised gives its message", async () => {
+  const input = '{"order": 9007199254740993, "share": 0.12345678901234567, "note": "x 9007199254740993"}';
+  const spans = traceOf(agent("clerk", tool("c1", "refund", input, "")));
+  Object.assign(spans[0], {
+    attributes: spans[0].attributes.slice(0, -1),
+    status: { code: 2 },
+    events: [
+      { name: "exception", attributes: [{ key: "exception.message", value: { stringValue: "declined" } }] },
+    ],
+  });
+  expect(turnsIn(await inPieces([spans])).flatMap(({ parts }) => parts)).toMatchObject([
+    { arguments: { order: "9007199254740993", share: 0.12345678901234566, note: "x 9007199254740993" } },
+    { text: "declined", isError: true },
+  ]);
+});

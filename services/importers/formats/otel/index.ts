@@ -11,7 +11,7 @@ import { isWholeCall, withConventions } from "./ai-sdk.js";
 import { nameGraphAgents } from "./langgraph.js";
 import { holdsMessages, type LogRecord, logsIn, withLogs } from "./logs.js";
 import { agentNameOf, briefIn, kindOf, modelCallOf, receiverOf, toolRunOf } from "./meaning.js";
-import { inputOf, outputOf } from "./messages.js";
+import { eventData, inputOf, outputOf } from "./messages.js";
 import { type Origin, remainderOf } from "./remainder.js";
 import { rawSpans, type Span, type SpanKind, spanOf } from "./spans.js";
 import { treeOf, workBelow } from "./tree.js";
@@ -90,7 +90,9 @@ class TraceReader {
     );
     this.descend(span, { ...scope, brief: briefIn(input), tool, inModelCall: false });
     if (output === undefined && !span.failed) return;
-    scope.history.add({ role: "tool", parts: resultParts(id, output, span.failed), time: span.endTime });
+    const raised = eventData(span, "exception")["exception.message"];
+    const result = output === undefined && raised !== undefined && corrects() ? raised : output;
+    scope.history.add({ role: "tool", parts: resultParts(id, result, span.failed), time: span.endTime });
   }
 
   private readHandoff(span: Span, scope: Scope): void {
