@@ -22,7 +22,10 @@ for span in reversed(stated):
     spans[span["spanId"]] = tracer.start_span(
         span["name"],
         context=set_span_in_context(parent) if parent else None,
-        attributes={it["key"]: it["value"].get("stringValue") or int(it["value"]["intValue"]) for it in span["attributes"]},
+        attributes={
+            it["key"]: it["value"].get("stringValue") or int(it["value"]["intValue"])
+            for it in span["attributes"]
+        },
         start_time=int(span["startTimeUnixNano"]),
     )
 for span in stated:

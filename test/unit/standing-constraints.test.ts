@@ -186,7 +186,7 @@ test("on a ledger, the gate, the console and the policy diff know them", async (
     expect((await ledger.run("r").agent("b").trail()).envelopes).toMatchObject([{ constraints }]);
 
     expect(await service.ask("handoff", { run: "r", handoff: "h" })).toMatchObject({
-      constraints: [keep, prose],
+      standing: [keep, prose].map(({ id }) => ({ id })),
       proof: { digestMatches: true },
     });
     await eventually(async () => (await service.ask("violations")).found.total).toBe(1);
