@@ -189,9 +189,11 @@ test("on a ledger, the gate, the console and the policy diff know them", async (
       standing: [keep, prose].map(({ id }) => ({ id })),
       proof: { digestMatches: true },
     });
-    await eventually(async () => (await service.ask("violations")).found.total).toBe(1);
+    await eventually(async () => (await service.ask("violations")).found.rows).toHaveLength(1);
     const [{ key }] = (await service.ask("violations")).found.rows;
-    expect((await service.ask("violation", { key })).related).toEqual([{ id: "keep", standing: keep.text }]);
+    expect((await service.ask("violation", { key })).related).toMatchObject([
+      { id: "keep", standing: { text: keep.text } },
+    ]);
 
     const other = policyWith({
       constraints: [
