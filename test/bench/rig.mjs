@@ -96,7 +96,8 @@ export class Rig {
       schemas.push(...records.map(({ bytes }) => JSON.parse(bytes)));
     }
     await connection.close();
-    return schemas;
+    // The topic also holds facts of the ledger that must never expire.
+    return schemas.filter(({ schema }) => schema !== undefined);
   }
 
   /** How many records a service has committed. */
