@@ -197,6 +197,7 @@ export class KafkaConnection {
     topic: string,
     operation: Operation,
     work: (cluster: Cluster) => Promise<Result>,
+    isRetry = false,
   ): Promise<Result> {
     if (this.closed) throw new LedgerError("closed", "the ledger is closed");
     if (!this.session) {
@@ -220,6 +221,9 @@ export class KafkaConnection {
       return await work(session.cluster);
     } catch (error) {
       if (session === this.session) void this.discard(session);
+      // Services share the session, so another's failure can close it before this read has been sent.
+      if (operation === "Read" && !isRetry && !this.closed && messageOf(error) === "Not connected")
+        return this.use(topic, operation, work, true);
       throw failure(error);
     } finally {
       session.requests -= 1;
