@@ -25,7 +25,7 @@ export interface AuditorSettings extends RunnerSettings, Signing {
 type Saved = SavedTrees & SavedVigil;
 
 /** By position, so that one published again after a restart replaces itself. */
-export function violationKey(log: Log, violation: Violation): string {
+function violationKey(log: Log, violation: Violation): string {
   if (!("offset" in violation)) return "";
   const position = `${log.created.ledger}/${violation.partition}/${violation.offset}`;
   // It is no charge against the record there, which may have one of its own.

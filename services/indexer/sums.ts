@@ -1,11 +1,10 @@
 // The sums over all runs. Each row has a share in them, which is taken back when the row changes or goes.
 import { DECLARES } from "../analysis/qualify/declaration.js";
 import { canonical } from "../ledger/name-readings.js";
+import { DAY_MS } from "../ledger/scope.js";
 import { type FlagData, labelText, MEASURES, type Route, type RunData } from "./rows.js";
 import { keyOf, MEASURE_COLUMNS } from "./schema.js";
 import { ROWS, type Statement, type Value, withRows } from "./sql/sql.js";
-
-export const DAY_MS = 86_400_000;
 
 /** The labels of the runs that belong to an experiment, or declare one. */
 export const EXPERIMENT_LABELS = ["experiment", DECLARES];

@@ -38,7 +38,7 @@ function readerIn(run: Run, { reader, fetchableOnly }: DraftContextQuery): Read 
   return (entry) => (entry.actor === reader || entry.seq < before ? entry.eventFor(reader) : undefined);
 }
 
-export function findingsIn(run: Run, read = readAll): Finding[] {
+function findingsIn(run: Run, read: Read): Finding[] {
   const now = run.seq + 1;
   return run.items.flatMap((entry) => {
     const event = read(entry);

@@ -11,7 +11,7 @@ import { findText } from "./text.js";
 export const KINDS = ["runs", "events", "violations", "advisories"] as const;
 export type Kind = (typeof KINDS)[number];
 
-export function runRow(data: RunData) {
+function runRow(data: RunData) {
   const {
     run,
     objective,

@@ -2,10 +2,11 @@
 import type { ExperimentListing } from "../../analysis/qualify/report-types.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { quote } from "../../ledger/names.js";
+import { DAY_MS } from "../../ledger/scope.js";
 import { MEASURES, type Measures, type Route, type RunData } from "../rows.js";
 import { keyOf, MEASURE_COLUMNS } from "../schema.js";
 import type { IndexStore } from "../store.js";
-import { type CostKey, DAY_MS } from "../sums.js";
+import type { CostKey } from "../sums.js";
 import { qualifying } from "./experiments.js";
 import type { Filter } from "./filter.js";
 import { findRuns } from "./find.js";
