@@ -33,6 +33,8 @@ export interface Waiting {
   onProgress?(done: number, total: number): void;
   /** How long the index may stand still. */
   stallMs?: number;
+  /** By partition, how far it must have read. That is the end of the log, unless given. */
+  ends?: number[];
 }
 
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
@@ -77,25 +79,37 @@ export class LedgerIndex {
     return this.runner;
   }
 
+  ends(): Promise<number[]> {
+    const { log } = this.store;
+    return Promise.all(Array.from({ length: log.created.partitions }, (_, partition) => log.end(partition)));
+  }
+
   async lag(): Promise<Lag> {
     return this.lagBehind(await this.ends());
   }
 
-  /** For a page, which shows what there is. It waits a moment if that is nearly all. */
-  async nearly(): Promise<Lag> {
+  /** For a page, which shows what there is. It waits a moment if that is nearly all, and tells `read` the rest. */
+  nearly<Result>(read: (lag: Lag) => Promise<Result>): Promise<Result> {
     this.keep("standby");
-    const [ends, deadline] = [await this.ends(), Date.now() + NEARLY_MS];
-    for (;;) {
-      const lag = await this.lagBehind(ends);
-      if (lag.done >= lag.total || lag.total - lag.done > NEARLY_RECORDS || Date.now() > deadline) return lag;
-      await pause(POLL_MS);
-    }
+    return this.store.inOneGeneration(async () => {
+      const [ends, deadline] = [await this.ends(), Date.now() + NEARLY_MS];
+      for (; ; await pause(POLL_MS)) {
+        const lag = await this.lagBehind(ends);
+        const behind = lag.total - lag.done;
+        if (behind <= 0 || behind > NEARLY_RECORDS || Date.now() > deadline) return read(lag);
+      }
+    });
+  }
+
+  /** For an answer that must lack nothing. */
+  whenCurrent<Result>(read: () => Promise<Result>, waiting?: Waiting): Promise<Result> {
+    return this.store.inOneGeneration(() => this.catchUp(waiting).then(read));
   }
 
   /** Until it holds all that is in the log now. It rejects if the index stands still. */
-  async catchUp({ signal, onProgress, stallMs = STALL_MS }: Waiting = {}): Promise<void> {
+  async catchUp({ signal, onProgress, stallMs = STALL_MS, ends: given }: Waiting = {}): Promise<void> {
     this.keep("standby");
-    const ends = await this.ends();
+    const ends = given ?? (await this.ends());
     for (let [done, movedAt] = [-1, Date.now()]; ; await pause(POLL_MS, signal)) {
       if (signal?.aborted) throw new LedgerError("closed", "the wait for the index was given up");
       const lag = await this.lagBehind(ends);
@@ -124,11 +138,6 @@ export class LedgerIndex {
     this.closing.abort();
     await this.runner?.stop();
     await this.store.sql.close();
-  }
-
-  private ends(): Promise<number[]> {
-    const { log } = this.store;
-    return Promise.all(Array.from({ length: log.created.partitions }, (_, partition) => log.end(partition)));
   }
 
   /** An index that is ahead of its log is of another history, and must not pass for this one's. */

@@ -4,7 +4,7 @@ import { MEASURES } from "./rows.js";
 import type { Dialect } from "./sql/sql.js";
 
 /** Raise it when the tables or their rows change. An older index is then built again. */
-export const VERSION = 1;
+export const VERSION = 2;
 
 const PARTITION_SPAN = 2 ** 40;
 /** PostgreSQL indexes no longer value than about 2,700 bytes. */
@@ -30,7 +30,7 @@ export const MEASURE_COLUMNS = MEASURES.map((name) => name.replace(/[A-Z]/g, "_$
 /** By name, each table's definition and then its indexes. */
 export function tablesIn({ integer: n, key, clustered }: Dialect): Record<string, string[]> {
   return {
-    about: [`(ledger text, version ${n}, erasures ${n}, wiped ${n})`],
+    about: [`(ledger text, version ${n}, erasures ${n}, wiped ${n}, generation text)`],
     members: [`(member ${key} PRIMARY KEY, standby ${n}, seen_at ${n})`],
     progress: [`(part ${n} PRIMARY KEY, owner text, next ${n}, snapshot text, trouble text)`],
     runs: [

@@ -1,4 +1,5 @@
 // One ledger's index: its tables, how far it has read, and dropping it.
+import { randomUUID } from "node:crypto";
 import { LedgerError } from "../ledger/errors.js";
 import type { Log } from "../storage/log.js";
 import type { Fault } from "../storage/quarantine.js";
@@ -7,6 +8,7 @@ import type { Sql, Statement, Value } from "./sql/sql.js";
 
 export class IndexStore {
   private opening: Promise<void> | undefined;
+  private dropping: Promise<unknown> | undefined;
 
   /** `isOwn` says that nobody chose its place, so an index of another ledger there is one that this ledger replaced. */
   constructor(
@@ -24,12 +26,26 @@ export class IndexStore {
   }
 
   /** Indexers that are at work are fenced, and start again from the first record. */
-  async drop(): Promise<void> {
-    await this.create("anew").catch(async (error) => {
+  drop(): Promise<void> {
+    const dropped = this.create("anew").catch(async (error) => {
       if (!this.sql.discard || !/malformed|not a database/.test(error.message)) throw error;
       await this.sql.discard();
       await this.create("anew");
     });
+    this.dropping = Promise.allSettled([dropped]);
+    return dropped;
+  }
+
+  /** Any process may drop the index between two statements. `work` then saw part of it, and is done again. */
+  async inOneGeneration<Result>(work: () => Promise<Result>): Promise<Result> {
+    for (let before = await this.generation(); ; ) {
+      const working = work();
+      // A failure may be an answer too, such as that there is no such run.
+      await Promise.allSettled([working]);
+      const after = await this.generation();
+      if (after === before) return working;
+      before = after;
+    }
   }
 
   /** By partition, the offset before which it holds every record. */
@@ -67,6 +83,11 @@ export class IndexStore {
     if (this.sql.wipe && !(await this.sql.wipe())) return false;
     await this.write({ sql: "UPDATE about SET wiped = ?", values: due });
     return !(await this.hasLeftovers());
+  }
+
+  private async generation(): Promise<string | undefined> {
+    await this.dropping;
+    return (await this.read<[string]>({ sql: "SELECT generation FROM about" }))[0]?.[0];
   }
 
   /** After a failure it looks at the tables again, since they may have been dropped. */
@@ -110,8 +131,8 @@ export class IndexStore {
       ...[...dialect.preamble, ...definitions].map((sql) => ({ sql })),
       {
         // What was dropped may be of runs whose warrants the index had yet to read.
-        sql: `INSERT INTO about SELECT ?, ${VERSION}, ${Number(how === "anew")}, 0 WHERE NOT EXISTS (SELECT 1 FROM about)`,
-        values: [JSON.stringify(this.log.created.ledger)],
+        sql: `INSERT INTO about SELECT ?, ${VERSION}, ${Number(how === "anew")}, 0, ? WHERE NOT EXISTS (SELECT 1 FROM about)`,
+        values: [JSON.stringify(this.log.created.ledger), randomUUID()],
       },
     ]);
   }

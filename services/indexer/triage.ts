@@ -72,14 +72,7 @@ async function withoutRun({ store }: LedgerIndex, flags: FlagData[]): Promise<Se
   );
 }
 
-export async function triage(
-  backend: Backend,
-  index: LedgerIndex,
-  keys: Keyring,
-  filter: Filter,
-  { as, assignee, by, why, dryRun }: Triage,
-): Promise<TriageResult> {
-  await requirePerson(backend, keys, by);
+async function findDue(index: LedgerIndex, filter: Filter, { as, assignee }: Triage) {
   const due: FlagData[] = [];
   let matched = 0;
   await forEachRow(
@@ -97,6 +90,20 @@ export async function triage(
         );
     },
   );
+  return { matched, due, loose: await withoutRun(index, due) };
+}
+
+export async function triage(
+  backend: Backend,
+  index: LedgerIndex,
+  keys: Keyring,
+  filter: Filter,
+  asked: Triage,
+  signal?: AbortSignal,
+): Promise<TriageResult> {
+  const { as, assignee, by, why, dryRun } = asked;
+  await requirePerson(backend, keys, by);
+  const { matched, due, loose } = await index.whenCurrent(() => findDue(index, filter, asked), { signal });
   if (dryRun || due.length === 0) return { matched, changed: due.length };
 
   const template: EventOf<"violation.triaged"> = {
@@ -113,7 +120,6 @@ export async function triage(
     why: (maskSecrets(template).event as typeof template).why,
     ...(assignee !== undefined && { assignee }),
   };
-  const loose = await withoutRun(index, due);
   const recordFor = ({ run, event, code, partition, offset }: FlagData): Order | RunEvent =>
     run === null || event === null || loose.has(flagKey({ partition, offset, code }))
       ? { type: "record.triaged", id: newId(), partition, by, violation: onRecord(code, offset), ...terms }

@@ -11,7 +11,7 @@ import { costsOf, groupingOf } from "../../services/indexer/query/costs.js";
 import { filterOf } from "../../services/indexer/query/filter.js";
 import { violationTotals } from "../../services/indexer/query/totals.js";
 import { openBackend } from "../../services/runtime/open-backend.js";
-import { openIndex } from "../../services/runtime/open-index.js";
+import { openIndex, withIndex } from "../../services/runtime/open-index.js";
 import { SILENT } from "../../services/storage/logger.js";
 import { scratch } from "../support/cli.js";
 import { serveHere } from "../support/console.js";
@@ -178,6 +178,16 @@ describe.each([
       query(it, "events", filterOf({ actor: "rare" }), { limit: 21 }),
     );
     expect(page.rows.map(({ id }) => id).slice(-2)).toEqual(["s0", "s9989"]);
+  });
+
+  test("a reading that another process's rebuild overtakes is done again, and lacks nothing", async () => {
+    const whole = namesOf(await rows("runs"));
+    let readings = 0;
+    const found = await index.whenCurrent(async () => {
+      if (++readings === 1) await withIndex(where, ({ store }) => store.drop());
+      return rowsOf(index, "runs");
+    });
+    expect([readings, namesOf(found)]).toEqual([2, whole]);
   });
 
   test("it forgets an erased run, and a rebuild gives what it had after that and a triage", async () => {

@@ -98,7 +98,10 @@ export async function query(options: Options, what: Listed): Promise<void> {
   const gateway = gatewayOf(options);
   if (gateway) return withGateway(gateway, (transport) => show(fromGateway(transport, what, given, options)));
   await withIndex(options, async (index) => {
+    // Later pages wait for no record that is logged meanwhile.
+    const ends = await index.ends();
     await bringUpToDate(index);
-    await show(fromIndex(index, what, filter, options));
+    const source = fromIndex(index, what, filter, options);
+    await show((after, limit) => index.whenCurrent(() => source(after, limit), { ends }));
   });
 }

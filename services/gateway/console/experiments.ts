@@ -35,8 +35,7 @@ function laidOut(report: Report): ExperimentReport {
 
 export class ExperimentReports {
   private listings: ExperimentListing[] = [];
-  /** How many events the runs of experiments have had, now and as of the listings. */
-  private wanted = 0;
+  /** How many events the runs of experiments had when the listings were made. */
   private asOf = 0;
   private readonly background = new Background(seldom(() => this.workOut()));
 
@@ -69,17 +68,22 @@ export class ExperimentReports {
   }
 
   /** Whether the listings are behind the log. */
-  private async refresh(): Promise<boolean> {
-    const { index } = this.sources;
-    const { done, total } = await index.nearly();
-    this.wanted = (await runTotals(index.store, undefined)).experimentEvents;
-    if (this.wanted !== this.asOf) await this.background.advance();
-    return this.wanted !== this.asOf || done < total;
+  private refresh(): Promise<boolean> {
+    return this.sources.index.nearly(async ({ done, total }) => {
+      const wanted = await this.countEvents();
+      if (wanted !== this.asOf) await this.background.advance();
+      return wanted !== this.asOf || done < total;
+    });
   }
 
   private async workOut(): Promise<void> {
-    const { wanted, sources } = this;
-    this.listings = await experimentsIn(sources.index.store, sources.runs);
-    this.asOf = wanted;
+    const { index, runs } = this.sources;
+    [this.asOf, this.listings] = await index.store.inOneGeneration(
+      async () => [await this.countEvents(), await experimentsIn(index.store, runs)] as const,
+    );
+  }
+
+  private async countEvents(): Promise<number> {
+    return (await runTotals(this.sources.index.store, undefined)).experimentEvents;
   }
 }

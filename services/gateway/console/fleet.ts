@@ -92,9 +92,8 @@ async function setAsideIn(sources: ConsoleSources): Promise<Fleet["setAside"]> {
   return { total: all.length, rows };
 }
 
-export async function fleetOf(sources: ConsoleSources, query: FleetQuery): Promise<Fleet> {
+async function overviewOf(sources: ConsoleSources, query: FleetQuery): Promise<Omit<Fleet, "reading">> {
   const { backend, index, runs: under } = sources;
-  const reading = await sources.reading();
   const scopedRoutes = new CostTable(BY_ROUTE);
   const [found, totals, routes, { states }, lag, setAside] = await Promise.all([
     runsFor(sources, query),
@@ -107,7 +106,6 @@ export async function fleetOf(sources: ConsoleSources, query: FleetQuery): Promi
   const { ledger: id, partitions } = backend.log.created;
   return {
     ledger: { id, kind: backend.kind, partitions },
-    reading,
     isWhole: totals.isWhole,
     runs: {
       total: totals.runs,
@@ -130,4 +128,9 @@ export async function fleetOf(sources: ConsoleSources, query: FleetQuery): Promi
     setAside,
     found,
   };
+}
+
+export async function fleetOf(sources: ConsoleSources, query: FleetQuery): Promise<Fleet> {
+  const [overview, reading] = await sources.fromIndex(() => overviewOf(sources, query));
+  return { ...overview, reading };
 }

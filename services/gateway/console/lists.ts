@@ -42,16 +42,17 @@ export async function violationsOf(
 ): Promise<Violations> {
   const { index } = sources;
   const filter = filterIn(sources, asked);
-  const reading = await sources.reading();
-  const [page, totals] = await Promise.all([
-    flagsFor(index, kind, filter, { after: asked.after, limit: PAGE_SIZE }),
-    violationTotals(
-      index,
-      kind === "violations" ? filter : { labels: [], under: sources.runs },
-      MOST_GROUPS,
-      BRIEFLY,
-    ),
-  ]);
+  const [[page, totals], reading] = await sources.fromIndex(() =>
+    Promise.all([
+      flagsFor(index, kind, filter, { after: asked.after, limit: PAGE_SIZE }),
+      violationTotals(
+        index,
+        kind === "violations" ? filter : { labels: [], under: sources.runs },
+        MOST_GROUPS,
+        BRIEFLY,
+      ),
+    ]),
+  );
   return { reading, ...totals, found: { ...page, rows: page.rows.map(triagedRow) } };
 }
 
@@ -61,21 +62,17 @@ export async function eventsOf(
   { signal }: Call,
 ): Promise<Listing<FoundEvent>> {
   const filter = filterIn(sources, asked);
-  const reading = await sources.reading();
-  const found = await query(
-    sources.index,
-    "events",
-    filter,
-    { after: asked.after, limit: PAGE_SIZE },
-    signal,
+  const [found, reading] = await sources.fromIndex(() =>
+    query(sources.index, "events", filter, { after: asked.after, limit: PAGE_SIZE }, signal),
   );
   return { reading, found: found as Listing<FoundEvent>["found"] };
 }
 
 export async function draftsOf(sources: ConsoleSources, { q, after }: Asked): Promise<Drafts> {
   const filter = filterIn(sources, { q, type: "draft" });
-  const reading = await sources.reading();
-  const page = await findEvents(sources.index.store, filter, { after, limit: PAGE_SIZE });
+  const [page, reading] = await sources.fromIndex(() =>
+    findEvents(sources.index.store, filter, { after, limit: PAGE_SIZE }),
+  );
   const rows = page.rows.map(({ run, id, actor, loggedAt = "" }) => ({
     run,
     id,
@@ -90,9 +87,8 @@ export async function costsIn(
   asked: Asked & { by?: string | undefined },
 ): Promise<Costs> {
   const [filter, grouping] = [filterIn(sources, asked), groupingOf(asked.by ?? DEFAULT_GROUPING)];
-  const reading = await sources.reading();
-  const [{ rows, isWhole }, { listings, working }] = await Promise.all([
-    costsOf(sources.index.store, filter, grouping, BRIEFLY),
+  const [[{ rows, isWhole }, reading], { listings, working }] = await Promise.all([
+    sources.fromIndex(() => costsOf(sources.index.store, filter, grouping, BRIEFLY)),
     sources.experiments.current(),
   ]);
   const shown = rows.slice(0, MOST_COSTS);

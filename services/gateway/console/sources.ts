@@ -59,10 +59,9 @@ export class ConsoleSources {
     this.stories = new Stories(backend, this.proofs);
   }
 
-  /** Undefined if the index is current. */
-  async reading(): Promise<IndexProgress> {
-    const lag = await this.index.nearly();
-    return lag.done < lag.total ? lag : undefined;
+  /** What `read` finds in the index, and how far the index has got if it is behind. */
+  fromIndex<Found>(read: () => Promise<Found>): Promise<[Found, IndexProgress]> {
+    return this.index.nearly(async (lag) => [await read(), lag.done < lag.total ? lag : undefined]);
   }
 
   /** Every page asks, so the log is kept under watch for as long as one is open. */

@@ -52,7 +52,7 @@ export async function violationOf(sources: ConsoleSources, key: string): Promise
   const place = { partition: Number(partition), offset: Number(offset) };
   // A run's own page needs no index, and is then shown without its state.
   const indexed = await fromStore(
-    sources.reading().then(() => flagAt(sources.index.store, { ...place, code })),
+    sources.index.nearly(() => flagAt(sources.index.store, { ...place, code })),
   );
   const flag =
     indexed &&

@@ -35,8 +35,9 @@ export const auditRoutes = [
       next,
     }),
     async handle({ caller, index, signal, query: { after, limit } }) {
-      await index.catchUp({ signal });
-      const rest = await runsByName(index.store, after, limit + 1, caller.runs);
+      const rest = await index.whenCurrent(() => runsByName(index.store, after, limit + 1, caller.runs), {
+        signal,
+      });
       return {
         runs: rest.slice(0, limit).map(({ run, records, firstAt, lastAt }) => ({
           run,

@@ -96,10 +96,8 @@ const filterFor = ({ caller }: Pick<Call, "caller">, given: Given): Filter => ({
   under: caller.runs,
 });
 
-async function lagFor({ index }: Pick<Call, "index">): Promise<number> {
-  const { done, total } = await index.nearly();
-  return total - done;
-}
+const withLag = <Answer>({ index }: Pick<Call, "index">, read: () => Promise<Answer>) =>
+  index.nearly(async ({ done, total }) => ({ ...(await read()), behind: total - done }));
 
 /** For the console's writing too. */
 export async function triageAs(
@@ -110,9 +108,9 @@ export async function triageAs(
   // Its counts say something of the violations, as a query would.
   requireRole(call.caller, ["audit"]);
   requireActor(call.caller, terms.by);
-  await call.index.catchUp({ signal: call.signal });
+  const scoped = { ...filter, under: call.caller.runs };
   // A token must not stand in for a person's key.
-  return triage(call.connection.backend, call.index, NO_KEYS, { ...filter, under: call.caller.runs }, terms);
+  return triage(call.connection.backend, call.index, NO_KEYS, scoped, terms, call.signal);
 }
 
 const listing = (kind: Kind) =>
@@ -133,8 +131,7 @@ const listing = (kind: Kind) =>
     }),
     async handle(call) {
       const filter = filterFor(call, call.query);
-      const lag = await lagFor(call);
-      return { ...(await query(call.index, kind, filter, call.query, call.signal)), behind: lag };
+      return withLag(call, () => query(call.index, kind, filter, call.query, call.signal));
     },
   });
 
@@ -157,9 +154,10 @@ export const queryRoutes = [
     }),
     async handle(call) {
       const filter = filterFor(call, call.query);
-      const lag = await lagFor(call);
-      const { groups, isWhole } = await violationTotals(call.index, filter, call.query.limit, BRIEFLY);
-      return { rows: groups, complete: isWhole, behind: lag };
+      const { groups, isWhole, behind } = await withLag(call, () =>
+        violationTotals(call.index, filter, call.query.limit, BRIEFLY),
+      );
+      return { rows: groups, complete: isWhole, behind };
     },
   }),
   route({
@@ -195,11 +193,12 @@ export const queryRoutes = [
     }),
     async handle(call) {
       const [filter, grouping] = [filterFor(call, call.query), groupingOf(call.query.by)];
-      const lag = await lagFor(call);
-      const { rows, isWhole } = await costsOf(call.index.store, filter, grouping, BRIEFLY);
+      const { rows, isWhole, behind } = await withLag(call, () =>
+        costsOf(call.index.store, filter, grouping, BRIEFLY),
+      );
       const experiments = await call.console.of(call.caller.runs).experiments.settled();
       const shown = withQualification(rows.slice(0, call.query.limit), experiments);
-      return { rows: shown, complete: isWhole && shown.length === rows.length, behind: lag };
+      return { rows: shown, complete: isWhole && shown.length === rows.length, behind };
     },
   }),
   route({

@@ -55,9 +55,9 @@ const mapped = <From, To>(page: Page<From>, change: (rows: From[]) => To[]): Pag
 });
 
 /** An index that is behind could miss a redaction, and would give away what that took. */
-async function search(index: LedgerIndex, filter: Filter, paging: Paging, signal: AbortSignal | undefined) {
-  await index.catchUp({ signal });
-  return findText(index.store, filter, paging, await index.store.offsets());
+function search(index: LedgerIndex, filter: Filter, paging: Paging, signal: AbortSignal | undefined) {
+  const { store } = index;
+  return index.whenCurrent(async () => findText(store, filter, paging, await store.offsets()), { signal });
 }
 
 export async function flagsFor(

@@ -45,7 +45,11 @@ async function served() {
 
 test("text that is edited after the log was hashed is never verified, and is gone after a repair", async () => {
   const { ask, edit, page, alarms } = await served();
-  const objectives = async () => (await ask("fleet")).found.rows.map(({ objective }) => objective);
+  // A list may be short only while it says that the index is behind.
+  const objectives = async () => {
+    const { reading, found } = await ask("fleet");
+    return reading ? objectives() : found.rows.map(({ objective }) => objective);
+  };
   await eventually(async () => (await ask("handoff", { run: "none", handoff: "h" })).http).toBe(404);
   expect(await alarms()).toEqual([]);
   edit("Pay 100", "Pay 900");
