@@ -11,6 +11,7 @@ import { quote } from "../ledger/names.js";
 import type { Fault, Stage } from "../storage/quarantine.js";
 import type { Ownership } from "../storage/state.js";
 import { type Gauge, HEAP } from "./memory.js";
+import type { OpenRun } from "./open-run.js";
 
 const STRIKES = 3;
 
@@ -66,6 +67,29 @@ export class RunFailure extends Error {
 export function isNoRunsFault(error: unknown): boolean {
   if (!(error instanceof LedgerError)) return false;
   return error.retryable || ["halted", "closed", "invalid-setting"].includes(error.code);
+}
+
+/** Nothing for work that setting a run aside would not spare. */
+export function pieceOf(
+  open: OpenRun | undefined,
+  stage: Stage,
+  first: number,
+  last = first,
+): Piece | undefined {
+  return open && !open.isAside ? { run: open.id, stage, first, last } : undefined;
+}
+
+export function failureOf(piece: Piece | undefined, error: unknown): unknown {
+  return piece && !isNoRunsFault(error) ? new RunFailure(piece, error) : error;
+}
+
+/** Does the work, and lays what it throws to the piece's run. */
+export function blamed<Result>(piece: Piece | undefined, work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    throw failureOf(piece, error);
+  }
 }
 
 /** Its kind and place. The message is left out, since it may quote an event. */
