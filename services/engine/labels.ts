@@ -3,15 +3,17 @@
 import type { Labels } from "../ledger/custody.js";
 import { LedgerError } from "../ledger/errors.js";
 import { isObject } from "../ledger/format/canonical.js";
+import { quote } from "../ledger/names.js";
 import type { Log } from "../storage/log.js";
 import { readRecords } from "./records.js";
 
 export type Label = [name: string, value: string];
 
-export function parseLabel(text: string): Label {
+/** `field` is what its user calls the place where the text was given. */
+export function parseLabel(text: string, field = "--label"): Label {
   const at = text.indexOf("=");
   if (at > 0) return [text.slice(0, at), text.slice(at + 1)];
-  throw new LedgerError("invalid-input", "--label must look like name=value");
+  throw new LedgerError("invalid-input", `${field} must look like name=value, and is ${quote(text)}`);
 }
 
 export const hasLabel = (labels: Labels | undefined, [name, value]: Label): boolean =>

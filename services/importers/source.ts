@@ -4,7 +4,7 @@ import { parse as parseYaml } from "yaml";
 import { displayName, isBlank, MAX_WHOLE_FILE_BYTES, NOT_UTF8, readChunks } from "../io/text-file.js";
 import { isTooDeep, TOO_DEEP } from "../ledger/depth.js";
 import { MAX_BAD_RECORDS, TOO_MANY_BAD } from "../ledger/sizes.js";
-import { BrokenLog } from "../message-formats/json.js";
+import { BrokenLog, replaceNumbers } from "../message-formats/json.js";
 
 export interface SourceRecord {
   line: number;
@@ -40,8 +40,7 @@ function parseJson(text: string): unknown {
     return JSON.parse(text);
   } catch (error) {
     if (!/NaN|Infinity/.test(text)) throw error;
-    const stringOrConstant = /"[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?$)|(NaN|-?Infinity)/gs;
-    return JSON.parse(text.replace(stringOrConstant, (whole, constant) => (constant ? "null" : whole)));
+    return JSON.parse(replaceNumbers(text, (it) => (/\d/.test(it) ? it : "null")));
   }
 }
 

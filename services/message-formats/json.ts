@@ -29,12 +29,17 @@ export function asText(value: unknown): string {
   return typeof value === "string" ? value : canonicalJson(value);
 }
 
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?$)|-?\d[\d.eE+-]*/gs;
+const STRING_OR_LITERAL = /"[^"\\]*(?:\\.[^"\\]*)*(?:"|\\?$)|NaN|-?Infinity|-?\d[\d.eE+-]*/gs;
+
+/** Changes the numbers in JSON's text, and none in its strings. Python's NaN and Infinity count as numbers. */
+export function replaceNumbers(json: string, replace: (number: string) => string): string {
+  return json.replace(STRING_OR_LITERAL, (it) => (it.startsWith('"') ? it : replace(it)));
+}
 
 /** An id of over 53 bits would be rounded to another, so it becomes text. */
 function withExactIntegers(json: string): string {
   if (!/\d{16}/.test(json)) return json;
-  const exact = json.replace(STRING_OR_NUMBER, (it) =>
+  const exact = replaceNumbers(json, (it) =>
     /^-?\d+$/.test(it) && !Number.isSafeInteger(Number(it)) ? `"${it}"` : it,
   );
   return exact !== json && corrects() ? exact : json;

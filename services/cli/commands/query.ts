@@ -7,6 +7,7 @@ import type { Filter, Given } from "../../indexer/query/filter.js";
 import { type Page, pagesOf } from "../../indexer/query/scan.js";
 import { violationTotals } from "../../indexer/query/totals.js";
 import { LedgerError } from "../../ledger/errors.js";
+import { quote } from "../../ledger/names.js";
 import { gatewayOf } from "../../runtime/gateway-settings.js";
 import { type IndexSettings, withIndex } from "../../runtime/open-index.js";
 import { bringUpToDate, filterIn, withGateway } from "../index-access.js";
@@ -66,7 +67,7 @@ function fromGateway(transport: Transport, what: Listed, given: Given, { by }: O
 async function printAll(
   source: Source,
   what: Listed,
-  { format, limit = Infinity, text }: Options,
+  { format, limit = Infinity, text, model }: Options,
   progress: Progress,
 ): Promise<void> {
   const printer = new RowPrinter(what, format);
@@ -86,6 +87,8 @@ async function printAll(
   }
   progress.clear();
   for (const line of printer.end()) await print(line);
+  if (printer.count === 0 && model !== undefined && !/[/*]/.test(model))
+    warn(`a model's name usually starts with its provider; try --model ${quote(`*/${model}`)}`);
 }
 
 export async function query(options: Options, what: Listed): Promise<void> {

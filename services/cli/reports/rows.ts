@@ -84,7 +84,7 @@ function textIn(row: JsonObject, column: string): string {
 }
 
 export class RowPrinter {
-  private count = 0;
+  count = 0;
   private columns: string[];
   private widths: number[] = [];
 

@@ -1,6 +1,7 @@
 // What a query asks for, and whether a row is that. The command, /v1 and the console all come through here.
 import { z } from "zod";
 import { ADVISORY_CODES } from "../../auditor/advisories/advisory.js";
+import { parseLabel } from "../../engine/labels.js";
 import { LedgerError } from "../../ledger/errors.js";
 import { schemasByType } from "../../ledger/events.js";
 import { isUnderAny, quote } from "../../ledger/names.js";
@@ -117,12 +118,9 @@ export function filterOf(given: Given, call = (field: string): string => `the fi
   });
   if ((since ?? -Infinity) > (until ?? Infinity)) throw refuse("since", `is later than ${call("until")}`);
   const labels = [given.label ?? []].flat().map((label) => {
-    const at = label.indexOf("=");
-    if (at < 1)
-      throw refuse("label", `must look like name=value, or name=* for any value, and is ${quote(label)}`);
-    if (label.slice(0, at) === "*")
-      throw refuse("label", "takes a pattern for its value, and not for its name");
-    return { name: label.slice(0, at), value: patternOf(label.slice(at + 1)) };
+    const [name, value] = parseLabel(label, call("label"));
+    if (name === "*") throw refuse("label", "takes a pattern for its value, and not for its name");
+    return { name, value: patternOf(value) };
   });
   const status = oneOf("status", RUN_STATUSES);
   const filter: Filter = {

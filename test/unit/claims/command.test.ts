@@ -13,6 +13,22 @@ const eventsOf = (run, text) => [
   { type: "draft", run, id: "d1", actor: "writer", text },
 ];
 
+test("publish-draft logs nothing for a mistyped draft or run, though no policy guards publication", async () => {
+  const where = { ledger: scratch() };
+  const ledger = await openLedger(where);
+  await ledger.append(eventsOf("a", CLAIM));
+  await ledger.close();
+  const publish = (...names) => handoff(["publish-draft", ...names], { where });
+  expect(await publish("a", "d2")).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('no draft "d2"'),
+  });
+  expect(await publish("b", "d1")).toMatchObject({ status: 1, stderr: expect.stringContaining('"b"') });
+  expect(await publish("a", "d1")).toMatchObject({ status: 0 });
+  const replayed = (await handoff(["replay"], { where })).lines();
+  expect(replayed.filter(({ type }) => type === "publication")).toMatchObject([{ run: "a", draft: "d1" }]);
+});
+
 test("--file --json prints a line for each draft", async () => {
   const events = [
     ...eventsOf("a", "# Churn\n\nIn March, churn dropped twelve percent."),

@@ -115,6 +115,12 @@ describe("a query", () => {
     );
   });
 
+  test("says why a model's name without its provider finds nothing", async () => {
+    const [, bare] = HAIKU.split("/");
+    expect((await command(where, `query runs --model ${bare}`)).stderr).toContain(`--model "*/${bare}"`);
+    expect(await rows("runs", { model: `*/${bare}` })).toMatchObject([{ run: "pay" }]);
+  });
+
   test("makes the index anew once it is deleted, and says how to mend one that is damaged", async () => {
     const before = await rows("runs");
     rmSync(join(where.ledger, "index"), { recursive: true });
