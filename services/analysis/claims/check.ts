@@ -3,7 +3,7 @@ import type { DraftCheck, Finding, Waiver } from "../../ledger/draft-check.js";
 import { claimsIn } from "./draft.js";
 import { Evidence } from "./evidence.js";
 import { Tally } from "./result.js";
-import { changedSense, changedSubject } from "./rules/changed-sense.js";
+import { changedPeriod, changedSense, changedSubject } from "./rules/changed-sense.js";
 import { changedTerms, swappedRoles } from "./rules/changed-terms.js";
 import { awaitingPerson, dataGap } from "./rules/data-gap.js";
 import { generalised } from "./rules/generalised.js";
@@ -28,6 +28,7 @@ const RULES: Rule[] = [
   swappedRoles,
   changedSense,
   changedSubject,
+  changedPeriod,
   withdrawn,
   overstated,
   ignoredNullResult,

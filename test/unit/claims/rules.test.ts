@@ -67,6 +67,13 @@ const CASES = {
   ],
   "signal-corruption": [
     [
+      "The Lisbon plant is due to open next year.",
+      "The Lisbon plant is due to open this year.",
+      '"this year" for "next year"',
+      "review",
+      "The Lisbon plant is due to open in the coming year.",
+    ],
+    [
       LATENCY,
       "Median checkout latency fell 21% after the cache was added.",
       '"21%" for "12%"',

@@ -13,6 +13,8 @@ const DENIES =
   in(?:effective|sufficient|significant|conclusive), non-?\\w+, free, zero, refus\\w+, den(?:y|ies|ied), rule[sd]? out,
   little, rarely, hardly, scarcely, the same, flat, instead, rather than, yet to, miss(?:es|ed|ing), avoid\\w*, except, not(?: yet)?[.;]`);
 
+const PERIOD = /\b(?:(last|past|previous)|(next|coming)|this|current) (week|month|quarter|year)\b/gi;
+
 /** The terms that a negation bears on: those after it, up to the first that says something. */
 function deniedIn({ terms }: Phrase): Term[] {
   return terms.filter((term, at) => {
@@ -91,6 +93,28 @@ export function* changedSubject(matter: Case): Generator<Raised> {
       );
       if (!found || shareRepeated(matter, passage) < 0.5) continue;
       const message = `changed name: it says ${quote(said.text)} for ${quote(found.text)} in ${shown(passage)}`;
+      yield { code: "signal-corruption", message };
+    }
+  }
+}
+
+const periodsIn = ({ text }: Phrase) =>
+  Array.from(text.matchAll(PERIOD), ([words, past, future, unit = ""]) => ({
+    words,
+    unit: unit.toLowerCase(),
+    offset: past ? -1 : Number(future !== undefined),
+  }));
+
+/** "This year" for "next year". It is no quantity, since a finding may as well give the year itself. */
+export function* changedPeriod(matter: Case): Generator<Raised> {
+  for (const said of periodsIn(matter.claim.phrase)) {
+    const rivalsIn = (passage: Phrase) => periodsIn(passage).filter(({ unit }) => unit === said.unit);
+    const passages = retold(matter).flatMap(({ of }) => of.passages);
+    if (passages.flatMap(rivalsIn).some(({ offset }) => offset === said.offset)) continue;
+    for (const passage of retold(matter).filter((it) => shareHeld(matter, it) >= LEAST_SHARE)) {
+      const [found] = rivalsIn(passage);
+      if (!found) continue;
+      const message = `changed date: it says ${quote(said.words)} for ${quote(found.words)} in ${shown(passage)}`;
       yield { code: "signal-corruption", message };
     }
   }
