@@ -40,16 +40,21 @@ describe.concurrent("the quarantine", () => {
     const get = async (path) => (await fetch(service.url + path)).text();
     expect(service.deaths).toBe(0);
     expect(service.stderr).toMatch(/"run":"huge","cause":"too-large".*run set aside/);
-    expect(await get("/readyz")).toBe(
-      "ready\nruns set aside by the projector: 1\nruns set aside by the indexer: 1\n",
+    // The indexer has no say in readiness, so it may come to the run later.
+    await soon(async () =>
+      expect(await get("/readyz")).toBe(
+        "ready\nruns set aside by the projector: 1\nruns set aside by the indexer: 1\n",
+      ),
     );
     expect(await get("/metrics")).toContain('handoff_quarantined_runs{service="projector"} 1');
     expect(await get("/v1/runs/huge/trail?actor=a")).toContain('"quarantined"');
     expect(await get("/console/api/run?run=long")).toContain('"run-too-large"');
-    expect(JSON.parse(await get("/console/api/fleet")).setAside.rows).toMatchObject([
-      { run: "huge", service: "projector" },
-      { run: "huge", service: "indexer" },
-    ]);
+    await soon(async () =>
+      expect(JSON.parse(await get("/console/api/fleet")).setAside.rows).toMatchObject([
+        { run: "huge", service: "projector" },
+        { run: "huge", service: "indexer" },
+      ]),
+    );
 
     const ledger = await openLedger(service.url);
     const run = await ledger.startRun({ objective: "Go on." });
