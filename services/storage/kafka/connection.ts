@@ -1,4 +1,4 @@
-// Single attempts at Kafka's requests. Callers own the retries; any failure starts a fresh connection.
+// Single attempts at Kafka's requests. Callers own the retries; after any failure, later requests get a fresh connection.
 
 import kafkajs, { type Kafka, type SASLOptions } from "kafkajs";
 import { gatherWrites } from "../../io/gather-writes.js";
@@ -197,7 +197,6 @@ export class KafkaConnection {
     topic: string,
     operation: Operation,
     work: (cluster: Cluster) => Promise<Result>,
-    isRetry = false,
   ): Promise<Result> {
     if (this.closed) throw new LedgerError("closed", "the ledger is closed");
     if (!this.session) {
@@ -220,14 +219,11 @@ export class KafkaConnection {
       await known;
       return await work(session.cluster);
     } catch (error) {
-      if (session === this.session) void this.discard(session);
-      // Services share the session, so another's failure can close it before this read has been sent.
-      if (operation === "Read" && !isRetry && !this.closed && messageOf(error) === "Not connected")
-        return this.use(topic, operation, work, true);
+      if (session === this.session) this.session = undefined;
       throw failure(error);
     } finally {
       session.requests -= 1;
-      // A request that raced with the discarding has opened a socket again.
+      // Services share the session, so it is closed only after the last of their requests.
       if (session !== this.session && session.requests === 0) void this.discard(session);
     }
   }

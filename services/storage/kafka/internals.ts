@@ -197,3 +197,18 @@ queue.maybeThrottle = function (this: RequestQueue, ms): void {
   throttle.call(this, ms);
   if (ms) for (const request of this.inflight.values()) request.sentAt = this.throttledUntil;
 };
+
+interface Connection {
+  connecting?: Promise<boolean> | undefined;
+  connect(): Promise<boolean>;
+}
+
+// Requests that find a connection closed would each open a socket for it, and all but the last would never be closed.
+const connection = (require("kafkajs/src/network/connection") as { prototype: Connection }).prototype;
+const { connect } = connection;
+connection.connect = function (this: Connection): Promise<boolean> {
+  this.connecting ??= connect.call(this).finally(() => {
+    this.connecting = undefined;
+  });
+  return this.connecting;
+};
