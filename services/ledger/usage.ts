@@ -21,10 +21,22 @@ function within(value: unknown, key: string): unknown {
   return isObject(only) ? only[key] : undefined;
 }
 
+/** Every service tries some sixty paths on each turn, so each is split only once. */
+const keysOfPath = new Map<string, string[]>();
+
+function keysOf(path: string): string[] {
+  let keys = keysOfPath.get(path);
+  if (!keys) {
+    keys = path.split("/");
+    keysOfPath.set(path, keys);
+  }
+  return keys;
+}
+
 /** A path is a key, or keys with a slash between them. Some exporters write numbers as text. */
 function firstOf(usage: unknown, paths: string[]): number | undefined {
   for (const path of paths) {
-    const value = path.split("/").reduce(within, usage);
+    const value = keysOf(path).reduce(within, usage);
     const number = typeof value === "string" && value.trim() !== "" ? Number(value) : value;
     if (typeof number === "number" && Number.isFinite(number)) return number;
   }
