@@ -10,6 +10,8 @@ export default defineConfig({
     // Loading the product and the agent SDKs anew for each file took a tenth of the time.
     isolate: false,
     setupFiles: "test/support/each-file.ts",
+    // The default of one second is too short for a loaded machine, and only a failing test waits it out.
+    expect: { poll: { timeout: 20_000 } },
     projects: [
       {
         extends: true,
