@@ -64,7 +64,8 @@ async function exportFromJavaScript(exporter, stated) {
 describe.each(BACKENDS)("two gateways on %s", (kind) => {
   let where;
   let gateways;
-  const waits = { quietMs: 1000, afterRootMs: 1500, pollMs: 50 };
+  // A gateway that takes a partition over may find the rest of a logged piece at its front, and must sweep past that.
+  const waits = { quietMs: 1000, afterRootMs: 1500, pollMs: 50, sweepMs: 10_000 };
   // Tests that run at once cannot use `expect.poll`.
   const soon = (check) => vi.waitFor(check, { timeout: 45_000, interval: 100 });
   const expectLogged = async (spans) => {
