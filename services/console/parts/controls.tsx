@@ -1,5 +1,5 @@
 // Search, filters and paging. Each keeps its state in the address.
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { go, withQuery } from "../address.js";
 import { PAGE_SIZE, type Page } from "../answers.js";
 import { number } from "../format.js";
@@ -15,7 +15,8 @@ export function Search({ label, value = "" }: { label: string; value: string | u
   useEffect(() => {
     if (document.activeElement !== field.current) setTyped(value);
   }, [value]);
-  useEffect(() => {
+  // A plain effect is cleaned up a frame late, and its timer could search the next page meanwhile.
+  useLayoutEffect(() => {
     if (typed === value) return;
     const timer = setTimeout(
       () => go(withQuery({ q: typed, page: undefined, after: undefined }), "replace"),

@@ -37,6 +37,27 @@ describe.skipIf(!hasBrowser)("in a browser", () => {
     await service?.stop();
   });
 
+  test("a key that comes just before the address follows the last one keeps its selection", async () => {
+    await open("runs/long?event=f0");
+    await textOf("[aria-selected=true]").toContain("Claim 0");
+    await page.evaluate(() => {
+      const pressJ = () =>
+        document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "j", bubbles: true }));
+      const { setTimeout } = window;
+      // The second key is due at the same moment as the timer of the first, and runs before it.
+      window.setTimeout = (work, ms) => {
+        if (!(ms > 100 && ms < 200)) return setTimeout(work, ms);
+        window.setTimeout = setTimeout;
+        setTimeout(pressJ, ms);
+        return setTimeout(work, ms);
+      };
+      pressJ();
+    });
+    await eventually(() => page.url()).not.toContain("event=f0");
+    expect(page.url()).toContain("event=f2");
+    await textOf("[aria-selected=true]").toContain("Claim 2");
+  });
+
   test("markup in any name or text stays text, and a name of dots keeps its address", async () => {
     const run = await ledger.startRun({ run: "..", objective: MARKUP, labels: { [MARKUP]: MARKUP } });
     const agent = run.agent(MARKUP);

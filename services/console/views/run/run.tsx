@@ -1,4 +1,4 @@
-import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { type Address, go, withQuery } from "../../address.js";
 import type { EventRow } from "../../answers.js";
 import { number, plural } from "../../format.js";
@@ -31,7 +31,8 @@ function rowsOf(
 function Run({ run, story, query }: { run: string; story: Story; query: Address["query"] }) {
   const [cursor, setCursor] = useState(query.event);
   useLayoutEffect(() => setCursor(query.event), [query.event]);
-  useEffect(() => {
+  // A plain effect is cleaned up a frame late, and its timer could take the cursor back meanwhile.
+  useLayoutEffect(() => {
     if (cursor === query.event) return;
     const timer = setTimeout(() => go(withQuery({ event: cursor }), "replace"), SETTLE_MS);
     return () => clearTimeout(timer);
