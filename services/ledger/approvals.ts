@@ -1,4 +1,5 @@
 // Requests for a person's approval, and their answers.
+import type { Deed } from "./authority.js";
 import type { Breach, Entry } from "./entry.js";
 import type { EventOf } from "./events.js";
 import { digestOf, type JsonObject } from "./format/canonical.js";
@@ -14,12 +15,14 @@ export interface Approval {
   key: string;
   /** A grant or a denial; or the run's end, or whatever cost its actor the work. */
   answer?: Entry;
+  /** The same call, which the gate has refused again and for which no request has come yet. */
+  refused?: Deed | undefined;
 }
 
 type Asked = { action: string; resource: string; arguments?: JsonObject | undefined };
 
-const keyOf = (actor: string, { action, resource, arguments: given = {} }: Asked): string =>
-  digestOf([actor, action, resource, given]);
+const keyOf = (actor: string, asked: Asked, argumentsDigest = digestOf(asked.arguments ?? {})): string =>
+  digestOf([actor, asked.action, asked.resource, argumentsDigest]);
 
 /** The one-use grant that answers a request. */
 export function grantFor(request: EventOf<"approval.requested">) {
@@ -30,6 +33,8 @@ export function grantFor(request: EventOf<"approval.requested">) {
 export class Approvals {
   private readonly byId = new Map<string, Approval>();
   private readonly byKey = new Map<string, Approval>();
+  /** The last of each key, answered or not. */
+  private readonly latest = new Map<string, Approval>();
   private readonly byAnswer = new Map<Entry, Approval[]>();
 
   get(id: string): Approval | undefined {
@@ -50,14 +55,33 @@ export class Approvals {
     return this.byAnswer.get(entry) ?? [];
   }
 
-  /** `end` is the run's, if it has come. */
-  request(entry: Entry, event: EventOf<"approval.requested">, end: Entry | undefined): void {
+  /** Notes a blocked attempt, which a request may follow. */
+  refuse(deed: Deed): void {
+    const approval = this.latest.size > 0 && this.latest.get(keyOf(deed.actor, deed, deed.argumentsDigest));
+    if (approval) approval.refused = { ...deed, under: undefined };
+  }
+
+  /**
+   * `end` is the run's, if it has come, and `grantOf` gives the id of the grant that would allow a deed now.
+   * An approval that came between the gate's no and this request answers it, or its agent would wait for a second one.
+   */
+  request(
+    entry: Entry,
+    event: EventOf<"approval.requested">,
+    end: Entry | undefined,
+    grantOf: (deed: Deed) => string | undefined,
+  ): void {
     const key = keyOf(event.actor, event);
+    const last = this.latest.get(key);
+    const unused = last?.answer && last.refused && grantOf(last.refused) === last.answer.id && last.answer;
+    if (last) last.refused = undefined;
     const approval = this.byKey.get(key) ?? { entry, ids: [], key };
     approval.ids.push(entry.id);
     this.byId.set(entry.id, approval);
     this.byKey.set(key, approval);
-    if (end) this.answer([approval], end, entry);
+    this.latest.set(key, approval);
+    const answer = end ?? unused;
+    if (answer) this.answer([approval], answer, entry);
   }
 
   grant(entry: Entry, event: EventOf<"grant">, policy: Policy): void {

@@ -49,7 +49,7 @@ export interface Verdict {
   breach: AuthorityBreach | undefined;
 }
 
-type Deed = Attempt & {
+export type Deed = Attempt & {
   actor: string;
   under: string | undefined;
   handoff: string | undefined;

@@ -244,7 +244,10 @@ export class Run {
       case "handoff.cancelled":
         return { breach: this.supervision.cancel(entry, event.handoff, moment) };
       case "approval.requested":
-        this.approvals.request(entry, event, this.ends[0]);
+        this.approvals.request(entry, event, this.ends[0], (deed) => {
+          const { grant, breach } = this.authority.judge(deed, moment);
+          return breach ? undefined : grant?.id;
+        });
         break;
       case "approval.denied":
         return { breach: this.approvals.deny(entry, event.approval, moment.policy) };
@@ -290,6 +293,7 @@ export class Run {
   }
 
   private act(entry: Entry, event: EventOf<"action">, moment: Moment): Effect {
+    if (event.blocked) this.approvals.refuse(deedOf(event, entry));
     if (event.blocked || isPrincipal(moment.policy, event.actor)) return NO_EFFECT;
     const verdict = this.authority.act(deedOf(event, entry), moment);
     return verdict.breach && isMarked(entry, "gated")

@@ -157,6 +157,19 @@ describe.concurrent.each(CONNECTIONS)("supervision on the %s ledger", (kind) => 
     expect(await violationsIn(run)).toEqual([]);
   });
 
+  test("an approval between the gate's no and the request is not waited for again", async ({ expect }) => {
+    const { run, lead } = await newRun("nobody");
+    const deploy = { action: "deploy", resource: "prod" };
+    await lead.authorise(deploy, { ask: { id: "first", timeoutMs: 1 } });
+    // These are the steps of one `authorise` with `ask`, with the person's answer in their midst.
+    expect(await lead.authorise(deploy)).toMatchObject({ code: "no-authority" });
+    const grant = await run.agent("user").approve("first");
+    expect(await lead.askApproval({ id: "second", ...deploy }, 10_000)).toMatchObject({ id: grant });
+    expect(await lead.authorise(deploy)).toMatchObject({ allowed: true, grant });
+    await expect(run.agent("user").approve("second")).rejects.toMatchObject({ code: "not-found" });
+    expect(await violationsIn(run)).toEqual([]);
+  });
+
   test.runIf(kind === "kafka")(
     "operators see open work and approvals, and act on them",
     async ({ expect }) => {

@@ -312,6 +312,23 @@ describe("an approval", () => {
     for (const answer of [approval, deny("user"), make.finish]) expect(waiting(answer)).toEqual([]);
   });
 
+  const refused = action("refused", "clerk", { ...asked, blocked: true });
+
+  test("that comes between the gate's no and the next request answers that request too", () => {
+    expect(waiting(refused, approval, ask("late"))).toEqual([]);
+    expect(waiting(approval, refused, ask("late"))).toEqual([]);
+    expect(waiting(refused, approval, ask("late"), ask("second"))).toEqual([["second"]]);
+  });
+
+  test.each([
+    ["is spent", [refused, approval, action("use", "clerk", asked)]],
+    ["is revoked", [refused, approval, make.revoke("undo", "user", "yes")]],
+    ["followed no refusal, as for a framework's second paused call", [approval]],
+    ["followed the refusal of other arguments", [{ ...refused, arguments: { amount: 1 } }, approval]],
+  ])("answers no later request if it %s", (_, events) => {
+    expect(waiting(...events, ask("late"))).toEqual([["late"]]);
+  });
+
   test("that is used twice is reported as spent, and one for other arguments as no authority", async () => {
     const uses = [
       action("first", "clerk", asked),
