@@ -12,7 +12,7 @@ import type { IndexStore } from "./store.js";
 
 const POLL_MS = 10;
 /** Longer than a dead indexer's lease. */
-const STALL_MS = 15_000;
+export const STALL_MS = 15_000;
 /** A busy ledger is always a little ahead. A page waits for that much, and not for a backlog. */
 const NEARLY_RECORDS = 10_000;
 const NEARLY_MS = 4000;

@@ -10,8 +10,8 @@ import { LedgerError } from "../../ledger/errors.js";
 import { quote } from "../../ledger/names.js";
 import { gatewayOf } from "../../runtime/gateway-settings.js";
 import { type IndexSettings, withIndex } from "../../runtime/open-index.js";
-import { bringUpToDate, filterIn, withGateway } from "../index-access.js";
-import { plural, print, warn } from "../output.js";
+import { bringUpToDate, filterIn, onceCaughtUp, withGateway } from "../index-access.js";
+import { EXIT, plural, print, warn } from "../output.js";
 import { type Progress, withProgress } from "../progress.js";
 import { type Format, type Listed, RowPrinter } from "../reports/rows.js";
 
@@ -47,19 +47,29 @@ function fromIndex(
   };
 }
 
-function fromGateway(transport: Transport, what: Listed, given: Given, { by }: Options): Source {
+type GatewayPage = Page<object> & { behind: number; complete?: boolean; more?: boolean };
+
+/** A script sees only the rows and the status, so an answer that may lack rows must not pass. */
+function fallShort(why: string): void {
+  warn(why);
+  process.exitCode = EXIT.found;
+}
+
+function fromGateway(transport: Transport, what: Listed, given: Given, options: Options): Source {
+  let isBehind = false;
   return async (after, limit) => {
-    const page = await transport.send<Page<object> & { behind: number; complete?: boolean }>(
-      `/query/${what}`,
-      {
-        query: { ...given, by, after, limit },
-        busyMs: 60_000,
-      },
-    );
-    if (after === undefined && page.behind > 0)
-      warn(`the gateway's index is ${plural(page.behind, "record")} behind the log`);
-    if (page.complete === false)
-      warn("the gateway counted only part; narrow the filter, or query the log itself");
+    const request = { query: { ...given, by: options.by, after, limit }, busyMs: 60_000 };
+    const send = () => transport.send<GatewayPage>(`/query/${what}`, request);
+    // Any page may be the first to lag, since the index can be rebuilt between two.
+    const page = await (isBehind ? send() : onceCaughtUp(send));
+    if (page.behind > 0 && !isBehind) {
+      isBehind = true;
+      fallShort(
+        `the gateway's index stays ${plural(page.behind, "record")} behind the log, so rows may be missing`,
+      );
+    }
+    if (page.complete === false || (page.more && limit < (options.limit ?? Infinity)))
+      fallShort("the gateway counted only part; narrow the filter, or query the log itself");
     return page;
   };
 }
@@ -103,7 +113,7 @@ export async function query(options: Options, what: Listed): Promise<void> {
   await withIndex(options, async (index) => {
     // Later pages wait for no record that is logged meanwhile.
     const ends = await index.ends();
-    await bringUpToDate(index);
+    if (!(await bringUpToDate(index))) process.exitCode = EXIT.found;
     const source = fromIndex(index, what, filter, options);
     await show((after, limit) => index.whenCurrent(() => source(after, limit), { ends }));
   });

@@ -28,6 +28,7 @@ const behind = count.describe("About how many of the log's records the index has
 const complete = z
   .boolean()
   .describe("False if there were too many rows for one request, and it covers only some");
+const more = z.boolean().describe("Whether rows past `limit` are left out");
 const maybe = text.nullable();
 const place = { loggedAt: text.optional(), partition: count, offset: count };
 const optionally = (schema: z.ZodType, ...names: string[]): z.ZodRawShape =>
@@ -150,14 +151,15 @@ export const queryRoutes = [
         z.looseObject({ code: text, actor: maybe, resource: maybe, state: z.enum(VIOLATION_STATES), count }),
       ),
       complete,
+      more,
       behind,
     }),
     async handle(call) {
-      const filter = filterFor(call, call.query);
+      const [filter, most] = [filterFor(call, call.query), call.query.limit];
       const { groups, isWhole, behind } = await withLag(call, () =>
-        violationTotals(call.index, filter, call.query.limit, BRIEFLY),
+        violationTotals(call.index, filter, most + 1, BRIEFLY),
       );
-      return { rows: groups, complete: isWhole, behind };
+      return { rows: groups.slice(0, most), complete: isWhole, more: groups.length > most, behind };
     },
   }),
   route({
@@ -189,6 +191,7 @@ export const queryRoutes = [
         }),
       ),
       complete,
+      more,
       behind,
     }),
     async handle(call) {
@@ -198,7 +201,7 @@ export const queryRoutes = [
       );
       const experiments = await call.console.of(call.caller.runs).experiments.settled();
       const shown = withQualification(rows.slice(0, call.query.limit), experiments);
-      return { rows: shown, complete: isWhole && shown.length === rows.length, behind };
+      return { rows: shown, complete: isWhole, more: rows.length > shown.length, behind };
     },
   }),
   route({
